@@ -80,19 +80,19 @@ pub fn parse(text: impl AsRef<[u8]>) -> Result<Vec<Dump>, LimitExceeded> {
     }
     let text = transcript::decode(text.as_ref());
     let Some(sections) = transcript::split(&text)? else {
-        return grammar::read_in_full(&text, grammar::Options::default());
+        return grammar::read_in_full(&text, grammar::ReadOptions::default());
     };
     let mut all = Vec::new();
     for section in sections {
         let (own, lines) = section.extract(&text);
         let mut dumps = grammar::read_in_full(
             &own,
-            grammar::Options { keep_lines: false, owes_dump: section.owes_dump },
+            grammar::ReadOptions { keep_lines: false, expects_dump: section.expects_dump },
         )?;
         dumps.iter_mut().for_each(|dump| dump.renumber(|line| lines.physical(line)));
         let hosts = match section.owner {
             transcript::Owner::Hosts(hosts) => hosts.into_iter().map(Some).collect(),
-            transcript::Owner::Part(part) => vec![Some(part)],
+            transcript::Owner::Task(part) => vec![Some(part)],
             transcript::Owner::Unlabelled => vec![None],
         };
         all.extend(

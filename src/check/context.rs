@@ -3,7 +3,7 @@
 use super::{Clue, Finding, Rule, Severity, Unchecked, Verdict};
 use crate::hardware::Version;
 use crate::hardware::rocm::{self, Releases, Support};
-use crate::machine::{AMD, Machine, Part, PlatformSummary};
+use crate::machine::{AMD, Component, Machine, PlatformSummary};
 use crate::record::{DiagnosticCode, Tool};
 
 #[derive(Debug, Clone, Default)]
@@ -73,7 +73,7 @@ impl<'a> Context<'a> {
 
     /// The GPUs, less those whose every tool has since failed. A host that did not answer has
     /// shown nothing new, so it is judged as it last was.
-    pub fn gpus(&self) -> impl Iterator<Item = Part<'a>> + Clone + use<'a> {
+    pub fn gpus(&self) -> impl Iterator<Item = Component<'a>> + Clone + use<'a> {
         let machine = self.machine;
         machine.gpus().filter(move |gpu| {
             let mut tools = gpu.words("seen_by").map(Tool::from_spelling);
@@ -82,14 +82,14 @@ impl<'a> Context<'a> {
     }
 
     /// The GPUs in the tool's newest dump.
-    pub fn gpus_of(&self, tool: Tool) -> impl Iterator<Item = Part<'a>> + Clone + use<'a> {
+    pub fn gpus_of(&self, tool: Tool) -> impl Iterator<Item = Component<'a>> + Clone + use<'a> {
         let has_failed = self.has_failed(tool);
         self.gpus().filter(move |gpu| !has_failed && gpu.is_seen_by(tool.as_str()))
     }
 
     /// The GPUs that ROCm is used with, or is asked about. OpenCL alone needs no supported target.
-    pub fn rocm_gpus(&self) -> Vec<Part<'a>> {
-        let is_used = |gpu: &Part| {
+    pub fn rocm_gpus(&self) -> Vec<Component<'a>> {
+        let is_used = |gpu: &Component| {
             gpu.is_seen_by(Tool::Rocminfo.as_str()) || gpu.is_seen_by(Tool::HipBanner.as_str())
         };
         self.gpus()
@@ -143,12 +143,12 @@ impl<'a> Context<'a> {
 }
 
 /// Whether the printed target is not the silicon's, and no stack is known to confuse the two.
-pub fn is_overridden(gpu: Part) -> bool {
+pub fn is_overridden(gpu: Component) -> bool {
     let chip = gpu.int("pci_device_id").and_then(crate::hardware::amd::chip);
     chip.zip(gpu.text("isa")).is_some_and(|(chip, isa)| !chip.is_printed_as(isa))
 }
 
-pub fn field(device: Part, name: &'static str) -> Clue {
+pub fn field(device: Component, name: &'static str) -> Clue {
     Clue::Field(device.position, name)
 }
 

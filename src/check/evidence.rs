@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::{Clue, Finding};
-use crate::ingest::Dossier;
-use crate::record::{DiagnosticCode, Dump, Fields, OwnLine, Role};
+use crate::ingest::Sources;
+use crate::record::{DiagnosticCode, Dump, DumpLine, Fields, Role};
 
 /// Enough to show the cause, however often a dump repeats it.
 const MOST_LINES: usize = 6;
@@ -21,9 +21,9 @@ pub struct Evidence {
     pub role: Role,
 }
 
-pub fn evidence(finding: &Finding, dossier: &Dossier) -> Vec<Evidence> {
+pub fn evidence(finding: &Finding, sources: &Sources) -> Vec<Evidence> {
     let mut found = Vec::new();
-    for evidence in finding.clues.iter().flat_map(|clue| lines(clue, dossier)) {
+    for evidence in finding.clues.iter().flat_map(|clue| lines(clue, sources)) {
         if found.len() < MOST_LINES && !found.contains(&evidence) {
             found.push(evidence);
         }
@@ -32,22 +32,22 @@ pub fn evidence(finding: &Finding, dossier: &Dossier) -> Vec<Evidence> {
     found
 }
 
-fn lines(clue: &Clue, dossier: &Dossier) -> Vec<Evidence> {
-    let dump_at = |place: usize| &dossier.dumps[place].1;
-    let in_use = || dossier.built.dumps.iter().map(|place| dump_at(*place));
+fn lines(clue: &Clue, sources: &Sources) -> Vec<Evidence> {
+    let dump_at = |place: usize| &sources.dumps[place].1;
+    let in_use = || sources.built.dumps.iter().map(|place| dump_at(*place));
     match clue {
         Clue::Field(0, name) => {
             Vec::from_iter(in_use().rev().find_map(|dump| field_line(dump, &dump.fields, name)))
         }
         Clue::Field(position, name) => {
-            let mut entries = dossier.built.entries.get(*position).into_iter().flatten();
+            let mut entries = sources.built.entries.get(*position).into_iter().flatten();
             Vec::from_iter(entries.find_map(|&(place, device)| {
                 field_line(dump_at(place), &dump_at(place).devices.get(device)?.fields, name)
             }))
         }
         Clue::Complaint(code) => in_use().flat_map(|dump| complaint_lines(dump, *code)).collect(),
         Clue::Platform(name) => in_use().flat_map(|dump| platform_lines(dump, name)).collect(),
-        Clue::Title => Vec::from_iter(dossier.dumps.iter().rev().find_map(|(_, dump)| {
+        Clue::Title => Vec::from_iter(sources.dumps.iter().rev().find_map(|(_, dump)| {
             Some(quote(dump, dump.lines.iter().find(|line| line.role == Role::Title)?, ""))
         })),
     }
@@ -68,7 +68,7 @@ fn complaint_lines(dump: &Dump, code: DiagnosticCode) -> impl Iterator<Item = Ev
 /// The name and count that open each list of a platform's devices, or else just its name.
 fn platform_lines(dump: &Dump, name: &str) -> Vec<Evidence> {
     const COUNTS: [&str; 3] = ["Number of devices", "#DEVICES", "clGetDeviceIDs(-"];
-    let opens_list = |pair: &&[OwnLine]| {
+    let opens_list = |pair: &&[DumpLine]| {
         pair[0].text.ends_with(name) && COUNTS.iter().any(|count| pair[1].text.contains(count))
     };
     let lists = dump.lines.windows(2).filter(opens_list).flatten();
@@ -89,7 +89,7 @@ fn line_at(dump: &Dump, number: u32, subject: &str) -> Option<Evidence> {
     Some(quote(dump, line, subject))
 }
 
-fn quote(dump: &Dump, line: &OwnLine, subject: &str) -> Evidence {
+fn quote(dump: &Dump, line: &DumpLine, subject: &str) -> Evidence {
     let text = if line.text.len() > LONGEST_TEXT {
         around(&line.text, subject)
     } else {

@@ -1,7 +1,7 @@
 //! The node health gate, in which only stated expectations and a failed run count.
 
 use super::{Clue, Finding, Severity};
-use crate::machine::{Condition, Machine, Operator, Part};
+use crate::machine::{Component, Condition, Machine, Operator};
 use crate::record::{Status, Value, catalog, units};
 
 pub enum Gate {
@@ -18,7 +18,7 @@ impl Gate {
     }
 }
 
-enum Outcome {
+enum Judgement {
     Met,
     Unmet(String, Option<Clue>),
     Unsettled(String),
@@ -48,12 +48,12 @@ pub fn gate(machine: &Machine, expectations: &[Condition]) -> Gate {
     let (mut unmet, mut clues, mut unsettled) = (Vec::new(), Vec::new(), Vec::new());
     for expectation in expectations {
         match judge(machine, expectation) {
-            Outcome::Met => {}
-            Outcome::Unmet(found, clue) => {
+            Judgement::Met => {}
+            Judgement::Unmet(found, clue) => {
                 unmet.push(format!("{found}, expected {expectation}"));
                 clues.extend(clue);
             }
-            Outcome::Unsettled(reason) => unsettled.push(reason),
+            Judgement::Unsettled(reason) => unsettled.push(reason),
         }
     }
     match (&unmet[..], &unsettled[..]) {
@@ -63,7 +63,7 @@ pub fn gate(machine: &Machine, expectations: &[Condition]) -> Gate {
     }
 }
 
-fn judge(machine: &Machine, expectation: &Condition) -> Outcome {
+fn judge(machine: &Machine, expectation: &Condition) -> Judgement {
     let field = expectation.field.as_str();
     let spec = catalog::spec(field);
     let clue = |position| spec.map(|spec| Clue::Field(position, spec.name));
@@ -73,16 +73,16 @@ fn judge(machine: &Machine, expectation: &Condition) -> Outcome {
             ("gpu_count", Value::Int(least))
                 if !is_exact && !is_settled_by_lower_bound(expectation, *least) =>
             {
-                Outcome::Unsettled(format!(
+                Judgement::Unsettled(format!(
                     "the text shows {} but is not whole",
                     units::counted(*least, "GPU")
                 ))
             }
-            _ if expectation.holds(&value) => Outcome::Met,
-            _ => Outcome::Unmet(format!("{field} is {}", units::show(field, &value)), clue(0)),
+            _ if expectation.holds(&value) => Judgement::Met,
+            _ => Judgement::Unmet(format!("{field} is {}", units::show(field, &value)), clue(0)),
         };
     }
-    let gpus: Vec<Part> = machine.gpus().collect();
+    let gpus: Vec<Component> = machine.gpus().collect();
     let offenders: Vec<_> = gpus
         .iter()
         .filter_map(|gpu| Some((gpu, gpu.get(field).filter(|value| !expectation.holds(value))?)))
@@ -92,24 +92,24 @@ fn judge(machine: &Machine, expectation: &Condition) -> Outcome {
         Some((gpu, value)) => {
             let place = match offenders.len() {
                 count if count == gpus.len() => String::new(),
-                1 => format!(" on {}", gpu.whereabouts()),
+                1 => format!(" on {}", gpu.location()),
                 count => format!(" on {count} of {} GPUs", gpus.len()),
             };
-            Outcome::Unmet(
+            Judgement::Unmet(
                 format!("{field} is {}{place}", units::show(field, value)),
                 clue(gpu.position),
             )
         }
         None if gpus.is_empty() && is_exact && !is_host_wide => {
-            Outcome::Unmet(format!("no GPU for {field}"), None)
+            Judgement::Unmet(format!("no GPU for {field}"), None)
         }
         None if gpus.is_empty() || gpus.iter().any(|gpu| gpu.get(field).is_none()) => {
-            Outcome::Unsettled(format!("the text does not give {field}"))
+            Judgement::Unsettled(format!("the text does not give {field}"))
         }
         None if !is_exact || machine.system().int("gpu_count") != Some(gpus.len() as u64) => {
-            Outcome::Unsettled(format!("the text may not show {field} for every GPU"))
+            Judgement::Unsettled(format!("the text may not show {field} for every GPU"))
         }
-        None => Outcome::Met,
+        None => Judgement::Met,
     }
 }
 

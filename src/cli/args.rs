@@ -69,10 +69,10 @@ impl TagFilter {
 
 /// Some machines, or else the fleet.
 #[derive(Args)]
-pub struct Scope {
+pub struct MachineArgs {
     /// Files, `-`, hosts, ranges, globs, ISAs or models [default: the fleet]
-    #[arg(value_name = "MACHINE")]
-    pub machines: Vec<String>,
+    #[arg(id = "machines", value_name = "MACHINE")]
+    pub names: Vec<String>,
 
     #[command(flatten)]
     pub tags: TagFilter,
@@ -81,10 +81,10 @@ pub struct Scope {
     naming: HostNaming,
 }
 
-impl Scope {
+impl MachineArgs {
     pub fn select(&self, session: &Session) -> Result<Group> {
         let naming = self.naming.naming();
-        let mut group = session.selector.all(&self.machines, &naming)?;
+        let mut group = session.selector.all(&self.names, &naming)?;
         if let Some(host) = naming.host.filter(|_| group.is_stored()) {
             anyhow::bail!(
                 "--host names the host of a file; for a stored host, write `{host}` without the \

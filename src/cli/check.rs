@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 
-use super::args::{self, Judging, Output, Scope};
+use super::args::{self, Judging, MachineArgs, Output};
 use super::evidence::{gather_evidence, witnesses};
 use super::session::{Exit, Session};
 use crate::check::{self, Gate, RULES, Rule, Severity, Verdict};
@@ -23,9 +23,9 @@ Examples:
   gpudb check --rocm 7.2
   rocminfo 2>&1 | gpudb check - --expect gpu_count=8,isa=gfx942
   gpudb check --explain kfd-permission")]
-pub struct Check {
+pub struct CheckArgs {
     #[command(flatten)]
-    scope: Scope,
+    machines: MachineArgs,
 
     #[command(flatten)]
     judging: Judging,
@@ -52,12 +52,12 @@ enum Threshold {
     Warning,
 }
 
-impl Check {
+impl CheckArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         if let Some(id) = &self.explain {
             return explain(session, id, self.output.format);
         }
-        let group = self.scope.select_some(session)?;
+        let group = self.machines.select_some(session)?;
         if !self.expect.is_empty() {
             return self.gate(session, &group);
         }

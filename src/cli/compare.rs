@@ -13,7 +13,7 @@ use crate::render::views::ComparisonView;
   gpudb compare gfx90c K4200
   gpudb compare n23@2026-03-01 n23
   gpudb compare n23 'n[01-22]' --all")]
-pub struct Compare {
+pub struct CompareArgs {
     /// Files, `-`, hosts, ranges, globs, ISAs or models
     #[arg(value_name = "MACHINE", required = true, num_args = 2..)]
     machines: Vec<String>,
@@ -26,7 +26,7 @@ pub struct Compare {
     output: Output,
 }
 
-impl Compare {
+impl CompareArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let groups = self
             .machines

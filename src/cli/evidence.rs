@@ -24,9 +24,9 @@ pub fn gather_evidence(
     verdicts: &[Arc<Verdict>],
     places: &[usize],
 ) -> Result<BTreeMap<usize, Vec<Vec<Evidence>>>> {
-    let evidence = session.selector.map_dossiers(group, places, |place, dossier| {
+    let evidence = session.selector.map_sources(group, places, |place, sources| {
         let findings = verdicts[place].findings.iter();
-        (place, findings.map(|finding| check::evidence(finding, &dossier)).collect())
+        (place, findings.map(|finding| check::evidence(finding, &sources)).collect())
     })?;
     Ok(evidence.into_iter().collect())
 }

@@ -16,7 +16,7 @@ use crate::select::HostPattern;
   gpudb export backup/
   gpudb export for-vendor/ --host 'n[23,41]'
   gpudb --db colleague.db ingest backup/")]
-pub struct Export {
+pub struct ExportArgs {
     /// A folder; no file in it is ever overwritten
     #[arg(value_name = "DIR")]
     folder: PathBuf,
@@ -29,7 +29,7 @@ pub struct Export {
     tags: TagFilter,
 }
 
-impl Export {
+impl ExportArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let pattern = self.host.as_deref().map(HostPattern::new).transpose()?;
         let store = session.selector.store()?;

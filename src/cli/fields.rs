@@ -12,7 +12,7 @@ use crate::render::views::FieldTable;
   gpudb fields firmware
   gpudb fields raw.
   gpudb fields --format json")]
-pub struct Fields {
+pub struct FieldsArgs {
     /// Only fields whose name or label holds this
     text: Option<String>,
 
@@ -20,7 +20,7 @@ pub struct Fields {
     output: Output,
 }
 
-impl Fields {
+impl FieldsArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let configurations = if session.database.exists() {
             session.selector.store()?.configurations()?

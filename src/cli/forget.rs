@@ -14,7 +14,7 @@ use crate::store::{Access, Store};
 #[command(after_help = "Examples:
   gpudb forget n23
   gpudb forget 'n[01-08]' 'ticket-*' --yes")]
-pub struct Forget {
+pub struct ForgetArgs {
     /// Host names, ranges or globs
     #[arg(value_name = "HOST", required = true)]
     hosts: Vec<String>,
@@ -24,7 +24,7 @@ pub struct Forget {
     yes: bool,
 }
 
-impl Forget {
+impl ForgetArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let store = Store::open(&session.database, Access::Write)?;
         let stored: Vec<_> = store.hosts()?.into_iter().map(|(_, name)| name).collect();

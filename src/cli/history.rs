@@ -2,7 +2,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
-use super::args::{Output, Scope};
+use super::args::{MachineArgs, Output};
 use super::session::{Exit, Session};
 use crate::fleet::history::{self, Event};
 use crate::ingest::{self, Moment, Timeline};
@@ -17,9 +17,9 @@ use crate::select::Group;
   gpudb history n23
   gpudb history --since 2026-03-01
   gpudb history --uuid GPU-8f2c1b0a77d4e3f1")]
-pub struct History {
+pub struct HistoryArgs {
     #[command(flatten)]
-    scope: Scope,
+    machines: MachineArgs,
 
     /// Only changes from this date or time on
     #[arg(long, value_name = "TIME", value_parser = ingest::parse_moment)]
@@ -33,9 +33,9 @@ pub struct History {
     output: Output,
 }
 
-impl History {
+impl HistoryArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let group = self.scope.select(session)?;
+        let group = self.machines.select(session)?;
         let events = self.events(session, &group)?;
         self.remarks(&group, &events).into_iter().for_each(|remark| session.selector.note(remark));
         session.show(&EventList(&events), self.output.format)?;

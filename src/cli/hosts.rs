@@ -1,8 +1,8 @@
 use anyhow::Result;
 
-use super::args::{Output, Scope};
+use super::args::{MachineArgs, Output};
 use super::session::{Exit, Session};
-use crate::render::views::HostList;
+use crate::render::views::HostTable;
 
 /// List machines, with their status and when they were last seen
 #[derive(clap::Args)]
@@ -10,21 +10,21 @@ use crate::render::views::HostList;
   gpudb hosts
   gpudb hosts 'n[01-08]' --format json
   gpudb hosts --tag site=lab2 --format hostlist")]
-pub struct Hosts {
+pub struct HostsArgs {
     #[command(flatten)]
-    scope: Scope,
+    machines: MachineArgs,
 
     #[command(flatten)]
     output: Output,
 }
 
-impl Hosts {
+impl HostsArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let group = self.scope.select(session)?;
+        let group = self.machines.select(session)?;
         if group.machines.is_empty() {
             session.selector.note("no host matches".to_owned());
         }
-        session.show(&HostList(&group.machines), self.output.format)?;
+        session.show(&HostTable(&group.machines), self.output.format)?;
         Ok(Exit::Done)
     }
 }

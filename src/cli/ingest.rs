@@ -23,7 +23,7 @@ use crate::store::{Detail, Store};
   gpudb ingest --dry-run --host-pattern 'sosreport-(.+?)-\\d{4}' bundles/
   rocminfo | gpudb ingest - --host $(hostname) --tag site=lab2
   pdsh -w 'n[01-64]' 'rocminfo; clinfo' 2>&1 | gpudb ingest -")]
-pub struct Ingest {
+pub struct IngestArgs {
     /// Files, folders, archives, or `-` for standard input
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
@@ -52,13 +52,13 @@ const NO_DUMP: &str =
     "error: no dump found; `gpudb parse --explain FILE` shows what each line became";
 
 /// What to show if there was any dump, and the inputs that were not used.
-type Summary = (Option<Document>, Vec<Problem>);
+type Ingested = (Option<Document>, Vec<Problem>);
 
-impl Ingest {
+impl IngestArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let naming = Naming { at: self.at.map(|moment| moment.start), ..self.naming.naming() };
         let (document, problems) = if self.dry_run {
-            self.rehearse(session, &naming)
+            self.dry_run(session, &naming)
         } else {
             self.store(session, &naming)?
         };
@@ -73,7 +73,7 @@ impl Ingest {
         Ok(exit)
     }
 
-    fn store(&self, session: &Session, naming: &Naming) -> Result<Summary> {
+    fn store(&self, session: &Session, naming: &Naming) -> Result<Ingested> {
         let tags = self.tags.iter().cloned().collect();
         let (tally, store) = progress::reading(&self.paths, |progress| {
             ingest::ingest(&session.database, &self.paths, naming, &tags, progress)
@@ -86,9 +86,9 @@ impl Ingest {
         Ok((Some(document), tally.problems))
     }
 
-    fn rehearse(&self, session: &Session, naming: &Naming) -> Summary {
+    fn dry_run(&self, session: &Session, naming: &Naming) -> Ingested {
         let (sightings, problems) = progress::reading(&self.paths, |progress| {
-            ingest::rehearse(&session.database, &self.paths, naming, progress)
+            ingest::dry_run(&session.database, &self.paths, naming, progress)
         });
         let row = |sighted: &Sighted| {
             [

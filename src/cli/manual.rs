@@ -11,11 +11,11 @@ use super::session::{Exit, Session};
 #[command(after_help = "Examples:
   gpudb completions bash > ~/.local/share/bash-completion/completions/gpudb
   gpudb completions fish > ~/.config/fish/completions/gpudb.fish")]
-pub struct Completions {
+pub struct CompletionsArgs {
     shell: clap_complete::Shell,
 }
 
-impl Completions {
+impl CompletionsArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         clap_complete::generate(self.shell, &mut Cli::command(), "gpudb", &mut session.out);
         Ok(Exit::Done)
@@ -27,12 +27,12 @@ impl Completions {
 #[command(after_help = "Examples:
   gpudb man | man -l -
   gpudb man check > gpudb-check.1")]
-pub struct Man {
+pub struct ManArgs {
     /// The page of this command, instead of gpudb's
     command: Option<String>,
 }
 
-impl Man {
+impl ManArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let mut cli = Cli::command();
         cli.build();

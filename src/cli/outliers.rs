@@ -1,7 +1,7 @@
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use super::args::{Output, Scope};
+use super::args::{MachineArgs, Output};
 use super::session::{Exit, Session};
 use crate::fleet::outliers::{self, Survey};
 use crate::record::{catalog, hostlist, units};
@@ -17,9 +17,9 @@ Examples:
   gpudb outliers
   gpudb outliers --field firmware,driver --format hostlist
   gpudb outliers sweep.txt")]
-pub struct Outliers {
+pub struct OutliersArgs {
     #[command(flatten)]
-    scope: Scope,
+    machines: MachineArgs,
 
     /// Only fields whose name or label holds one of these
     #[arg(long, value_name = "TEXT,...", value_delimiter = ',')]
@@ -29,18 +29,18 @@ pub struct Outliers {
     output: Output,
 }
 
-impl Outliers {
+impl OutliersArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let group = self.scope.select_some(session)?;
+        let group = self.machines.select_some(session)?;
         // Stored hosts have their peers in the whole fleet, whichever of them are asked about.
         let are_current = group.is_stored()
             && group.places().into_iter().all(|place| group.until(place) == jiff::Timestamp::MAX);
-        let mut fleet = (are_current && !self.scope.machines.is_empty())
+        let mut fleet = (are_current && !self.machines.names.is_empty())
             .then(|| session.selector.fleet())
             .transpose()?;
         fleet
             .iter_mut()
-            .for_each(|fleet| fleet.retain(|machine| self.scope.tags.admits(&machine.tags)));
+            .for_each(|fleet| fleet.retain(|machine| self.machines.tags.admits(&machine.tags)));
         let asked: FxHashSet<_> =
             group.machines.iter().map(|machine| machine.host.as_str()).collect();
         let is_wanted = |field: &String| {

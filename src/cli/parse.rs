@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::args::HostNaming;
 use super::session::{Exit, Session, report_problems};
-use crate::ingest::{self, Entry, Outcome};
+use crate::ingest::{self, HostText, Outcome};
 use crate::record::hostlist;
 use crate::render::{JsonArray, views};
 use crate::transcript;
@@ -17,7 +17,7 @@ use crate::transcript;
   gpudb parse ticket.txt
   rocminfo | gpudb parse - | jq '.dumps[].devices[].isa'
   gpudb parse --explain ticket.txt")]
-pub struct Parse {
+pub struct ParseArgs {
     /// Files, folders, archives, or `-` for standard input
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
@@ -34,7 +34,7 @@ pub struct Parse {
     strict: bool,
 }
 
-impl Parse {
+impl ParseArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let mut out = BufWriter::new(io::stdout().lock());
         let write = if self.explain { Self::explain } else { Self::print };
@@ -43,7 +43,7 @@ impl Parse {
     }
 
     fn print(&self, session: &Session, out: &mut dyn Write) -> io::Result<Exit> {
-        let read = |entry: Entry| {
+        let read = |entry: HostText| {
             let dumps = entry.dumps(false)?;
             Ok((!dumps.is_empty()).then_some((entry.sighted, dumps)))
         };
@@ -67,7 +67,7 @@ impl Parse {
     }
 
     fn explain(&self, session: &Session, out: &mut dyn Write) -> io::Result<Exit> {
-        let read = |entry: Entry| {
+        let read = |entry: HostText| {
             let (dumps, sighted) = (entry.dumps(true)?, &entry.sighted);
             let heading = match &sighted.hosts[..] {
                 [] => sighted.source.clone(),
@@ -86,7 +86,7 @@ impl Parse {
     fn each<T: Send>(
         &self,
         session: &Session,
-        read: impl Fn(Entry) -> Result<Option<T>> + Sync,
+        read: impl Fn(HostText) -> Result<Option<T>> + Sync,
         mut write: impl FnMut(T) -> io::Result<bool>,
     ) -> io::Result<Exit> {
         let (mut problems, mut has_dumps, mut written) = (Vec::new(), false, Ok(()));

@@ -23,7 +23,7 @@ use crate::store::{Detail, Store};
   gpudb query --vendor amd --min-memory 16GiB --sort -memory_bytes
   gpudb query --where 'compute_units>=60' --columns host,firmware.sdma -f csv
   gpudb query --finding override-active --format hostlist")]
-pub struct Query {
+pub struct QueryArgs {
     /// A gfx target or a glob, as printed or as the silicon is
     #[arg(long, value_name = "ISA", value_delimiter = ',')]
     isa: Vec<String>,
@@ -85,7 +85,7 @@ fn kinds() -> impl TypedValueParser<Value = DeviceKind> {
         .try_map(|kind| DeviceKind::from_spelling(&kind.to_lowercase()).ok_or("no such kind"))
 }
 
-impl Query {
+impl QueryArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let store = session.selector.store()?;
         let names_fields =

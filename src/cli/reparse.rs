@@ -13,9 +13,9 @@ use crate::store::{Access, Store};
 #[command(after_help = "Examples:
   gpudb reparse
   gpudb reparse --db fleet.db")]
-pub struct Reparse;
+pub struct ReparseArgs;
 
-impl Reparse {
+impl ReparseArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let store = Store::open(&session.database, Access::Write)?;
         let hosts = progress::working("rebuilding", || ingest::reparse(&store))?;

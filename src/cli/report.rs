@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
-use super::args::{Judging, Scope};
+use super::args::{Judging, MachineArgs};
 use super::evidence::{gather_evidence, witnesses};
 use super::session::{Exit, Session};
 use crate::check;
@@ -21,9 +21,9 @@ use crate::render::report::{self, Excerpt, Redactor, ReportFormat};
   gpudb report ticket.txt > ticket.md
   gpudb report n23 --against n22 --no-redact --format jira
   gpudb report -o fleet.html")]
-pub struct Report {
+pub struct ReportArgs {
     #[command(flatten)]
-    scope: Scope,
+    machines: MachineArgs,
 
     /// How to write it [default: by the extension of --output, else md]
     #[arg(long, short, value_enum)]
@@ -53,7 +53,7 @@ pub struct Report {
     judging: Judging,
 }
 
-impl Report {
+impl ReportArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let file = self.output.as_deref().filter(|path| *path != Path::new("-"));
         file.map_or(Ok(()), |file| self.refuse_to_overwrite_input(session, file))?;
@@ -68,7 +68,7 @@ impl Report {
     }
 
     fn refuse_to_overwrite_input(&self, session: &Session, file: &Path) -> Result<()> {
-        let machines = self.scope.machines.iter().chain(&self.against);
+        let machines = self.machines.names.iter().chain(&self.against);
         let named = machines.map(|name| Path::new(name.strip_prefix("file:").unwrap_or(name)));
         let mut inputs = named.chain([&*session.database]).flat_map(Path::canonicalize);
         ensure!(
@@ -80,8 +80,8 @@ impl Report {
     }
 
     fn write(&self, session: &Session, format: ReportFormat) -> Result<String> {
-        let is_fleet = self.scope.machines.is_empty();
-        let group = self.scope.select_some(session)?;
+        let is_fleet = self.machines.names.is_empty();
+        let group = self.machines.select_some(session)?;
         let working = self.against.as_ref().map(|name| session.selector.one(name)).transpose()?;
 
         let mut redactor = Redactor::new(self.redact || !is_fleet && !self.no_redact);
@@ -98,7 +98,7 @@ impl Report {
         }
         let carried = Vec::from_iter(carried);
         let excerpts =
-            session.selector.map_dossiers(&group, &carried, |_, dossier| Excerpt::all(&dossier))?;
+            session.selector.map_sources(&group, &carried, |_, sources| Excerpt::all(&sources))?;
         let mut excerpts: Vec<_> = excerpts.into_iter().flatten().collect();
         excerpts.iter_mut().for_each(|excerpt| excerpt.redact(&mut redactor));
 

@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::args::{Output, Scope};
+use super::args::{MachineArgs, Output};
 use super::session::{Exit, Session};
 use crate::render::views::MachineList;
 
@@ -13,17 +13,17 @@ const MACHINE: &str = "A file, `-`, a host, or a range, glob, ISA or model";
   gpudb show n01
   gpudb show n01@2026-03-01 --format json
   rocminfo | gpudb show -")]
-pub struct Show {
+pub struct ShowArgs {
     #[command(flatten)]
-    scope: Scope,
+    machines: MachineArgs,
 
     #[command(flatten)]
     output: Output,
 }
 
-impl Show {
+impl ShowArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let group = self.scope.select_some(session)?;
+        let group = self.machines.select_some(session)?;
         session.show(&MachineList(&group.machines), self.output.format)?;
         Ok(Exit::Done)
     }

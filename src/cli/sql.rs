@@ -22,7 +22,7 @@ use crate::render::{self, Block, CsvWriter, Format, JsonArray, plain, printable}
 Examples:
   gpudb sql 'select model, count(*) from gpus group by 1'
   gpudb sql 'select host from hosts where gpu_count < 8' --format hostlist")]
-pub struct Sql {
+pub struct SqlArgs {
     /// One SELECT statement
     query: String,
 
@@ -30,7 +30,7 @@ pub struct Sql {
     output: Output,
 }
 
-impl Sql {
+impl SqlArgs {
     /// A view can have millions of rows, so JSON and CSV are written as they come. The others wait
     /// until the database is closed, so that a pager does not hold up an ingest.
     pub fn run(self, session: &mut Session) -> Result<Exit> {

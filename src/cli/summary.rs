@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::args::{self, Output, Scope};
+use super::args::{self, MachineArgs, Output};
 use super::session::{Exit, Session};
 use crate::check;
 use crate::fleet::count::{self, Count, FINDING};
@@ -15,9 +15,9 @@ use crate::render::views::CountList;
   gpudb summary --by model,runtime_version
   gpudb summary --by isa,finding
   gpudb summary gfx942 --by firmware.packet_processor")]
-pub struct Summary {
+pub struct SummaryArgs {
     #[command(flatten)]
-    scope: Scope,
+    machines: MachineArgs,
 
     /// Count hosts by these fields, or by `finding`, instead; `gpudb fields` lists them
     #[arg(long, value_name = "FIELD,...", value_delimiter = ',')]
@@ -27,9 +27,9 @@ pub struct Summary {
     output: Output,
 }
 
-impl Summary {
+impl SummaryArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let machines = self.scope.select(session)?.machines;
+        let machines = self.machines.select(session)?.machines;
         if machines.is_empty() {
             session.selector.note("no host matches".to_owned());
         }

@@ -12,7 +12,7 @@ use crate::render::views::SupportList;
 Examples:
   gpudb support gfx906
   gpudb support gfx90c --rocm 6.2")]
-pub struct Support {
+pub struct SupportArgs {
     /// Such as gfx90c
     target: String,
 
@@ -24,7 +24,7 @@ pub struct Support {
     output: Output,
 }
 
-impl Support {
+impl SupportArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let target = self.target.to_lowercase();
         session.show(&SupportList { target: &target, release: self.rocm }, self.output.format)?;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::{field_order, is_alike, may_restate, outline, tolerance};
-use crate::machine::{self, AMD, Machine, Part, TITLE};
+use crate::machine::{self, AMD, Component, Machine, TITLE};
 use crate::record::catalog::{self, RAW};
 use crate::record::{DeviceKind, Dialect, Tool, Value, hostlist};
 
@@ -38,21 +38,21 @@ pub struct Row<'a> {
 #[derive(Serialize, PartialEq)]
 pub struct Cell<'a> {
     pub machine: &'a str,
-    pub values: Vec<Holding<'a>>,
+    pub values: Vec<HeldValue<'a>>,
 }
 
 #[derive(Serialize, PartialEq)]
-pub struct Holding<'a> {
+pub struct HeldValue<'a> {
     pub value: Option<Value>,
     pub hosts: Vec<&'a str>,
 }
 
 /// Devices are lined up by their role, and then by their rank among a machine's models in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Slot(Role, usize);
+struct RowGroup(DeviceRole, usize);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Role {
+enum DeviceRole {
     Host,
     Cpu,
     Gpu,
@@ -63,10 +63,10 @@ enum Role {
 
 /// What one side has in one slot: for each field and value, the hosts.
 #[derive(Default)]
-struct Holdings<'a> {
+struct SideValues<'a> {
     fields: BTreeMap<&'a str, BTreeMap<&'a Value, Vec<&'a str>>>,
     tolerance: f64,
-    /// The most trusted tool that saw each part.
+    /// The most trusted tool that saw each component.
     tools: BTreeSet<&'a str>,
     has_amd_clinfo: bool,
 }
@@ -84,10 +84,9 @@ pub fn compare<'a>(sides: &[Side<'a>], wants_all: bool) -> Comparison<'a> {
             .collect();
         fields.sort_by_key(|field| field_order(field));
         let first_of_slot = rows.len();
-        for field in fields
-            .into_iter()
-            .filter(|field| slot.0 != Role::Host || opening.iter().all(|row| row.field != *field))
-        {
+        for field in fields.into_iter().filter(|field| {
+            slot.0 != DeviceRole::Host || opening.iter().all(|row| row.field != *field)
+        }) {
             if !wants_all && !is_difference(*slot, field, holdings) {
                 continue;
             }
@@ -125,7 +124,7 @@ fn opening<'a>(sides: &[Side<'a>]) -> Vec<Row<'a>> {
                 side.machines.iter().map(|machine| (value(machine, field), machine.host.as_str())),
                 |(value, _)| value.clone(),
             );
-            let holding = |hosts: Vec<(Option<Value>, &'a str)>| Holding {
+            let holding = |hosts: Vec<(Option<Value>, &'a str)>| HeldValue {
                 value: hosts[0].0.clone(),
                 hosts: hosts.iter().map(|(_, host)| *host).collect(),
             };
@@ -141,7 +140,7 @@ fn opening<'a>(sides: &[Side<'a>]) -> Vec<Row<'a>> {
     ["cpu_model", "ram_bytes", "gpu_count", "gpus", "seen_by", "status"].map(row).into()
 }
 
-fn line_up<'a>(sides: &[Side<'a>]) -> BTreeMap<Slot, Vec<Holdings<'a>>> {
+fn line_up<'a>(sides: &[Side<'a>]) -> BTreeMap<RowGroup, Vec<SideValues<'a>>> {
     let configurations: Vec<_> =
         sides.iter().map(|side| machine::by_configuration(side.machines)).collect();
     let has = |machine: &Machine, is_apu| machine.gpus().any(|gpu| gpu.flag("apu") == Some(is_apu));
@@ -150,12 +149,12 @@ fn line_up<'a>(sides: &[Side<'a>]) -> BTreeMap<Slot, Vec<Holdings<'a>>> {
     let chips = |side: &Vec<Vec<&Machine>>| {
         side.iter()
             .flat_map(|alike| alike[0].devices())
-            .map(Part::chip_key)
+            .map(Component::chip_key)
             .collect::<BTreeSet<_>>()
     };
     let common_chips =
         configurations.iter().map(chips).reduce(|one, other| &one & &other).unwrap_or_default();
-    let mut slots: BTreeMap<Slot, Vec<Holdings>> = BTreeMap::new();
+    let mut slots: BTreeMap<RowGroup, Vec<SideValues>> = BTreeMap::new();
     for (index, side) in configurations.iter().enumerate() {
         for alike in side {
             let mut shared_done = BTreeSet::new();
@@ -164,10 +163,11 @@ fn line_up<'a>(sides: &[Side<'a>]) -> BTreeMap<Slot, Vec<Holdings<'a>>> {
             {
                 let holdings = &mut slots
                     .entry(slot)
-                    .or_insert_with(|| sides.iter().map(|_| Holdings::default()).collect())[index];
-                let part = alike[0].part(position);
-                holdings.tolerance = holdings.tolerance.max(tolerance(part));
-                holdings.tools.extend(part.words("seen_by").next());
+                    .or_insert_with(|| sides.iter().map(|_| SideValues::default()).collect())
+                    [index];
+                let component = alike[0].component(position);
+                holdings.tolerance = holdings.tolerance.max(tolerance(component));
+                holdings.tools.extend(component.words("seen_by").next());
                 holdings.has_amd_clinfo |=
                     alike[0].run(Tool::Clinfo).is_some_and(|run| run.dialect == Some(Dialect::Amd));
                 let mut add = |(field, value), hosts: &[&'a Machine]| {
@@ -179,11 +179,14 @@ fn line_up<'a>(sides: &[Side<'a>]) -> BTreeMap<Slot, Vec<Holdings<'a>>> {
                         .or_default()
                         .extend(hosts.iter().map(|machine| machine.host.as_str()));
                 };
-                if shared_done.insert((slot, std::sync::Arc::as_ptr(part.description))) {
-                    part.shared_fields().for_each(|field| add(field, alike));
+                if shared_done.insert((slot, std::sync::Arc::as_ptr(component.description))) {
+                    component.shared_fields().for_each(|field| add(field, alike));
                 }
                 alike.iter().for_each(|machine| {
-                    machine.part(position).own_fields().for_each(|field| add(field, &[machine]))
+                    machine
+                        .component(position)
+                        .own_fields()
+                        .for_each(|field| add(field, &[machine]))
                 });
             }
         }
@@ -191,46 +194,46 @@ fn line_up<'a>(sides: &[Side<'a>]) -> BTreeMap<Slot, Vec<Holdings<'a>>> {
     slots
 }
 
-/// The slot of each part. Models that every side has come first, so that they meet.
+/// The slot of each component. Models that every side has come first, so that they meet.
 fn assign_slots(
     machine: &Machine,
     tells_integrated: bool,
     common_chips: &BTreeSet<String>,
-) -> Vec<Slot> {
-    let key = |device: Part| {
+) -> Vec<RowGroup> {
+    let key = |device: Component| {
         let role = match device.kind() {
-            Some(DeviceKind::Cpu) => return (Role::Cpu, false, String::new()),
+            Some(DeviceKind::Cpu) => return (DeviceRole::Cpu, false, String::new()),
             Some(DeviceKind::Gpu) if tells_integrated && device.flag("apu") == Some(true) => {
-                Role::IntegratedGpu
+                DeviceRole::IntegratedGpu
             }
-            Some(DeviceKind::Gpu) => Role::Gpu,
-            _ => Role::Other,
+            Some(DeviceKind::Gpu) => DeviceRole::Gpu,
+            _ => DeviceRole::Other,
         };
         (role, !common_chips.contains(&device.chip_key()), device.chip_key())
     };
     let models: BTreeSet<_> = machine.devices().map(key).collect();
     let slot = |device| {
         let key = key(device);
-        Slot(key.0, models.range(..&key).filter(|model| model.0 == key.0).count())
+        RowGroup(key.0, models.range(..&key).filter(|model| model.0 == key.0).count())
     };
-    [Slot(Role::Host, 0)].into_iter().chain(machine.devices().map(slot)).collect()
+    [RowGroup(DeviceRole::Host, 0)].into_iter().chain(machine.devices().map(slot)).collect()
 }
 
-impl Slot {
+impl RowGroup {
     fn name(self) -> String {
         let role = match self.0 {
-            Role::Host => HOST,
-            Role::Cpu => "cpu",
-            Role::Gpu => "gpu",
-            Role::IntegratedGpu => "igpu",
-            Role::Other => "accelerator",
+            DeviceRole::Host => HOST,
+            DeviceRole::Cpu => "cpu",
+            DeviceRole::Gpu => "gpu",
+            DeviceRole::IntegratedGpu => "igpu",
+            DeviceRole::Other => "accelerator",
         };
         if self.1 == 0 { role.to_owned() } else { format!("{role} {}", self.1 + 1) }
     }
 }
 
 /// A figure that only one side's tool can print is no difference.
-fn is_difference(slot: Slot, field: &str, sides: &[Holdings]) -> bool {
+fn is_difference(slot: RowGroup, field: &str, sides: &[SideValues]) -> bool {
     let known: Vec<_> = sides.iter().filter_map(|side| side.fields.get(field)).collect();
     let tolerance = sides.iter().map(|side| side.tolerance).fold(0.0, f64::max);
     let covers = |one: &BTreeMap<&Value, _>, other: &BTreeMap<&Value, _>| {
@@ -249,7 +252,7 @@ fn is_difference(slot: Slot, field: &str, sides: &[Holdings]) -> bool {
 }
 
 /// Whether the sides' tools mean the same thing by a field.
-fn means_the_same(slot: Slot, field: &str, sides: &[Holdings]) -> bool {
+fn means_the_same(slot: RowGroup, field: &str, sides: &[SideValues]) -> bool {
     let has_same_tools = || sides.iter().all(|side| side.tools == sides[0].tools);
     match field {
         "model" | "vendor" => true,
@@ -262,7 +265,7 @@ fn means_the_same(slot: Slot, field: &str, sides: &[Holdings]) -> bool {
         // One tool's is a target, and another's a product or a code name.
         "name" => has_same_tools(),
         // OpenCL's figures for a CPU are not those of a NUMA node.
-        _ => slot.0 != Role::Cpu || has_same_tools(),
+        _ => slot.0 != DeviceRole::Cpu || has_same_tools(),
     }
 }
 
@@ -271,7 +274,7 @@ fn cell<'a>(side: &Side<'a>, values: Option<&BTreeMap<&Value, Vec<&'a str>>>) ->
         let mut hosts = hosts.clone();
         hosts.sort_by(|a, b| hostlist::natural(a, b));
         hosts.dedup();
-        Holding { value: Some((*value).clone()), hosts }
+        HeldValue { value: Some((*value).clone()), hosts }
     };
     let mut values: Vec<_> = values.into_iter().flatten().map(holding).collect();
     values.sort_by_key(|holding| std::cmp::Reverse(holding.hosts.len()));
@@ -283,7 +286,7 @@ fn cell<'a>(side: &Side<'a>, values: Option<&BTreeMap<&Value, Vec<&'a str>>>) ->
         .map(|machine| machine.host.as_str())
         .filter(|host| !holders.contains(host))
         .collect();
-    values.extend((!others.is_empty()).then_some(Holding { value: None, hosts: others }));
+    values.extend((!others.is_empty()).then_some(HeldValue { value: None, hosts: others }));
     Cell { machine: side.name, values }
 }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::machine::{self, Machine, Part};
+use crate::machine::{self, Component, Machine};
 use crate::record::{DeviceKind, Value};
 
 /// Hosts can be counted by the ids of their findings, as if that were a field.
@@ -17,9 +17,9 @@ pub struct Count<'a> {
 }
 
 /// A host, with one of its devices and one of its findings as far as those are counted by.
-struct Entry<'a> {
+struct Counted<'a> {
     machine: &'a Machine,
-    device: Option<Part<'a>>,
+    device: Option<Component<'a>>,
     finding: Option<&'static str>,
 }
 
@@ -35,17 +35,18 @@ pub fn count_by<'a>(
     let counts_devices =
         devices().any(|device| fields.iter().any(|name| device.get(name).is_some()));
     let counts_cpus = fields.iter().any(|field| field == "kind");
-    let is_counted = |device: &Part| counts_devices && (counts_cpus || !device.is(DeviceKind::Cpu));
+    let is_counted =
+        |device: &Component| counts_devices && (counts_cpus || !device.is(DeviceKind::Cpu));
     let mut entries = Vec::new();
     for (place, machine) in machines.iter().enumerate() {
         for device in each_or_none(machine.devices().filter(is_counted)) {
             let ids = each_or_none(findings.get(place).into_iter().flatten().copied());
-            entries.extend(ids.into_iter().map(|finding| Entry { machine, device, finding }));
+            entries.extend(ids.into_iter().map(|finding| Counted { machine, device, finding }));
         }
     }
     let values =
-        |entry: &Entry<'a>| fields.iter().map(|name| entry.value(name)).collect::<Vec<_>>();
-    let count = |equal: Vec<Entry<'a>>| {
+        |entry: &Counted<'a>| fields.iter().map(|name| entry.value(name)).collect::<Vec<_>>();
+    let count = |equal: Vec<Counted<'a>>| {
         let mut hosts: Vec<_> = equal.iter().map(|entry| entry.machine.host.as_str()).collect();
         hosts.dedup();
         let devices = equal.iter().filter(|entry| entry.device.is_some()).count();
@@ -63,7 +64,7 @@ fn each_or_none<T: Clone>(items: impl Iterator<Item = T>) -> Vec<Option<T>> {
     items
 }
 
-impl<'a> Entry<'a> {
+impl<'a> Counted<'a> {
     fn value(&self, field: &str) -> Option<Cow<'a, Value>> {
         match field {
             FINDING => Some(Cow::Owned(self.finding.unwrap_or("none").into())),

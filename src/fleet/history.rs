@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{field_order, is_alike, may_restate, outline, tolerance};
 use crate::ingest::Timeline;
-use crate::machine::{self, Identity, Machine, Part};
+use crate::machine::{self, Component, Identity, Machine};
 use crate::record::{DeviceKind, Status, Value, catalog};
 
 #[derive(Debug, Serialize)]
@@ -67,11 +67,11 @@ fn change(
     field: &str,
     before: Option<&Value>,
     after: Option<&Value>,
-    device: Option<Part>,
+    device: Option<Component>,
 ) -> Change {
-    let name = |device: Part| match device.int("node").filter(|_| device.is(DeviceKind::Cpu)) {
+    let name = |device: Component| match device.int("node").filter(|_| device.is(DeviceKind::Cpu)) {
         Some(node) => format!("NUMA node {node}"),
-        None => device.whereabouts().to_owned(),
+        None => device.location().to_owned(),
     };
     Change {
         field: field.to_owned(),
@@ -110,10 +110,11 @@ pub fn changes(before: Option<&Machine>, after: &Machine) -> Vec<Change> {
     );
 
     let (old, new): (Vec<_>, Vec<_>) = (before.devices().collect(), after.devices().collect());
-    let identities =
-        |devices: &[Part]| devices.iter().map(|device| Identity::of(*device)).collect::<Vec<_>>();
+    let identities = |devices: &[Component]| {
+        devices.iter().map(|device| Identity::of(*device)).collect::<Vec<_>>()
+    };
     let partners = machine::pair(&identities(&old), &identities(&new), |_, _| true);
-    let model = |device: Part| Value::from(device.model());
+    let model = |device: Component| Value::from(device.model());
     for (index, device) in old.iter().enumerate() {
         if !partners.contains(&Some(index)) && is_exact(after) && !device.is(DeviceKind::Cpu) {
             changes.push(change("device", Some(&model(*device)), None, Some(*device)));
@@ -129,7 +130,7 @@ pub fn changes(before: Option<&Machine>, after: &Machine) -> Vec<Change> {
     changes
 }
 
-fn field_changes(before: Part, after: Part) -> Vec<Change> {
+fn field_changes(before: Component, after: Component) -> Vec<Change> {
     let tolerance = tolerance(before).max(tolerance(after));
     let is_same_description = before.description == after.description;
     let mut fields: Vec<_> =
@@ -170,7 +171,7 @@ pub fn card_changes(uuid: &str, before: Option<&Machine>, after: &Machine) -> Ve
         let card = machine
             .devices()
             .find(|device| device.text("uuid").is_some_and(|own| bare(own) == bare(uuid)))?;
-        Some(Value::from(card.whereabouts()))
+        Some(Value::from(card.location()))
     };
     let (old, new) = (before.and_then(place), place(after));
     (old != new)

@@ -2,7 +2,7 @@
 
 pub mod compare;
 pub mod count;
-mod departure;
+mod deviation;
 pub mod history;
 pub mod outliers;
 pub mod outline;
@@ -10,17 +10,17 @@ mod peers;
 pub mod query;
 pub mod summary;
 
-use crate::machine::Part;
+use crate::machine::Component;
 use crate::record::catalog::{self, Class};
 use crate::record::{DeviceKind, Value};
 
 /// The share by which memory sizes of equal hardware differ.
-fn tolerance(part: Part) -> f64 {
+fn tolerance(component: Component) -> f64 {
     // What is left of the RAM varies with the kernel and the firmware. A card's own memory varies
     // only by a few retired pages, and a banner rounds it.
-    if !part.is(DeviceKind::Gpu) || part.flag("apu") == Some(true) {
+    if !component.is(DeviceKind::Gpu) || component.flag("apu") == Some(true) {
         0.02
-    } else if part.words("inexact").any(|field| field == "memory_bytes") {
+    } else if component.words("inexact").any(|field| field == "memory_bytes") {
         0.01
     } else {
         0.001

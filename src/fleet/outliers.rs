@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::cause;
-use super::departure::{Departure, departures, fold_causes, positions};
-use super::peers::{self, Norms, Slot};
+use super::deviation::{Deviation, deviations, fold_causes, positions};
+use super::peers::{self, PeerNorms, Slot};
 use crate::machine::Machine;
 use crate::record::{Status, Value, hostlist, units};
 
@@ -32,7 +32,7 @@ pub struct Survey<'a> {
 pub fn survey(machines: &[Machine]) -> Survey<'_> {
     let (mut outliers, mut peerless) = (Vec::new(), Vec::new());
     for group in peers::peer_groups(machines) {
-        let norms = Norms::of(&group.voters);
+        let norms = PeerNorms::of(&group.voters);
         for alike in &group.members {
             if alike[0].status() == Status::Failed {
                 outliers.extend(alike.iter().map(|machine| failure(machine, norms.hosts)));
@@ -41,10 +41,10 @@ pub fn survey(machines: &[Machine]) -> Survey<'_> {
             if !norms.can_judge() {
                 peerless.extend(alike.iter().map(|machine| machine.host.as_str()));
             }
-            for (machine, mut departures) in alike.iter().zip(departures(alike, &norms)) {
-                outliers.extend(take_gpu_count(machine, &mut departures, &norms));
-                let causes = fold_causes(departures).into_iter();
-                outliers.extend(causes.map(|departure| departure.describe(machine)));
+            for (machine, mut deviations) in alike.iter().zip(deviations(alike, &norms)) {
+                outliers.extend(take_gpu_count(machine, &mut deviations, &norms));
+                let causes = fold_causes(deviations).into_iter();
+                outliers.extend(causes.map(|deviation| deviation.describe(machine)));
             }
         }
     }
@@ -68,21 +68,21 @@ fn failure(machine: &Machine, peers: usize) -> Outlier<'_> {
     }
 }
 
-/// Makes one line of another number of GPUs, and drops the departures that follow from it.
+/// Makes one line of another number of GPUs, and drops the deviations that follow from it.
 fn take_gpu_count<'a>(
     machine: &'a Machine,
-    departures: &mut Vec<Departure>,
-    norms: &Norms,
+    deviations: &mut Vec<Deviation>,
+    norms: &PeerNorms,
 ) -> Option<Outlier<'a>> {
-    let departure =
-        departures.remove(departures.iter().position(|departure| departure.field == "gpu_count")?);
+    let deviation =
+        deviations.remove(deviations.iter().position(|deviation| deviation.field == "gpu_count")?);
     let (count, usual, peers) =
-        (departure.value.as_ref()?.as_int()?, departure.usual.as_int()?, departure.peers);
+        (deviation.value.as_ref()?.as_int()?, deviation.usual.as_int()?, deviation.peers);
     let total_units =
         |machine: &Machine| machine.gpus().map(|gpu| gpu.int("compute_units")).sum::<Option<u64>>();
     let is_partitioned = total_units(machine).is_some()
         && norms.peer_with(usual).and_then(total_units) == total_units(machine);
-    departures.retain(|other| {
+    deviations.retain(|other| {
         cause(&other.field) != Some("count")
             && !(is_partitioned
                 && matches!(other.slot, Slot::Device(_))
@@ -103,16 +103,16 @@ fn take_gpu_count<'a>(
     };
     let message =
         format!("{}, {peers} peers have {usual}{explanation}", units::counted(count, "GPU"));
-    Some(Outlier { message, devices: missing, ..departure.describe(machine) })
+    Some(Outlier { message, devices: missing, ..deviation.describe(machine) })
 }
 
-impl Departure {
+impl Deviation {
     fn describe(self, machine: &Machine) -> Outlier<'_> {
-        let name = |position: &usize| match (machine.part(*position), &self.slot) {
+        let name = |position: &usize| match (machine.component(*position), &self.slot) {
             (cpu, Slot::Cpu) => cpu
                 .int("node")
                 .map_or_else(|| "the CPU".to_owned(), |node| format!("NUMA node {node}")),
-            (device, _) => device.whereabouts().to_owned(),
+            (device, _) => device.location().to_owned(),
         };
         let devices: Vec<_> =
             self.positions.iter().filter(|position| **position > 0).map(name).collect();

@@ -1,10 +1,10 @@
 //! A machine in a few words.
 
-use crate::machine::{self, Machine, Part, TITLE};
+use crate::machine::{self, Component, Machine, TITLE};
 use crate::record::{DeviceKind, units};
 
 /// `about 191.9 GiB` where the figure is not as printed.
-pub fn figure(device: Part, field: &str) -> Option<String> {
+pub fn figure(device: Component, field: &str) -> Option<String> {
     let shown = units::show(field, device.get(field)?);
     let is_rounded =
         field == "memory_bytes" && device.words("inexact").any(|inexact| inexact == field);
@@ -12,7 +12,7 @@ pub fn figure(device: Part, field: &str) -> Option<String> {
 }
 
 /// `gfx1201 posing as gfx1100` under an override.
-pub fn isa(device: Part) -> Option<String> {
+pub fn isa(device: Component) -> Option<String> {
     match (device.text("isa"), device.text("native_isa")) {
         (Some(printed), Some(native)) if printed != native => {
             Some(format!("{native} posing as {printed}"))
@@ -22,7 +22,7 @@ pub fn isa(device: Part) -> Option<String> {
 }
 
 /// `AMD Instinct MI300X (gfx942, 304 CUs, 192.0 GiB)`.
-pub fn device(device: Part) -> String {
+pub fn device(device: Component) -> String {
     let units = device
         .int("compute_units")
         .filter(|units| *units > 0)
@@ -42,7 +42,7 @@ pub fn device(device: Part) -> String {
 
 /// The devices that are not CPUs, equal ones counted.
 pub fn devices(machine: &Machine) -> Option<String> {
-    let described = machine.devices().filter(|part| !part.is(DeviceKind::Cpu)).map(device);
+    let described = machine.devices().filter(|device| !device.is(DeviceKind::Cpu)).map(device);
     let counted = |equal: Vec<String>| {
         if equal.len() == 1 { equal[0].clone() } else { format!("{} x {}", equal.len(), equal[0]) }
     };

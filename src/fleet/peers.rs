@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{is_near, tolerance};
-use crate::machine::{self, Machine, Part};
+use crate::machine::{self, Component, Machine};
 use crate::record::catalog::{self, Class};
 use crate::record::{DeviceKind, Status, Tool, Value};
 
@@ -19,11 +19,14 @@ pub fn is_usual(sharing: usize, printing: usize) -> bool {
 }
 
 /// The CPU model and the GPU chips, however many cards are left.
-pub type Kinship<'a> = (Option<&'a str>, BTreeSet<String>);
+pub type PeerKey<'a> = (Option<&'a str>, BTreeSet<String>);
 
-pub fn kinship(machine: &Machine) -> Kinship<'_> {
+pub fn peer_key(machine: &Machine) -> PeerKey<'_> {
     let former = machine.system().words("former_chips").map(str::to_owned);
-    (machine.system().text("cpu_model"), machine.gpus().map(Part::chip_key).chain(former).collect())
+    (
+        machine.system().text("cpu_model"),
+        machine.gpus().map(Component::chip_key).chain(former).collect(),
+    )
 }
 
 /// Machines by configuration.
@@ -38,12 +41,12 @@ pub struct PeerGroup<'a> {
 
 pub fn peer_groups(machines: &[Machine]) -> Vec<PeerGroup<'_>> {
     let configurations =
-        machine::by_configuration(machines).into_iter().map(|alike| (kinship(alike[0]), alike));
+        machine::by_configuration(machines).into_iter().map(|alike| (peer_key(alike[0]), alike));
     let by_cpu = machine::group_by(configurations, |((cpu, _), _)| *cpu);
     by_cpu.into_iter().flat_map(groups_of_one_cpu).collect()
 }
 
-fn groups_of_one_cpu<'a>(configurations: Vec<(Kinship<'a>, Alike<'a>)>) -> Vec<PeerGroup<'a>> {
+fn groups_of_one_cpu<'a>(configurations: Vec<(PeerKey<'a>, Alike<'a>)>) -> Vec<PeerGroup<'a>> {
     let mut sizes: FxHashMap<BTreeSet<String>, usize> = FxHashMap::default();
     configurations
         .iter()
@@ -64,7 +67,7 @@ fn groups_of_one_cpu<'a>(configurations: Vec<(Kinship<'a>, Alike<'a>)>) -> Vec<P
     let working = |all: &mut dyn Iterator<Item = &Alike<'a>>| {
         all.filter(|alike| alike[0].status() != Status::Failed).cloned().collect()
     };
-    let group = |members: Vec<&(Kinship, Alike<'a>)>| {
+    let group = |members: Vec<&(PeerKey, Alike<'a>)>| {
         // A host that never showed a GPU is judged by all that have its CPU.
         let voters = match &members[0].0 {
             (Some(_), chips) if chips.is_empty() => {
@@ -80,7 +83,7 @@ fn groups_of_one_cpu<'a>(configurations: Vec<(Kinship<'a>, Alike<'a>)>) -> Vec<P
         .collect()
 }
 
-/// What a part is compared with on other hosts.
+/// What a component is compared with on other hosts.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Slot {
     Host,
@@ -89,16 +92,16 @@ pub enum Slot {
 }
 
 impl Slot {
-    pub fn of(part: Part) -> Self {
-        match part.position {
+    pub fn of(component: Component) -> Self {
+        match component.position {
             0 => Self::Host,
-            _ if part.is(DeviceKind::Cpu) => Self::Cpu,
-            _ => Self::Device(part.chip_key().into()),
+            _ if component.is(DeviceKind::Cpu) => Self::Cpu,
+            _ => Self::Device(component.chip_key().into()),
         }
     }
 }
 
-/// How many hosts print a field, and how many have each value on some part.
+/// How many hosts print a field, and how many have each value on some component.
 #[derive(Default)]
 pub struct Votes<'a> {
     pub printing: usize,
@@ -118,17 +121,19 @@ impl<'a> Votes<'a> {
 pub fn settings(machine: &Machine) -> Vec<(Slot, &str, &Value)> {
     let is_exact = machine.system().flag("gpu_count_exact") == Some(true);
     let mut described = FxHashSet::default();
-    let parts = machine.parts().filter(|part| described.insert(Arc::as_ptr(part.description)));
-    let of_part = |part| {
-        let slot = Slot::of(part);
+    let components = machine
+        .components()
+        .filter(|component| described.insert(Arc::as_ptr(component.description)));
+    let of_component = |component| {
+        let slot = Slot::of(component);
         let votes = move |(field, _): &(&str, _)| {
             catalog::class(field) == Class::Configuration && (*field != "gpu_count" || is_exact)
         };
-        Part::shared_fields(part)
+        Component::shared_fields(component)
             .filter(votes)
             .map(move |(field, value)| (slot.clone(), field, value))
     };
-    let mut settings: Vec<_> = parts.flat_map(of_part).collect();
+    let mut settings: Vec<_> = components.flat_map(of_component).collect();
     settings.sort();
     settings.dedup();
     settings
@@ -137,7 +142,7 @@ pub fn settings(machine: &Machine) -> Vec<(Slot, &str, &Value)> {
 /// A memory size's place: the slot, which NUMA node, and the field.
 pub type SizeKey<'a> = (Slot, usize, &'a str);
 
-/// Where a configuration's machines hold their memory sizes, by part and own value.
+/// Where a configuration's machines hold their memory sizes, by component and own value.
 pub fn size_places(machine: &Machine) -> Vec<(SizeKey<'_>, Vec<(usize, usize)>)> {
     let mut numa_nodes = 0;
     let mut places = Vec::new();
@@ -174,17 +179,17 @@ pub struct UsualSize {
     pub printing: usize,
 }
 
-pub struct Norms<'a> {
+pub struct PeerNorms<'a> {
     pub hosts: usize,
     pub settings: FxHashMap<(Slot, &'a str), Votes<'a>>,
     pub sizes: FxHashMap<SizeKey<'a>, UsualSize>,
-    /// For each slot, the hosts whose whole rocminfo dump has such a part.
+    /// For each slot, the hosts whose whole rocminfo dump has such a component.
     pub whole: FxHashMap<Slot, usize>,
     voters: &'a [Alike<'a>],
     addresses: OnceCell<BTreeSet<&'a str>>,
 }
 
-impl<'a> Norms<'a> {
+impl<'a> PeerNorms<'a> {
     pub fn of(voters: &'a [Alike<'a>]) -> Self {
         let mut norms = Self {
             hosts: 0,
@@ -205,13 +210,13 @@ impl<'a> Norms<'a> {
                 });
             }
             if alike[0].run(Tool::Rocminfo).is_some_and(|run| run.is_whole) {
-                for slot in BTreeSet::from_iter(alike[0].parts().map(Slot::of)) {
+                for slot in BTreeSet::from_iter(alike[0].components().map(Slot::of)) {
                     *norms.whole.entry(slot).or_default() += alike.len();
                 }
             }
             for (key, places) in size_places(alike[0]) {
                 let (widest, all) = sizes.entry(key).or_default();
-                *widest = widest.max(tolerance(alike[0].part(places[0].0)));
+                *widest = widest.max(tolerance(alike[0].component(places[0].0)));
                 all.extend(alike.iter().filter_map(|machine| {
                     places.iter().filter_map(|place| size_at(machine, *place)).max()
                 }));

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use anyhow::Result;
 use globset::GlobMatcher;
 
-use crate::machine::{self, Condition, Configuration, FieldList, Machine, Part};
+use crate::machine::{self, Component, Condition, Configuration, FieldList, Machine};
 use crate::record::{DeviceKind, Value};
 
 /// A device must meet every criterion, and any one of a criterion's values.
@@ -30,7 +30,7 @@ impl Filter {
         configuration.devices().any(|device| self.fits_description(device))
     }
 
-    fn fits_description(&self, device: Part) -> bool {
+    fn fits_description(&self, device: Component) -> bool {
         fn any<T>(wanted: &[T], holds: impl Fn(&T) -> bool) -> bool {
             wanted.is_empty() || wanted.iter().any(holds)
         }
@@ -54,12 +54,12 @@ impl Filter {
     }
 
     /// The matching devices, in the machines' order. Null satisfies no condition.
-    pub fn apply<'a>(&self, machines: &'a [Machine]) -> Vec<(&'a Machine, Part<'a>)> {
+    pub fn apply<'a>(&self, machines: &'a [Machine]) -> Vec<(&'a Machine, Component<'a>)> {
         let mut fits = rustc_hash::FxHashMap::default();
         let devices = machines
             .iter()
             .flat_map(|machine| machine.devices().map(move |device| (machine, device)));
-        let matches = |(machine, device): &(&Machine, Part)| {
+        let matches = |(machine, device): &(&Machine, Component)| {
             *fits
                 .entry(std::sync::Arc::as_ptr(device.description))
                 .or_insert_with(|| self.fits_description(*device))
@@ -87,7 +87,7 @@ impl SortKey {
 }
 
 /// Unknown values come last, whichever the direction.
-pub fn sort(devices: &mut [(&Machine, Part)], keys: &[SortKey]) {
+pub fn sort(devices: &mut [(&Machine, Component)], keys: &[SortKey]) {
     devices.sort_by(|one, other| {
         let by_key = |key: &SortKey| match (
             one.0.field(Some(one.1), &key.field),

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{field_order, is_near, tolerance};
-use crate::machine::{self, Machine, Part};
+use crate::machine::{self, Component, Machine};
 use crate::record::catalog::{self, Class};
 use crate::record::{DeviceKind, Status, Value};
 
 /// Machines that are alike in all but identities, card order and a little memory.
-pub struct Block<'a> {
+pub struct HostGroup<'a> {
     pub machines: Vec<&'a Machine>,
     /// What sets it apart from the largest block with the same CPU and GPU chips.
     pub differences: Vec<(&'a str, Value)>,
@@ -19,7 +19,7 @@ pub struct Block<'a> {
 
 pub struct Summary<'a> {
     /// The largest first.
-    pub blocks: Vec<Block<'a>>,
+    pub blocks: Vec<HostGroup<'a>>,
     /// Hosts whose newest run failed.
     pub failed: Vec<&'a Machine>,
 }
@@ -34,8 +34,8 @@ pub fn summarise(machines: &[Machine]) -> Summary<'_> {
     let mut largest = FxHashMap::default();
     let block = |machines| {
         let machines: Vec<&Machine> = machines;
-        let reference = *largest.entry(super::peers::kinship(machines[0])).or_insert(machines[0]);
-        Block { differences: differences(machines[0], reference), machines }
+        let reference = *largest.entry(super::peers::peer_key(machines[0])).or_insert(machines[0]);
+        HostGroup { differences: differences(machines[0], reference), machines }
     };
     Summary { blocks: groups.into_iter().map(block).collect(), failed }
 }
@@ -58,21 +58,21 @@ impl<'a> Keys<'a> {
             *known.entry(key).or_insert(next)
         }
         *self.by_configuration.entry(Arc::as_ptr(&machine.configuration)).or_insert_with(|| {
-            let part = |part: Part<'a>| {
+            let component = |component: Component<'a>| {
                 *self
                     .by_description
-                    .entry(Arc::as_ptr(part.description))
-                    .or_insert_with(|| number(&mut self.settings, settings(part).collect()))
+                    .entry(Arc::as_ptr(component.description))
+                    .or_insert_with(|| number(&mut self.settings, settings(component).collect()))
             };
-            let mut parts: Vec<_> = machine.parts().map(part).collect();
-            parts.sort_unstable();
-            number(&mut self.sets, parts)
+            let mut components: Vec<_> = machine.components().map(component).collect();
+            components.sort_unstable();
+            number(&mut self.sets, components)
         })
     }
 }
 
-fn settings(part: Part<'_>) -> impl Iterator<Item = (&str, &Value)> {
-    part.shared_fields().filter(|(field, _)| catalog::class(field) == Class::Configuration)
+fn settings(component: Component<'_>) -> impl Iterator<Item = (&str, &Value)> {
+    component.shared_fields().filter(|(field, _)| catalog::class(field) == Class::Configuration)
 }
 
 /// Parts a group where its RAM, or its smallest GPU's memory, jumps by more than the tolerance.
@@ -113,9 +113,12 @@ fn differences<'a>(machine: &'a Machine, reference: &Machine) -> Vec<(&'a str, V
     if Arc::ptr_eq(&machine.configuration, &reference.configuration) {
         return Vec::new();
     }
-    let usual: BTreeSet<_> = reference.parts().flat_map(settings).collect();
-    let own: BTreeSet<_> =
-        machine.parts().flat_map(settings).filter(|setting| !usual.contains(setting)).collect();
+    let usual: BTreeSet<_> = reference.components().flat_map(settings).collect();
+    let own: BTreeSet<_> = machine
+        .components()
+        .flat_map(settings)
+        .filter(|setting| !usual.contains(setting))
+        .collect();
     let mut own: Vec<_> = own.into_iter().collect();
     own.sort_by_key(|(field, _)| field_order(field));
     let by_cause = machine::group_by(own, |(field, _)| super::cause(field).unwrap_or(field));

@@ -7,8 +7,8 @@ use nom::combinator::{opt, recognize, rest};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
-use super::sheet::{Draft, Place, Sheet};
-use super::{Reader, Verdict, label, target, value};
+use super::builder::{Draft, DumpBuilder, Subject};
+use super::{LineUse, Reader, label, target, value};
 use crate::record::catalog::Scope;
 use crate::record::{DiagnosticCode, Dialect, Role, Tool, Value};
 use crate::transcript::Line;
@@ -127,34 +127,34 @@ fn wavefront(input: &str) -> IResult<&str, (&'static str, Value)> {
 }
 
 impl Reader for BannerReader {
-    fn take(&mut self, sheet: &mut Sheet, line: &Line, after_break: bool) -> Verdict {
-        let is_in_device = matches!(sheet.place, Place::Device(_));
+    fn take(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse {
+        let is_in_device = matches!(builder.subject, Subject::Device(_));
         // A log that was saved as CSV gains empty cells and quotes.
         let text = value::collapse(line.text.trim_matches([',', '"']));
         let Ok((_, banner_line)) = banner_line(&text) else {
             self.is_cut |= line.unterminated
                 && is_in_device
                 && !after_break
-                && sheet.current().fields.get("wavefront_size").is_none();
-            return library_version(sheet, line);
+                && builder.current().fields.get("wavefront_size").is_none();
+            return library_version(builder, line);
         };
-        let has_begun = sheet.dump.fields.get(DEVICE_COUNT).is_some() || is_in_device;
+        let has_begun = builder.dump.fields.get(DEVICE_COUNT).is_some() || is_in_device;
         match banner_line {
-            BannerLine::Count { .. } if has_begun => return Verdict::NextRun,
+            BannerLine::Count { .. } if has_begun => return LineUse::NextRun,
             BannerLine::Count { devices, target } => {
-                sheet.dump.fields.push(DEVICE_COUNT, devices, line.number);
-                target
-                    .into_iter()
-                    .for_each(|target| sheet.dump.fields.push(TARGET_DEVICE, target, line.number));
+                builder.dump.fields.push(DEVICE_COUNT, devices, line.number);
+                target.into_iter().for_each(|target| {
+                    builder.dump.fields.push(TARGET_DEVICE, target, line.number)
+                });
             }
             BannerLine::Device { index, description } => {
-                if is_in_device && sheet.current().fields.int("hip.device_index") >= Some(index) {
-                    return Verdict::NextRun;
+                if is_in_device && builder.current().fields.int("hip.device_index") >= Some(index) {
+                    return LineUse::NextRun;
                 }
                 self.is_cut = line.unterminated;
-                open_device(sheet, index, description, line.number);
+                open_device(builder, index, description, line.number);
             }
-            BannerLine::Figures(_) if !is_in_device => return Verdict::Declined,
+            BannerLine::Figures(_) if !is_in_device => return LineUse::Declined,
             BannerLine::Figures(mut facts) => {
                 self.is_cut = line.unterminated
                     && facts.last().is_some_and(|(name, _)| *name != "wavefront_size");
@@ -162,47 +162,47 @@ impl Reader for BannerReader {
                     facts.pop();
                 }
                 facts.into_iter().for_each(|(name, value)| {
-                    sheet.current().fields.offer(name, value, line.number)
+                    builder.current().fields.offer(name, value, line.number)
                 });
             }
             BannerLine::Error => {
                 self.has_error = true;
-                sheet.note(DiagnosticCode::HipCallFailed, line.number, text);
-                return Verdict::Taken(Role::Message);
+                builder.note(DiagnosticCode::HipCallFailed, line.number, text);
+                return LineUse::Taken(Role::Message);
             }
         }
-        Verdict::Taken(Role::Field)
+        LineUse::Taken(Role::Field)
     }
 
-    fn is_genuine(&self, sheet: &Sheet) -> bool {
+    fn is_genuine(&self, builder: &DumpBuilder) -> bool {
         let has_figures = |device: &Draft| device.fields.get("memory_bytes").is_some();
         self.has_error
-            || sheet.dump.fields.get(DEVICE_COUNT).is_some()
-            || sheet.devices.first().is_some_and(has_figures)
+            || builder.dump.fields.get(DEVICE_COUNT).is_some()
+            || builder.devices.first().is_some_and(has_figures)
     }
 
-    fn conclude(&mut self, sheet: &mut Sheet) -> (Tool, Option<Dialect>) {
+    fn conclude(&mut self, builder: &mut DumpBuilder) -> (Tool, Option<Dialect>) {
         // What follows a banner is the rest of a log, so an elision there hides nothing of it.
-        let last_field = sheet
+        let last_field = builder
             .devices
             .iter()
             .flat_map(|device| device.fields.iter())
             .map(|field| field.line)
             .max();
-        sheet.diagnostics.retain(|diagnostic| {
+        builder.diagnostics.retain(|diagnostic| {
             diagnostic.code != DiagnosticCode::Elided || Some(diagnostic.line) < last_field
         });
-        let (first_line, shown) = (sheet.dump.line, sheet.devices.len() as u64);
-        let declared = sheet.dump.fields.int(DEVICE_COUNT);
+        let (first_line, shown) = (builder.dump.line, builder.devices.len() as u64);
+        let declared = builder.dump.fields.int(DEVICE_COUNT);
         match declared.map(|count| {
-            if sheet.dump.fields.get(TARGET_DEVICE).is_some() { count.min(1) } else { count }
+            if builder.dump.fields.get(TARGET_DEVICE).is_some() { count.min(1) } else { count }
         }) {
-            None => sheet.note_missing(first_line, "the line `Query device success` is missing"),
+            None => builder.note_missing(first_line, "the line `Query device success` is missing"),
             Some(due) if shown < due => {
-                sheet.note_missing(first_line, format!("{due} devices are due and {shown} shown"))
+                builder.note_missing(first_line, format!("{due} devices are due and {shown} shown"))
             }
             Some(_) if self.is_cut => {
-                sheet.note_missing(sheet.last_line, "the text ends within the banner")
+                builder.note_missing(builder.last_line, "the text ends within the banner")
             }
             Some(_) => {}
         }
@@ -211,9 +211,9 @@ impl Reader for BannerReader {
 }
 
 /// `NAME TARGET (PCI Chip ID: 0x74a1)`, or `NAME -----`. Any part may be absent.
-fn open_device(sheet: &mut Sheet, index: u64, description: &str, line: u32) {
-    sheet.open_device(Draft::at(line));
-    let fields = &mut sheet.current().fields;
+fn open_device(builder: &mut DumpBuilder, index: u64, description: &str, line: u32) {
+    builder.open_device(Draft::at(line));
+    let fields = &mut builder.current().fields;
     let (description, chip) = description.split_once("(PCI Chip ID: ").unwrap_or((description, ""));
     let description = description.trim();
     let description =
@@ -237,14 +237,14 @@ fn open_device(sheet: &mut Sheet, index: u64, description: &str, line: u32) {
 }
 
 /// The versions stand above the list, so one that is printed again begins the next run.
-fn library_version(sheet: &mut Sheet, line: &Line) -> Verdict {
+fn library_version(builder: &mut DumpBuilder, line: &Line) -> LineUse {
     let labelled = label::leading(&line.text);
     let spec = labelled
         .and_then(|labelled| labelled.label.fields.iter().find(|spec| spec.scope == Scope::Banner));
-    let (Some(labelled), Some(spec)) = (labelled, spec) else { return Verdict::Declined };
-    if sheet.dump.printed.contains(spec) {
-        return Verdict::NextRun;
+    let (Some(labelled), Some(spec)) = (labelled, spec) else { return LineUse::Declined };
+    if builder.dump.printed.contains(spec) {
+        return LineUse::NextRun;
     }
-    sheet.place = Place::Dump;
-    Verdict::Taken(sheet.record(spec, labelled.value, line))
+    builder.subject = Subject::Dump;
+    LineUse::Taken(builder.record(spec, labelled.value, line))
 }

@@ -17,7 +17,7 @@ pub struct Mended<'a> {
     pub last_number: u32,
 }
 
-type Outcome = Result<(), LimitExceeded>;
+type Emitted = Result<(), LimitExceeded>;
 
 /// No terminal or mail program wraps narrower lines.
 const NARROWEST_WRAP: usize = 40;
@@ -42,8 +42,8 @@ impl<'a> Mender<'a> {
     pub fn push(
         &mut self,
         line: Line<'a>,
-        emit: &mut impl FnMut(Mended<'a>) -> Outcome,
-    ) -> Outcome {
+        emit: &mut impl FnMut(Mended<'a>) -> Emitted,
+    ) -> Emitted {
         let surveyed = || *self.surveyed.get_or_init(|| Margin::survey(self.text));
         if let Some(held) = &mut self.held
             && let Some(glue) = glue(&held.line, &line, self.margin)
@@ -70,12 +70,12 @@ impl<'a> Mender<'a> {
             self.held = Some(mended);
             Ok(())
         } else {
-            part(mended, emit)
+            split_joined(mended, emit)
         }
     }
 
-    pub fn flush(&mut self, emit: &mut impl FnMut(Mended<'a>) -> Outcome) -> Outcome {
-        self.held.take().map_or(Ok(()), |held| part(held, emit))
+    pub fn flush(&mut self, emit: &mut impl FnMut(Mended<'a>) -> Emitted) -> Emitted {
+        self.held.take().map_or(Ok(()), |held| split_joined(held, emit))
     }
 }
 
@@ -157,7 +157,7 @@ fn begins_a_line(text: &str) -> bool {
 }
 
 /// Emits a line whole, or in pieces if it holds several labels.
-fn part<'a>(mended: Mended<'a>, emit: &mut impl FnMut(Mended<'a>) -> Outcome) -> Outcome {
+fn split_joined<'a>(mended: Mended<'a>, emit: &mut impl FnMut(Mended<'a>) -> Emitted) -> Emitted {
     let cuts = cuts(&mended.line.text);
     if cuts.is_empty() {
         return emit(mended);

@@ -5,9 +5,10 @@
 //! labels, never from indentation.
 //!
 //! [`mend`] undoes wrapping and joining, and the [`scanner`] offers each line to the readers:
-//! one for each layout, all of which write on a [`sheet`].
+//! one for each layout, all of which write on a [`builder`].
 
 mod banner;
+mod builder;
 mod clinfo;
 mod joined;
 mod label;
@@ -18,7 +19,6 @@ mod precedent;
 mod rocminfo;
 mod run;
 mod scanner;
-mod sheet;
 mod shell;
 mod stray;
 mod target;
@@ -29,19 +29,19 @@ pub use value::decode_ascii_uuid;
 
 use crate::record::{Dialect, Dump, LimitExceeded, Role, Tool};
 use crate::transcript::{self, Line};
-use sheet::Sheet;
+use builder::DumpBuilder;
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Options {
+pub struct ReadOptions {
     /// Keep each dump's own lines and what they became, for evidence and reports.
     pub keep_lines: bool,
     /// The text is a host's answer in a sweep, so that no dump is a failure. It has no bearing on
     /// a text that holds one.
-    pub owes_dump: bool,
+    pub expects_dump: bool,
 }
 
 /// Like [`read`], but it keeps nothing for later calls.
-pub fn read_in_full(text: &str, options: Options) -> Result<Vec<Dump>, LimitExceeded> {
+pub fn read_in_full(text: &str, options: ReadOptions) -> Result<Vec<Dump>, LimitExceeded> {
     let mut scanner = scanner::Scanner::new(options);
     let mut mender = mend::Mender::new(text);
     transcript::read_lines(text, |line| mender.push(line, &mut |line| scanner.feed(line)))?;
@@ -52,15 +52,19 @@ pub fn read_in_full(text: &str, options: Options) -> Result<Vec<Dump>, LimitExce
 /// Reads one run of one tool in one layout.
 trait Reader {
     /// `after_break` says that other text lies between this line and the reader's last.
-    fn take(&mut self, sheet: &mut Sheet, line: &Line, after_break: bool) -> Verdict;
+    fn take(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse;
 
     /// Parts a line that has the form of a field, but no known label, into label and value.
-    fn unknown_field<'a>(&self, _sheet: &Sheet, _text: &'a str) -> Option<(&'a str, &'a str)> {
+    fn unknown_field<'a>(
+        &self,
+        _builder: &DumpBuilder,
+        _text: &'a str,
+    ) -> Option<(&'a str, &'a str)> {
         None
     }
 
     /// Whether the lines so far are the tool's, and not text that merely resembles them.
-    fn is_genuine(&self, sheet: &Sheet) -> bool;
+    fn is_genuine(&self, builder: &DumpBuilder) -> bool;
 
     /// Whether the layout's end mark was read.
     fn has_ended(&self) -> bool {
@@ -68,10 +72,10 @@ trait Reader {
     }
 
     /// Works out the devices' core fields and notes what is missing.
-    fn conclude(&mut self, sheet: &mut Sheet) -> (Tool, Option<Dialect>);
+    fn conclude(&mut self, builder: &mut DumpBuilder) -> (Tool, Option<Dialect>);
 }
 
-enum Verdict {
+enum LineUse {
     Taken(Role),
     Declined,
     /// The line is this tool's, but begins another run.

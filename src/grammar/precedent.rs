@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Options, clinfo, label, read_in_full, rocminfo, value};
+use super::{ReadOptions, clinfo, label, read_in_full, rocminfo, value};
 use crate::record::catalog::{self, Class};
 use crate::record::{Device, Dialect, Dump, Field, LimitExceeded, Status};
 
@@ -26,7 +26,7 @@ struct Precedent {
 }
 
 /// The dumps in one host's text, in order.
-pub fn read(text: &str, options: Options) -> Result<Vec<Dump>, LimitExceeded> {
+pub fn read(text: &str, options: ReadOptions) -> Result<Vec<Dump>, LimitExceeded> {
     if options.keep_lines || text.len() > LONGEST_TEXT {
         return read_in_full(text, options);
     }
@@ -139,7 +139,7 @@ mod tests {
             include_str!("../../corpus/quadro-k4200/rocminfo.txt").replace('\n', "\n> "),
         ];
         let adapted = texts.map(|text| {
-            let dumps = read_in_full(&text, Options::default()).unwrap();
+            let dumps = read_in_full(&text, ReadOptions::default()).unwrap();
             let precedent = Precedent { text, dumps };
             let digits = precedent.text.match_indices(|c: char| c.is_ascii_hexdigit());
             let is_adapted = |(at, digit): &(usize, &str)| {
@@ -148,7 +148,7 @@ mod tests {
                 let adapted = precedent.adapt(&other);
                 adapted
                     .inspect(|dumps| {
-                        assert_eq!(*dumps, read_in_full(&other, Options::default()).unwrap())
+                        assert_eq!(*dumps, read_in_full(&other, ReadOptions::default()).unwrap())
                     })
                     .is_some()
             };
@@ -160,11 +160,13 @@ mod tests {
     #[test]
     fn the_largest_pool_is_chosen_again() {
         let text = include_str!("../../corpus/apu-lab/rocminfo.txt");
-        let precedent =
-            Precedent { text: text.into(), dumps: read_in_full(text, Options::default()).unwrap() };
+        let precedent = Precedent {
+            text: text.into(),
+            dumps: read_in_full(text, ReadOptions::default()).unwrap(),
+        };
         let smaller = text.replacen("15721364(0xefe394)", "15721360(0xefe390)", 1);
         let adapted = precedent.adapt(&smaller).unwrap();
         assert_eq!(adapted[0].devices[0].memory_bytes, Some(15_721_364 << 10));
-        assert_eq!(adapted, read_in_full(&smaller, Options::default()).unwrap());
+        assert_eq!(adapted, read_in_full(&smaller, ReadOptions::default()).unwrap());
     }
 }

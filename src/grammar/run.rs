@@ -1,21 +1,21 @@
 //! One run of a tool while it is being read, and the stray lines that it may come to own.
 
-use super::sheet::{Place, Sheet};
-use super::{Options, Reader, stray};
-use crate::record::{DiagnosticCode, Dump, LimitExceeded, OwnLine};
+use super::builder::{DumpBuilder, Subject};
+use super::{ReadOptions, Reader, stray};
+use crate::record::{DiagnosticCode, Dump, DumpLine, LimitExceeded};
 
-pub struct Run {
+pub struct OpenRun {
     pub reader: Box<dyn Reader>,
-    pub sheet: Sheet,
-    pub title: Option<OwnLine>,
-    pub lines: Vec<OwnLine>,
+    pub builder: DumpBuilder,
+    pub title: Option<DumpLine>,
+    pub lines: Vec<DumpLine>,
     /// Lines that other runs took since this one last did.
     pub intruders: usize,
 }
 
 /// A line that belongs to a dump only if the dump goes on after it, or it borders on the dump.
 pub struct Pending {
-    pub line: OwnLine,
+    pub line: DumpLine,
     pub kind: PendingKind,
 }
 
@@ -26,22 +26,22 @@ pub enum PendingKind {
     Elision,
     Remark,
     Notice(DiagnosticCode),
-    Unknown { place: Place, label: String, value: String },
+    Unknown { subject: Subject, label: String, value: String },
 }
 
-impl Run {
+impl OpenRun {
     /// Takes the lines that were set aside. Before its first line, a run owns only the messages
     /// and the rule just above it, with any noise that drivers print among them.
-    pub fn adopt(&mut self, pending: &mut Vec<Pending>, options: Options) {
+    pub fn adopt(&mut self, pending: &mut Vec<Pending>, options: ReadOptions) {
         const FARTHEST_NOTICE: usize = 8;
-        if self.sheet.last_line == 0 {
+        if self.builder.last_line == 0 {
             let is_near = |pending: &&Pending| !matches!(pending.kind, PendingKind::Break);
             let near = pending.iter().rev().take(FARTHEST_NOTICE).take_while(is_near).count();
             let last = pending.len() - 1;
             for (index, pending) in pending.drain(..).enumerate().skip(last + 1 - near) {
                 let is_notice = matches!(pending.kind, PendingKind::Notice(code) if code != DiagnosticCode::Crashed);
                 if is_notice || matches!(pending.kind, PendingKind::Rule) && index == last {
-                    self.sheet.dump.line = self.sheet.dump.line.min(pending.line.number);
+                    self.builder.dump.line = self.builder.dump.line.min(pending.line.number);
                     self.keep(pending, options);
                 }
             }
@@ -50,33 +50,38 @@ impl Run {
     }
 
     pub fn is_genuine(&self) -> bool {
-        self.reader.is_genuine(&self.sheet)
+        self.reader.is_genuine(&self.builder)
     }
 
     /// Takes the lines that border on its end. With `is_last`, no other run will claim messages.
-    pub fn adopt_trailing(&mut self, pending: &mut Vec<Pending>, is_last: bool, options: Options) {
+    pub fn adopt_trailing(
+        &mut self,
+        pending: &mut Vec<Pending>,
+        is_last: bool,
+        options: ReadOptions,
+    ) {
         let borders = |pending: &&Pending| match pending.kind {
             PendingKind::Elision => true,
             PendingKind::Notice(code) => {
                 is_last || matches!(code, DiagnosticCode::Crashed | DiagnosticCode::BuildFailed)
             }
-            PendingKind::Unknown { .. } => self.sheet.is_padded(),
+            PendingKind::Unknown { .. } => self.builder.is_padded(),
             _ => false,
         };
         let bordering = pending.iter().take_while(borders).count();
         for pending in pending.drain(..bordering) {
-            self.sheet.last_line = pending.line.last_number;
+            self.builder.last_line = pending.line.last_number;
             self.keep(pending, options);
         }
     }
 
-    pub fn conclude(mut self, options: Options) -> Result<Dump, LimitExceeded> {
-        let (tool, dialect) = self.reader.conclude(&mut self.sheet);
+    pub fn conclude(mut self, options: ReadOptions) -> Result<Dump, LimitExceeded> {
+        let (tool, dialect) = self.reader.conclude(&mut self.builder);
         // JSON's devices are counted only now.
-        if self.sheet.is_overfull() {
+        if self.builder.is_overfull() {
             return Err(LimitExceeded::Devices);
         }
-        let mut dump = self.sheet.into_dump(Some(tool), dialect);
+        let mut dump = self.builder.into_dump(Some(tool), dialect);
         dump.title = self
             .title
             .as_ref()
@@ -87,19 +92,19 @@ impl Run {
         Ok(dump)
     }
 
-    fn keep(&mut self, Pending { line, kind }: Pending, options: Options) {
+    fn keep(&mut self, Pending { line, kind }: Pending, options: ReadOptions) {
         match kind {
             PendingKind::Rule => {}
             PendingKind::Break => return,
             PendingKind::Foreign => {
-                self.sheet.note(DiagnosticCode::ForeignLine, line.number, &line.text)
+                self.builder.note(DiagnosticCode::ForeignLine, line.number, &line.text)
             }
             PendingKind::Elision | PendingKind::Remark => {
-                self.sheet.note(DiagnosticCode::Elided, line.number, "text was left out here")
+                self.builder.note(DiagnosticCode::Elided, line.number, "text was left out here")
             }
-            PendingKind::Notice(code) => self.sheet.note(code, line.number, &line.text),
-            PendingKind::Unknown { place, label, value } => {
-                self.sheet.keep_unknown(place, &label, &value, line.number)
+            PendingKind::Notice(code) => self.builder.note(code, line.number, &line.text),
+            PendingKind::Unknown { subject, label, value } => {
+                self.builder.keep_unknown(subject, &label, &value, line.number)
             }
         }
         if options.keep_lines {

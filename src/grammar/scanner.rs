@@ -1,15 +1,15 @@
 //! Finds the dumps in a stream of lines, and decides what the lines between them belong to.
 
+use super::builder::DumpBuilder;
 use super::clinfo::{ColumnReader, JsonReader, ListReader};
 use super::joined::{self, continues_a_run};
 use super::mend::Mended;
-use super::run::{Pending, PendingKind, Run};
-use super::sheet::Sheet;
+use super::run::{OpenRun, Pending, PendingKind};
 use super::stray::{self, Stray};
 use super::{
-    Options, Reader, Verdict, banner::BannerReader, notice, rocminfo::RocminfoReader, shell,
+    LineUse, ReadOptions, Reader, banner::BannerReader, notice, rocminfo::RocminfoReader, shell,
 };
-use crate::record::{DiagnosticCode, Dump, LimitExceeded, OwnLine, Role, Tool};
+use crate::record::{DiagnosticCode, Dump, DumpLine, LimitExceeded, Role, Tool};
 use crate::transcript::Line;
 
 /// A compiler's log within a dump can be this long. After more, the dump is over.
@@ -20,14 +20,14 @@ const MOST_INTRUDERS: usize = 3;
 const LONGEST_ANSWER: usize = 20;
 
 pub struct Scanner {
-    options: Options,
+    options: ReadOptions,
     /// The run that last took a line comes first, unless it is not yet known to be genuine.
-    runs: Vec<Run>,
+    runs: Vec<OpenRun>,
     pending: Vec<Pending>,
-    title: Option<OwnLine>,
+    title: Option<DumpLine>,
     dumps: Vec<Dump>,
     /// Why the host gave no answer, or else the last thing that it said.
-    last_words: Option<(DiagnosticCode, OwnLine)>,
+    failure: Option<(DiagnosticCode, DumpLine)>,
     stray_count: usize,
     last_line: u32,
     /// The end of the last line, if that could be a run's first line with other text before it.
@@ -36,14 +36,14 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    pub fn new(options: Options) -> Self {
+    pub fn new(options: ReadOptions) -> Self {
         Self {
             options,
             runs: Vec::new(),
             pending: Vec::new(),
             title: None,
             dumps: Vec::new(),
-            last_words: None,
+            failure: None,
             stray_count: 0,
             last_line: 0,
             glued: None,
@@ -68,17 +68,18 @@ impl Scanner {
             return Ok(());
         };
         let run = &mut self.runs[index];
-        if run.sheet.is_overfull() {
+        if run.builder.is_overfull() {
             return Err(LimitExceeded::Devices);
         }
-        if !self.pending.is_empty() && (run.sheet.last_line == 0 || run.is_genuine() || index == 0)
+        if !self.pending.is_empty()
+            && (run.builder.last_line == 0 || run.is_genuine() || index == 0)
         {
             run.adopt(&mut self.pending, self.options);
         }
         if self.options.keep_lines {
-            run.lines.push(own_line(&mended, role));
+            run.lines.push(dump_line(&mended, role));
         }
-        (run.sheet.last_line, run.intruders) = (mended.last_number, 0);
+        (run.builder.last_line, run.intruders) = (mended.last_number, 0);
         let has_ended = run.reader.has_ended();
         if self.runs.len() > 1 || has_ended {
             self.settle(index, has_ended);
@@ -93,10 +94,10 @@ impl Scanner {
             .any(|pending| matches!(pending.kind, PendingKind::Break | PendingKind::Foreign));
         let mut index = 0;
         while let Some(run) = self.runs.get_mut(index) {
-            match run.reader.take(&mut run.sheet, line, after_break) {
-                Verdict::Taken(role) => return Some((index, role)),
-                Verdict::Declined => index += 1,
-                Verdict::NextRun => self.close(index, false),
+            match run.reader.take(&mut run.builder, line, after_break) {
+                LineUse::Taken(role) => return Some((index, role)),
+                LineUse::Declined => index += 1,
+                LineUse::NextRun => self.close(index, false),
             }
         }
         None
@@ -105,10 +106,10 @@ impl Scanner {
     fn open(&mut self, line: &Line) -> Option<(usize, Role)> {
         fn attempt<R: Reader + Default + 'static>(
             line: &Line,
-        ) -> Option<(Box<dyn Reader>, Sheet, Role)> {
-            let (mut reader, mut sheet) = (R::default(), Sheet::default());
-            match reader.take(&mut sheet, line, false) {
-                Verdict::Taken(role) => Some((Box::new(reader), sheet, role)),
+        ) -> Option<(Box<dyn Reader>, DumpBuilder, Role)> {
+            let (mut reader, mut builder) = (R::default(), DumpBuilder::default());
+            match reader.take(&mut builder, line, false) {
+                LineUse::Taken(role) => Some((Box::new(reader), builder, role)),
                 _ => None,
             }
         }
@@ -119,14 +120,14 @@ impl Scanner {
             attempt::<JsonReader>,
             attempt::<BannerReader>,
         ];
-        let (reader, mut sheet, role) = attempts.iter().find_map(|attempt| attempt(line))?;
-        sheet.dump.line = line.number;
+        let (reader, mut builder, role) = attempts.iter().find_map(|attempt| attempt(line))?;
+        builder.dump.line = line.number;
         if self.runs.len() > MOST_INTRUDERS {
             self.close(self.runs.len() - 1, false);
         }
-        self.runs.push(Run {
+        self.runs.push(OpenRun {
             reader,
-            sheet,
+            builder,
             title: self.title.take(),
             lines: Vec::new(),
             intruders: 0,
@@ -156,29 +157,28 @@ impl Scanner {
         self.stray_count += 1;
         if stray::title(text).is_some() {
             self.close_all();
-            self.title = Some(own_line(mended, Role::Title));
+            self.title = Some(dump_line(mended, Role::Title));
         } else if let Some((tool, code)) = shell::unstarted_tool(text) {
-            self.add_failure(Some(tool), code, own_line(mended, Role::Message));
+            self.add_failure(Some(tool), code, dump_line(mended, Role::Message));
         } else if let Some(code) = shell::lost_host(text) {
             // ssh's own words say more than the exit code or outcome that the collector adds.
-            let says_more = |(known, line): &(DiagnosticCode, OwnLine)| {
+            let says_more = |(known, line): &(DiagnosticCode, DumpLine)| {
                 *known != DiagnosticCode::NoDump && line.text.contains(": ")
             };
-            if code == DiagnosticCode::TimedOut || !self.last_words.as_ref().is_some_and(says_more)
-            {
-                self.last_words = Some((code, own_line(mended, Role::Message)));
+            if code == DiagnosticCode::TimedOut || !self.failure.as_ref().is_some_and(says_more) {
+                self.failure = Some((code, dump_line(mended, Role::Message)));
             }
         } else if let Some((kind, role)) = self.pending_kind(mended) {
             if matches!(kind, PendingKind::Foreign | PendingKind::Notice(_))
-                && self.last_words.is_none()
+                && self.failure.is_none()
             {
-                self.last_words = Some((DiagnosticCode::NoDump, own_line(mended, Role::Message)));
+                self.failure = Some((DiagnosticCode::NoDump, dump_line(mended, Role::Message)));
             }
             if self.pending.len() >= MOST_STRAYS {
                 self.close_all();
                 self.title = None;
             }
-            self.pending.push(Pending { line: own_line(mended, role), kind });
+            self.pending.push(Pending { line: dump_line(mended, role), kind });
         }
     }
 
@@ -192,13 +192,13 @@ impl Scanner {
                 matches!(pending.kind, PendingKind::Rule | PendingKind::Unknown { .. })
             };
             let run = self.runs.first().filter(|_| self.pending.iter().all(is_own))?;
-            let (label, value) = run.reader.unknown_field(&run.sheet, text)?;
+            let (label, value) = run.reader.unknown_field(&run.builder, text)?;
             // It may be the start of a known line, and its value is in doubt anyway.
             if mended.line.ends_text {
                 return None;
             }
             Some(PendingKind::Unknown {
-                place: run.sheet.place,
+                subject: run.builder.subject,
                 label: label.to_owned(),
                 value: value.to_owned(),
             })
@@ -240,11 +240,11 @@ impl Scanner {
     }
 
     /// Adds a dump of one line.
-    fn add_failure(&mut self, tool: Option<Tool>, code: DiagnosticCode, line: OwnLine) {
-        let mut sheet = Sheet::default();
-        (sheet.dump.line, sheet.last_line) = (line.number, line.last_number);
-        sheet.note(code, line.number, &line.text);
-        self.dumps.push(Dump { lines: vec![line], ..sheet.into_dump(tool, None) });
+    fn add_failure(&mut self, tool: Option<Tool>, code: DiagnosticCode, line: DumpLine) {
+        let mut builder = DumpBuilder::default();
+        (builder.dump.line, builder.last_line) = (line.number, line.last_number);
+        builder.note(code, line.number, &line.text);
+        self.dumps.push(Dump { lines: vec![line], ..builder.into_dump(tool, None) });
     }
 
     pub fn finish(mut self) -> Result<Vec<Dump>, LimitExceeded> {
@@ -252,9 +252,9 @@ impl Scanner {
         if let Some(limit) = self.refusal {
             return Err(limit);
         }
-        let is_answer = self.options.owes_dump || self.stray_count <= LONGEST_ANSWER;
+        let is_answer = self.options.expects_dump || self.stray_count <= LONGEST_ANSWER;
         let silence = || {
-            let line = OwnLine {
+            let line = DumpLine {
                 number: 1,
                 last_number: 1,
                 indent: 0,
@@ -263,14 +263,14 @@ impl Scanner {
             };
             (DiagnosticCode::NoDump, line)
         };
-        let (code, line) = self.last_words.take().unwrap_or_else(silence);
+        let (code, line) = self.failure.take().unwrap_or_else(silence);
         let has_failed = match (code, self.dumps.is_empty()) {
             // A collector says so once the host has fallen silent.
             (DiagnosticCode::TimedOut, false) => {
                 self.last_line.saturating_sub(line.number) as usize <= LONGEST_ANSWER
             }
             (DiagnosticCode::TimedOut | DiagnosticCode::Unreachable, true) => is_answer,
-            (_, has_no_dump) => has_no_dump && self.options.owes_dump,
+            (_, has_no_dump) => has_no_dump && self.options.expects_dump,
         };
         if has_failed {
             self.add_failure(None, code, line);
@@ -280,8 +280,8 @@ impl Scanner {
     }
 }
 
-fn own_line(Mended { line, last_number }: &Mended, role: Role) -> OwnLine {
-    OwnLine {
+fn dump_line(Mended { line, last_number }: &Mended, role: Role) -> DumpLine {
+    DumpLine {
         number: line.number,
         last_number: *last_number,
         indent: line.indent,

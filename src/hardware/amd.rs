@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::record::tsv;
 
 #[derive(Debug)]
-pub struct Chip {
+pub struct AmdChip {
     id: u64,
     pub target: &'static str,
     pub code_name: &'static str,
@@ -29,9 +29,9 @@ pub struct Target {
     pub max_units: Option<u64>,
 }
 
-static CHIPS: LazyLock<Vec<Chip>> = LazyLock::new(|| {
+static CHIPS: LazyLock<Vec<AmdChip>> = LazyLock::new(|| {
     let chip = |[id, target, code_name, kind, other_targets, product, full_units]: [&'static str;
-                    7]| Chip {
+                    7]| AmdChip {
         id: u64::from_str_radix(id.trim_start_matches("0x"), 16)
             .expect("amd-chips.tsv has hexadecimal ids"),
         target,
@@ -57,7 +57,7 @@ static TARGETS: LazyLock<Vec<Target>> = LazyLock::new(|| {
     tsv::rows(include_str!("../../data/amd-targets.tsv")).map(target).collect()
 });
 
-impl Chip {
+impl AmdChip {
     /// Whether some stack prints this target for the chip with no override set.
     pub fn is_printed_as(&self, isa: &str) -> bool {
         let isa_or_alias = [Some(isa), target(isa).and_then(|target| target.alias_of)];
@@ -67,7 +67,7 @@ impl Chip {
     }
 }
 
-pub fn chip(id: u64) -> Option<&'static Chip> {
+pub fn chip(id: u64) -> Option<&'static AmdChip> {
     CHIPS.iter().find(|chip| chip.id == id)
 }
 

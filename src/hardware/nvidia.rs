@@ -4,7 +4,7 @@ use super::{Version, has_words, words};
 use crate::record::tsv;
 
 #[derive(Debug)]
-pub struct Chip {
+pub struct NvidiaChip {
     pub name: &'static str,
     pub capability: &'static str,
 }
@@ -19,7 +19,7 @@ pub struct Generation {
 
 /// The chip of a product. Names that differ only by a suffix can be of different generations
 /// (GTX 750 and GTX 750 Ti, TITAN and TITAN RTX), so only a size or form factor may follow.
-pub fn chip(product: &str) -> Option<Chip> {
+pub fn chip(product: &str) -> Option<NvidiaChip> {
     let is_packaging = |word: &String| {
         ["gb", "sxm", "pcie", "hbm"].iter().any(|mark| word.contains(mark))
             || matches!(word.as_str(), "nvidia" | "corporation")
@@ -46,7 +46,7 @@ pub fn chip(product: &str) -> Option<Chip> {
     };
     tsv::rows(include_str!("../../data/nvidia-chips.tsv"))
         .find(|[_, _, models]| tsv::items(models, ',').any(is_product))
-        .map(|[name, capability, _]| Chip { name, capability })
+        .map(|[name, capability, _]| NvidiaChip { name, capability })
 }
 
 pub fn generation(capability: &str) -> Option<Generation> {

@@ -42,7 +42,7 @@ static RELEASES: LazyLock<Vec<Release>> = LazyLock::new(|| {
 });
 
 /// What a document says of a target in a run of releases.
-pub struct Listing {
+pub struct SupportRow {
     target: &'static str,
     pub releases: RangeInclusive<Version>,
     pub support: Support,
@@ -51,14 +51,14 @@ pub struct Listing {
 
 const SUPPORT_TABLE: &str = include_str!("../../data/rocm-support.tsv");
 
-static LISTINGS: LazyLock<Vec<Listing>> = LazyLock::new(|| {
-    let listing = |[target, releases, status, source]: [&'static str; 4]| {
+static SUPPORT_ROWS: LazyLock<Vec<SupportRow>> = LazyLock::new(|| {
+    let row = |[target, releases, status, source]: [&'static str; 4]| {
         let (first, last) = releases.split_once('-').unwrap_or((releases, releases));
         let support =
             Support::from_spelling(status).expect("rocm-support.tsv holds known statuses");
-        Listing { target, releases: version(first)..=version(last), support, source }
+        SupportRow { target, releases: version(first)..=version(last), support, source }
     };
-    tsv::rows(SUPPORT_TABLE).map(listing).collect()
+    tsv::rows(SUPPORT_TABLE).map(row).collect()
 });
 
 /// The day on which the support table was last compared with its sources.
@@ -69,15 +69,15 @@ pub fn checked_on() -> &'static str {
         .unwrap_or("an unknown day")
 }
 
-pub fn listings(target: &str) -> impl Iterator<Item = &'static Listing> {
-    LISTINGS.iter().filter(move |listing| listing.target == target)
+pub fn support_rows(target: &str) -> impl Iterator<Item = &'static SupportRow> {
+    SUPPORT_ROWS.iter().filter(move |row| row.target == target)
 }
 
 pub fn support(target: &str, release: Version) -> Option<Support> {
     let is_known = RELEASES.iter().any(|known| known.version == release);
-    listings(target)
-        .find(|listing| is_known && listing.releases.contains(&release))
-        .map(|listing| listing.support)
+    support_rows(target)
+        .find(|row| is_known && row.releases.contains(&release))
+        .map(|row| row.support)
 }
 
 /// The releases in which a target was usable, in order.

@@ -27,7 +27,7 @@ pub fn export(store: &Store, hosts: &[(HostId, String)], folder: &Path) -> Resul
     let manifest = File::create_new(&manifest_path).with_context(cannot_write(&manifest_path))?;
     let mut manifest = BufWriter::new(manifest);
     let mut writer =
-        Writer { folder, subfolders: FxHashSet::default(), uses: FxHashMap::default() };
+        FolderWriter { folder, subfolders: FxHashSet::default(), uses: FxHashMap::default() };
     for (id, host) in hosts {
         for record in writer.write_host(store, *id, host)? {
             let line = serde_json::to_string(&record)?;
@@ -39,14 +39,14 @@ pub fn export(store: &Store, hosts: &[(HostId, String)], folder: &Path) -> Resul
 }
 
 /// Makes only new files and folders, so nothing is overwritten and no link leads outside.
-struct Writer<'a> {
+struct FolderWriter<'a> {
     folder: &'a Path,
     subfolders: FxHashSet<String>,
     /// How many files wanted each name, in lower case since some file systems ignore case.
     uses: FxHashMap<String, usize>,
 }
 
-impl Writer<'_> {
+impl FolderWriter<'_> {
     /// Writes each of the host's texts once, and returns a record for each sighting.
     fn write_host(&mut self, store: &Store, id: HostId, host: &str) -> Result<Vec<Record>> {
         let tags = store.tags(id)?;

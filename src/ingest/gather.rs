@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::manifest::{Manifests, Record};
 use super::naming::{self, HostRule, Naming, TimeRule};
-use crate::grammar::{self, Options};
+use crate::grammar::{self, ReadOptions};
 use crate::input::{self, Item, Origin, Problem};
 use crate::record::{Dump, LimitExceeded};
 use crate::store::Packed;
@@ -51,22 +51,22 @@ impl Sighted {
 }
 
 /// One host's text: a file byte for byte, or that host's own lines of a sweep.
-pub struct Entry<'a> {
+pub struct HostText<'a> {
     pub sighted: Sighted,
     pub bytes: &'a [u8],
-    pub owes_dump: bool,
+    pub expects_dump: bool,
     /// A further sighting, in an export, of the text of the entry just before.
     pub repeats_previous: bool,
 }
 
-impl<'a> Entry<'a> {
-    fn new(sighted: Sighted, bytes: &'a [u8], owes_dump: bool) -> Self {
-        Self { sighted, bytes, owes_dump, repeats_previous: false }
+impl<'a> HostText<'a> {
+    fn new(sighted: Sighted, bytes: &'a [u8], expects_dump: bool) -> Self {
+        Self { sighted, bytes, expects_dump, repeats_previous: false }
     }
 
     /// Line numbers are those of the entry's own text.
     pub fn dumps(&self, keep_lines: bool) -> Result<Vec<Dump>, LimitExceeded> {
-        let options = Options { keep_lines, owes_dump: self.owes_dump };
+        let options = ReadOptions { keep_lines, expects_dump: self.expects_dump };
         grammar::read(&transcript::decode(self.bytes), options)
     }
 }
@@ -82,7 +82,7 @@ pub fn gather<T: Send>(
     paths: &[PathBuf],
     database: Option<&Path>,
     naming: &Naming,
-    prepare: impl Fn(Entry) -> Result<Option<T>> + Sync,
+    prepare: impl Fn(HostText) -> Result<Option<T>> + Sync,
     mut deliver: impl FnMut(Vec<Outcome<T>>) -> ControlFlow<()>,
 ) {
     gather_with_progress(paths, database, naming, prepare, &mut |batch, _| deliver(batch));
@@ -95,7 +95,7 @@ pub fn gather_with_progress<T: Send>(
     paths: &[PathBuf],
     database: Option<&Path>,
     naming: &Naming,
-    prepare: impl Fn(Entry) -> Result<Option<T>> + Sync,
+    prepare: impl Fn(HostText) -> Result<Option<T>> + Sync,
     deliver: Deliver<T>,
 ) {
     let gatherer = Gatherer { naming, now: Timestamp::now(), prepare };
@@ -163,7 +163,7 @@ struct Gatherer<'a, F> {
 /// Takes some of one text's outcomes, and the share of that text that is done with them.
 type DeliverPart<'a, T> = &'a mut dyn FnMut(Vec<Outcome<T>>, f64) -> ControlFlow<()>;
 
-impl<T: Send, F: Fn(Entry) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
+impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
     /// Several texts are spread over the threads. A single one may be a large sweep, whose hosts
     /// are spread and delivered a batch at a time.
     fn run(&self, batch: Batch, deliver: Deliver<T>) -> ControlFlow<()> {
@@ -210,7 +210,7 @@ impl<T: Send, F: Fn(Entry) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
         for record in records {
             let bytes = record.original(file);
             let repeats_previous = previous.replace(bytes.len()) == Some(bytes.len());
-            let entry = Entry { repeats_previous, ..Entry::new(record.into(), bytes, true) };
+            let entry = HostText { repeats_previous, ..HostText::new(record.into(), bytes, true) };
             match self.outcome(entry) {
                 Some(Outcome::Entry(entry)) => outcomes.push(Outcome::Entry(entry)),
                 // What is wrong with the text is wrong with each of its sightings.
@@ -222,7 +222,7 @@ impl<T: Send, F: Fn(Entry) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
 
     fn whole(&self, origin: &Origin, bytes: &[u8]) -> Outcome<T> {
         let sighted = self.sighted(origin, &Owner::Unlabelled, None);
-        self.outcome(Entry::new(sighted, bytes, false)).unwrap_or_else(|| no_dump(origin))
+        self.outcome(HostText::new(sighted, bytes, false)).unwrap_or_else(|| no_dump(origin))
     }
 
     fn sweep(
@@ -239,7 +239,7 @@ impl<T: Send, F: Fn(Entry) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
         let outcome = |section: &Section| {
             let (own, lines) = section.extract(text);
             let sighted = self.sighted(origin, &section.owner, Some(lines));
-            self.outcome(Entry::new(sighted, own.as_bytes(), section.owes_dump))
+            self.outcome(HostText::new(sighted, own.as_bytes(), section.expects_dump))
         };
         let (mut done, mut has_delivered) = (0, false);
         for chunk in sections.chunks(BATCH_TEXTS / 2) {
@@ -269,7 +269,7 @@ impl<T: Send, F: Fn(Entry) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
         }
     }
 
-    fn outcome(&self, entry: Entry) -> Option<Outcome<T>> {
+    fn outcome(&self, entry: HostText) -> Option<Outcome<T>> {
         let source = entry.sighted.source.clone();
         match (self.prepare)(entry) {
             Ok(prepared) => prepared.map(Outcome::Entry),

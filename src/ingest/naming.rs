@@ -60,8 +60,8 @@ impl Naming {
         };
         let (name, rule) = by_flag().or_else(by_pattern).or_else(|| by_path(origin)).unzip();
         let name = match (name, owner) {
-            (Some(name), Owner::Part(part)) => Some(format!("{name}/{part}")),
-            (None, Owner::Part(part)) => Some(part.clone()),
+            (Some(name), Owner::Task(part)) => Some(format!("{name}/{part}")),
+            (None, Owner::Task(part)) => Some(part.clone()),
             (name, _) => name,
         };
         (name.into_iter().collect(), rule)
@@ -137,10 +137,10 @@ pub fn folder(origin: &Origin, rule: Option<HostRule>) -> Option<String> {
 #[derive(Default)]
 pub struct Collisions {
     /// Where each host's dump of each tool first came from.
-    first: FxHashMap<(String, Option<Tool>), Arc<Place>>,
+    first: FxHashMap<(String, Option<Tool>), Arc<FirstSource>>,
 }
 
-struct Place {
+struct FirstSource {
     folder: String,
     source: String,
 }
@@ -156,7 +156,8 @@ impl Collisions {
                 return Err(collision(&key.0, &first.source, sighted.host_rule));
             }
         }
-        let place = Arc::new(Place { folder: folder.clone(), source: sighted.source.clone() });
+        let place =
+            Arc::new(FirstSource { folder: folder.clone(), source: sighted.source.clone() });
         for key in keys() {
             self.first.entry(key).or_insert_with(|| place.clone());
         }

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::REVISION;
-use super::gather::{Entry, Outcome, Sighted, gather_with_progress};
+use super::gather::{HostText, Outcome, Sighted, gather_with_progress};
 use super::naming::{Collisions, Naming, TimeRule};
 use super::refresh::{rebuild, refresh};
 use super::repeat;
@@ -56,10 +56,10 @@ pub fn ingest(
 ) -> Result<(Tally, Option<Store>)> {
     let mut store = database.exists().then(|| Store::open(database, Access::Create)).transpose()?;
     let known = store.as_ref().map(Store::original_hashes).transpose()?.unwrap_or_default();
-    let mut writer = Writer { tags: tags.clone(), ..Writer::default() };
+    let mut writer = BatchWriter { tags: tags.clone(), ..BatchWriter::default() };
     std::thread::scope(|scope| {
         let (sender, batches) = mpsc::sync_channel(0);
-        let prepare = |entry: Entry| prepare(entry, &known);
+        let prepare = |entry: HostText| prepare(entry, &known);
         scope.spawn(move || {
             let mut deliver = |batch, done| match sender.send((batch, done)) {
                 Ok(()) => ControlFlow::Continue(()),
@@ -93,7 +93,7 @@ pub fn ingest(
     Ok((writer.tally, store))
 }
 
-fn prepare(entry: Entry, known: &FxHashSet<Hash>) -> Result<Option<Prepared>> {
+fn prepare(entry: HostText, known: &FxHashSet<Hash>) -> Result<Option<Prepared>> {
     let hash = blake3::hash(entry.bytes);
     let fresh = if entry.repeats_previous || known.contains(&hash) {
         None
@@ -110,7 +110,7 @@ fn prepare(entry: Entry, known: &FxHashSet<Hash>) -> Result<Option<Prepared>> {
 }
 
 #[derive(Default)]
-struct Writer {
+struct BatchWriter {
     tags: BTreeMap<String, String>,
     tally: Tally,
     collisions: Collisions,
@@ -118,7 +118,7 @@ struct Writer {
     added: FxHashSet<(HostId, Timestamp, OriginalId)>,
 }
 
-impl Writer {
+impl BatchWriter {
     fn write(&mut self, store: &Store, entries: &[Prepared]) -> Result<()> {
         if store.revision()? != Some(REVISION) {
             rebuild(store)?;

@@ -8,7 +8,7 @@ use blake3::Hash;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
-use crate::grammar::{self, Options};
+use crate::grammar::{self, ReadOptions};
 use crate::machine::{self, Built, DumpSummary};
 use crate::record::Dump;
 use crate::store::{HostId, OriginalId, Packed, Sighting, Store};
@@ -63,7 +63,7 @@ pub struct Timeline {
 }
 
 /// A machine with the dumps that it was built from, which hold their own lines.
-pub struct Dossier {
+pub struct Sources {
     pub built: Built,
     /// By the places that `built` refers to.
     pub dumps: Vec<(Timestamp, Dump)>,
@@ -71,7 +71,7 @@ pub struct Dossier {
 
 /// Only a text that gave a dump, or was a swept host's answer, is ever stored.
 pub fn read_stored(bytes: &[u8], keep_lines: bool) -> Result<Vec<Dump>> {
-    Ok(grammar::read(&transcript::decode(bytes), Options { keep_lines, owes_dump: true })?)
+    Ok(grammar::read(&transcript::decode(bytes), ReadOptions { keep_lines, expects_dump: true })?)
 }
 
 impl Timeline {
@@ -182,7 +182,7 @@ impl Timeline {
     }
 
     /// Line numbers are not stored, so evidence comes from parsing the originals again.
-    pub fn dossier(&self, until: Timestamp) -> Result<Dossier> {
+    pub fn sources(&self, until: Timestamp) -> Result<Sources> {
         let place = |(original, all, position): Read| {
             let mut dump = Dump {
                 source: Some(original.source.clone()),
@@ -196,6 +196,6 @@ impl Timeline {
         };
         let dumps = self.read(until, true)?.into_iter().map(place).collect::<Result<Vec<_>>>()?;
         let borrowed: Vec<_> = dumps.iter().map(|(at, dump)| (*at, dump)).collect();
-        Ok(Dossier { built: machine::build(&self.host, &borrowed), dumps })
+        Ok(Sources { built: machine::build(&self.host, &borrowed), dumps })
     }
 }

@@ -7,7 +7,7 @@ use std::ops::ControlFlow::{self, Continue};
 use jiff::Timestamp;
 
 use super::names::escape_bytes;
-use super::unpack::{Context, Outcome, corrupt, report, unpack};
+use super::unpack::{StreamInfo, Unpacked, corrupt, report, unpack};
 use super::{Item, Origin, Problem, Visit};
 
 /// More than any real archive has of headers before a member, or of padding after the last.
@@ -15,14 +15,14 @@ const FRAMING_BYTES: u64 = 4 << 20;
 
 /// A member's fault is reported under its own name, and the archive goes on.
 fn member(reader: &mut dyn Read, size: u64, origin: &Origin, visit: Visit) -> ControlFlow<()> {
-    let context = Context { size: Some(size), is_member: true, ..Context::default() };
-    let outcome = unpack(reader, origin, context, visit);
+    let stream = StreamInfo { size: Some(size), is_member: true, ..StreamInfo::default() };
+    let outcome = unpack(reader, origin, stream, visit);
     report(outcome, origin, visit)
 }
 
 fn member_origin(
     archive: &Origin,
-    context: Context,
+    stream: StreamInfo,
     name: &[u8],
     modified: Option<Timestamp>,
 ) -> Origin {
@@ -33,7 +33,7 @@ fn member_origin(
         .map(str::to_owned)
         .collect();
     let source = format!("{}!/{}", archive.source, path.join("/"));
-    let (root, below) = if context.is_named {
+    let (root, below) = if stream.is_named {
         ([&archive.root[..], &archive.below].concat().into(), path)
     } else {
         (archive.root.clone(), [archive.below.clone(), path].concat())
@@ -41,14 +41,14 @@ fn member_origin(
     Origin { source, root, below, modified: modified.or(archive.modified), is_misnamed: false }
 }
 
-pub fn tar(reader: &mut dyn Read, origin: &Origin, context: Context, visit: Visit) -> Outcome {
+pub fn tar(reader: &mut dyn Read, origin: &Origin, stream: StreamInfo, visit: Visit) -> Unpacked {
     let allowance = Cell::new(FRAMING_BYTES);
     let mut archive = tar::Archive::new(Rationed(BufReader::new(reader), &allowance));
     for entry in archive.entries()? {
         let entry = entry?;
         let (header, size) = (entry.header(), entry.size());
         allowance.set(size.saturating_add(FRAMING_BYTES));
-        let origin = member_origin(origin, context, &entry.path_bytes(), tar_time(header));
+        let origin = member_origin(origin, stream, &entry.path_bytes(), tar_time(header));
         let flow = match header.entry_type() {
             tar::EntryType::Directory | tar::EntryType::XGlobalHeader => Continue(()),
             tar::EntryType::Regular | tar::EntryType::Continuous | tar::EntryType::GNUSparse => {
@@ -96,7 +96,12 @@ impl<R: Read> Read for Whole<R> {
     }
 }
 
-pub fn zip(reader: impl Read + Seek, origin: &Origin, context: Context, visit: Visit) -> Outcome {
+pub fn zip(
+    reader: impl Read + Seek,
+    origin: &Origin,
+    stream: StreamInfo,
+    visit: Visit,
+) -> Unpacked {
     let mut archive = zip::ZipArchive::new(reader)
         .map_err(|error| corrupt("zip archive")(io::Error::other(error)))?;
     for index in 0..archive.len() {
@@ -104,7 +109,7 @@ pub fn zip(reader: impl Read + Seek, origin: &Origin, context: Context, visit: V
             Ok(entry) if entry.is_dir() => Continue(()),
             Ok(mut entry) => {
                 let (size, modified) = (entry.size(), entry.last_modified().and_then(zip_time));
-                let origin = member_origin(origin, context, entry.name_raw(), modified);
+                let origin = member_origin(origin, stream, entry.name_raw(), modified);
                 member(&mut entry, size, &origin, visit)
             }
             Err(error) => {

@@ -16,7 +16,7 @@ const ARCHIVE_EXTENSIONS: [&str; 5] = [".tar", ".tar.gz", ".tgz", ".tar.zst", ".
 const COMPRESSION_EXTENSIONS: [&str; 2] = [".gz", ".zst"];
 
 #[derive(PartialEq)]
-enum Format {
+enum FileFormat {
     Gzip,
     Zstd,
     Tar,
@@ -28,7 +28,7 @@ enum Format {
 
 /// What is known of a stream before it is read.
 #[derive(Clone, Copy, Default)]
-pub struct Context {
+pub struct StreamInfo {
     pub size: Option<u64>,
     pub layers: usize,
     pub is_member: bool,
@@ -37,29 +37,29 @@ pub struct Context {
 }
 
 /// `Err` is the fault of the stream; `Break` is the visitor's wish to stop.
-pub type Outcome = io::Result<ControlFlow<()>>;
+pub type Unpacked = io::Result<ControlFlow<()>>;
 
 /// Whether a file of these bytes would be read as it is, and neither unpacked nor skipped.
 pub fn is_plain_text(bytes: &[u8]) -> bool {
     let head = &bytes[..bytes.len().min(HEAD_BYTES as usize)];
-    !head.is_empty() && format(head) == Format::Text
+    !head.is_empty() && format(head) == FileFormat::Text
 }
 
 /// A zip's index is at its end, so only a file that can seek spares holding all of it.
 pub fn unpack_file(
     mut file: impl Read + Seek,
     origin: &Origin,
-    context: Context,
+    stream: StreamInfo,
     visit: Visit,
-) -> Outcome {
+) -> Unpacked {
     let head = read_head(&mut file)?;
-    if context.size.is_some() && format(&head) == Format::Zip {
-        return zip(BufReader::new(file), origin, context, visit);
+    if stream.size.is_some() && format(&head) == FileFormat::Zip {
+        return zip(BufReader::new(file), origin, stream, visit);
     }
-    unpack_after(head, &mut file, origin, context, visit)
+    unpack_after(head, &mut file, origin, stream, visit)
 }
 
-pub fn report(outcome: Outcome, origin: &Origin, visit: Visit) -> ControlFlow<()> {
+pub fn report(outcome: Unpacked, origin: &Origin, visit: Visit) -> ControlFlow<()> {
     outcome.unwrap_or_else(|error| visit(Item::Problem(Problem::refused(&origin.source, error))))
 }
 
@@ -69,66 +69,75 @@ fn read_head(reader: &mut dyn Read) -> io::Result<Vec<u8>> {
     Ok(head)
 }
 
-fn format(head: &[u8]) -> Format {
+fn format(head: &[u8]) -> FileFormat {
     let is_control = |byte: &&u8| matches!(byte, 0..=0x07 | 0x0b | 0x0e..=0x1a | 0x1c..=0x1f);
     match head {
-        [0x1f, 0x8b, ..] => Format::Gzip,
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Format::Zstd,
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Format::Zip,
-        [0xfd, b'7', b'z', b'X', b'Z', ..] => Format::Unsupported("xz"),
-        [b'B', b'Z', b'h', b'1'..=b'9', ..] => Format::Unsupported("bzip2"),
-        _ if head.get(257..262) == Some(b"ustar") && head.contains(&0) => Format::Tar,
+        [0x1f, 0x8b, ..] => FileFormat::Gzip,
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => FileFormat::Zstd,
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => FileFormat::Zip,
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => FileFormat::Unsupported("xz"),
+        [b'B', b'Z', b'h', b'1'..=b'9', ..] => FileFormat::Unsupported("bzip2"),
+        _ if head.get(257..262) == Some(b"ustar") && head.contains(&0) => FileFormat::Tar,
         _ if encoding_rs::Encoding::for_bom(head).is_none()
             && head.iter().filter(is_control).count() * 20 > head.len() =>
         {
-            Format::Binary
+            FileFormat::Binary
         }
-        _ => Format::Text,
+        _ => FileFormat::Text,
     }
 }
 
-pub fn unpack(reader: &mut dyn Read, origin: &Origin, context: Context, visit: Visit) -> Outcome {
-    unpack_after(read_head(reader)?, reader, origin, context, visit)
+pub fn unpack(
+    reader: &mut dyn Read,
+    origin: &Origin,
+    stream: StreamInfo,
+    visit: Visit,
+) -> Unpacked {
+    unpack_after(read_head(reader)?, reader, origin, stream, visit)
 }
 
 fn unpack_after(
     head: Vec<u8>,
     rest: &mut dyn Read,
     origin: &Origin,
-    context: Context,
+    stream: StreamInfo,
     visit: Visit,
-) -> Outcome {
-    let inner = Context { size: None, layers: context.layers + 1, ..context };
+) -> Unpacked {
+    let inner = StreamInfo { size: None, layers: stream.layers + 1, ..stream };
     let skipped = match format(&head) {
-        _ if context.layers > MOST_LAYERS => "compressed too many times over".to_owned(),
-        Format::Tar | Format::Zip if context.is_member => "an archive inside an archive".to_owned(),
-        Format::Gzip => {
+        _ if stream.layers > MOST_LAYERS => "compressed too many times over".to_owned(),
+        FileFormat::Tar | FileFormat::Zip if stream.is_member => {
+            "an archive inside an archive".to_owned()
+        }
+        FileFormat::Gzip => {
             let mut decoder = flate2::read::MultiGzDecoder::new(Cursor::new(head).chain(rest));
             return unpack(&mut decoder, origin, inner, visit).map_err(corrupt("gzip data"));
         }
-        Format::Zstd => {
+        FileFormat::Zstd => {
             let mut decoder = zstd::Decoder::new(Cursor::new(head).chain(rest))?;
             return unpack(&mut decoder, origin, inner, visit).map_err(corrupt("zstd data"));
         }
-        Format::Tar => {
-            return tar(&mut Cursor::new(head).chain(rest), origin, context, visit)
+        FileFormat::Tar => {
+            return tar(&mut Cursor::new(head).chain(rest), origin, stream, visit)
                 .map_err(corrupt("tar archive"));
         }
-        Format::Zip => {
-            return zip(Cursor::new(read_rest(head, rest, None, false)?), origin, context, visit);
+        FileFormat::Zip => {
+            return zip(Cursor::new(read_rest(head, rest, None, false)?), origin, stream, visit);
         }
-        Format::Unsupported(name) => {
+        FileFormat::Unsupported(name) => {
             format!("compressed with {name}, which gpudb does not read; try `{name} -d` first")
         }
-        _ if context.size.is_some_and(|size| size > limits::TEXT_BYTES) => {
+        _ if stream.size.is_some_and(|size| size > limits::TEXT_BYTES) => {
             return Err(exceeded(LimitExceeded::Text));
         }
-        Format::Text if head.is_empty() => "empty".to_owned(),
-        Format::Binary if is_misnamed(origin, context) => return Err(io::Error::other(MISNAMED)),
-        Format::Binary => "binary data, or UTF-16 without a byte-order mark".to_owned(),
-        Format::Text => {
-            let origin = Origin { is_misnamed: is_misnamed(origin, context), ..origin.clone() };
-            let text = read_rest(head, rest, context.size, true)?;
+        FileFormat::Text if head.is_empty() => "empty".to_owned(),
+        FileFormat::Binary if is_misnamed(origin, stream) => {
+            return Err(io::Error::other(MISNAMED));
+        }
+        FileFormat::Binary => "binary data, or UTF-16 without a byte-order mark".to_owned(),
+        FileFormat::Text => {
+            let origin = Origin { is_misnamed: is_misnamed(origin, stream), ..origin.clone() };
+            let text = read_rest(head, rest, stream.size, true)?;
             return Ok(visit(Item::Text(origin, text)));
         }
     };
@@ -136,9 +145,9 @@ fn unpack_after(
 }
 
 /// For a stream that is neither an archive nor compressed: whether its name says that it is.
-fn is_misnamed(origin: &Origin, context: Context) -> bool {
+fn is_misnamed(origin: &Origin, stream: StreamInfo) -> bool {
     let has_one_of = |ends: &[&str]| ends.iter().any(|end| origin.source.ends_with(end));
-    has_one_of(&ARCHIVE_EXTENSIONS) || context.layers == 0 && has_one_of(&COMPRESSION_EXTENSIONS)
+    has_one_of(&ARCHIVE_EXTENSIONS) || stream.layers == 0 && has_one_of(&COMPRESSION_EXTENSIONS)
 }
 
 fn exceeded(limit: LimitExceeded) -> io::Error {

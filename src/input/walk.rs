@@ -10,7 +10,7 @@ use std::sync::Arc;
 use walkdir::{DirEntry, WalkDir};
 
 use super::names::{absolute_components, display};
-use super::unpack::{Context, report, unpack, unpack_file};
+use super::unpack::{StreamInfo, report, unpack, unpack_file};
 use super::{Item, Origin, Problem, STDIN, Visit};
 
 /// Where a shell puts `<(command)`. Such a path names a stream, and says nothing of a host.
@@ -55,7 +55,7 @@ impl Walk<'_> {
         let mut origin = Origin { source: display(path), ..Origin::default() };
         if path == Path::new(STDIN) {
             let mut stdin = Counted(io::stdin().lock(), self.bytes_read);
-            let outcome = unpack(&mut stdin, &origin, Context::default(), self.visit);
+            let outcome = unpack(&mut stdin, &origin, StreamInfo::default(), self.visit);
             return report(outcome, &origin, self.visit);
         }
         if path.is_dir() {
@@ -122,8 +122,8 @@ impl Walk<'_> {
             origin.modified = metadata.modified().ok().and_then(|time| time.try_into().ok());
         }
         let start = self.bytes_read.get();
-        let context = Context { size, is_named, ..Context::default() };
-        let outcome = unpack_file(Counted(file, self.bytes_read), &origin, context, self.visit);
+        let stream = StreamInfo { size, is_named, ..StreamInfo::default() };
+        let outcome = unpack_file(Counted(file, self.bytes_read), &origin, stream, self.visit);
         // A file that was skipped or refused is done with, however little of it was read.
         if let Some(size) = size {
             self.bytes_read.set(start.saturating_add(size));

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::describe::{self, Derived};
 use super::identity::Identity;
 use super::merge::{self, Merged};
-use super::sharing::Parts;
+use super::sharing::Components;
 use super::timeline::is_whole;
 use super::{Configuration, Machine, PlatformSummary, Run, TITLE, system, title};
 use crate::record::{Device, DeviceKind, DiagnosticCode, Dump, Fields, Status, Tool, Value};
@@ -29,7 +29,7 @@ pub struct Built {
     pub machine: Machine,
     /// The places of the dumps that the machine rests on, failed ones included.
     pub dumps: Vec<usize>,
-    /// For each part of the machine, the places of its dumps, each with its device's place there.
+    /// For each component of the machine, the places of its dumps, each with its device's place there.
     pub entries: Vec<Vec<(usize, usize)>>,
 }
 
@@ -65,23 +65,23 @@ pub fn build(host: &str, dumps: &[(Timestamp, &Dump)]) -> Built {
     system::note_losses(&mut system, &all, &lost);
     system::copy_printed_fields(&mut system, failures.clone().chain(&bases));
 
-    let mut parts = Parts::default();
-    parts.push(system.iter());
+    let mut components = Components::default();
+    components.push(system.iter());
     for device in &devices {
         let printed = device.fields();
         let derived = derived_fields(device, &printed, &newest, system.text("cpu_model"));
         let others = printed.iter().filter(|field| derived.field(&field.name).is_none());
-        parts.push(derived.iter().chain(others));
+        components.push(derived.iter().chain(others));
     }
-    named.iter().for_each(|gpu| parts.push(title_fields(gpu).iter()));
+    named.iter().for_each(|gpu| components.push(title_fields(gpu).iter()));
     let runs = newest.iter().map(|seen| run(*seen, &bases)).collect();
     let machine = Machine {
         host: host.to_owned(),
         title,
         last_seen: all.last().map_or(Timestamp::UNIX_EPOCH, |seen| seen.at),
         tags: BTreeMap::new(),
-        configuration: Arc::new(Configuration { parts: parts.descriptions, runs }),
-        own: parts.own,
+        configuration: Arc::new(Configuration { components: components.descriptions, runs }),
+        own: components.own,
     };
     let mut dumps: Vec<_> = bases.iter().chain(failures).map(|seen| seen.place).collect();
     dumps.sort_unstable();
@@ -194,7 +194,7 @@ fn derived_fields(
     if !platforms.is_empty() {
         derived.fields.push("opencl_platforms", Value::list(platforms), 0);
     }
-    let has_since_failed = |entry: &merge::Entry| {
+    let has_since_failed = |entry: &merge::DeviceEntry| {
         newest.iter().any(|run| {
             let is_lost_host = run.dump.tool.is_none() && run.at > entry.seen.at;
             is_lost_host || run.dump.tool == Some(entry.tool) && run.dump.status == Status::Failed

@@ -30,12 +30,15 @@ impl FieldList {
             .map(|spec| spec.name)
             .filter(|name| !name.contains('*'))
             .collect();
-        for part in configurations.into_iter().flat_map(|configuration| &configuration.parts) {
+        for component in
+            configurations.into_iter().flat_map(|configuration| &configuration.components)
+        {
             names.extend(
-                part.shared
+                component
+                    .shared
                     .iter()
                     .map(|(name, _)| &**name)
-                    .chain(part.own.iter().map(|name| &**name)),
+                    .chain(component.own.iter().map(|name| &**name)),
             );
         }
         Self(names.into_iter().map(str::to_owned).collect())

@@ -1,6 +1,6 @@
 //! Tells which entries of two lists are the same device.
 
-use super::Part;
+use super::Component;
 use crate::record::DeviceKind;
 
 /// What is known of a device that could tell it from another.
@@ -17,7 +17,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub fn of(device: Part) -> Self {
+    pub fn of(device: Component) -> Self {
         let text = |name| device.text(name).map(str::to_owned);
         Self {
             kind: device.kind(),

@@ -14,7 +14,7 @@ use crate::record::{Device, DeviceKind, Fields, Platform, Status, Tool};
 
 /// One dump's account of a device.
 #[derive(Clone, Copy)]
-pub struct Entry<'a> {
+pub struct DeviceEntry<'a> {
     pub seen: Seen<'a>,
     pub tool: Tool,
     /// The device's place in the dump.
@@ -26,12 +26,12 @@ pub struct Entry<'a> {
 /// One device, with its entries from the most trusted to the least.
 pub struct Merged<'a> {
     pub identity: Identity,
-    pub entries: Vec<Entry<'a>>,
+    pub entries: Vec<DeviceEntry<'a>>,
 }
 
 /// Pairs the devices of each tool's dump, which come in order of trust.
 pub fn merge<'a>(dumps: &[Seen<'a>]) -> Vec<Merged<'a>> {
-    let (mut identities, mut entries): (Vec<Identity>, Vec<Vec<Entry>>) = Default::default();
+    let (mut identities, mut entries): (Vec<Identity>, Vec<Vec<DeviceEntry>>) = Default::default();
     for list in dumps.iter().flat_map(|seen| lists(*seen)) {
         let listed: Vec<_> = list
             .iter()
@@ -69,9 +69,9 @@ pub fn merge<'a>(dumps: &[Seen<'a>]) -> Vec<Merged<'a>> {
 
 /// A dump's entries by platform, since two of one list are never one device. A vendor's own
 /// platform leads, and the order in which a loader happens to find platforms does not count.
-fn lists(seen: Seen<'_>) -> Vec<Vec<Entry<'_>>> {
+fn lists(seen: Seen<'_>) -> Vec<Vec<DeviceEntry<'_>>> {
     let Some(tool) = seen.dump.tool else { return Vec::new() };
-    let entries = seen.dump.devices.iter().enumerate().map(|(index, device)| Entry {
+    let entries = seen.dump.devices.iter().enumerate().map(|(index, device)| DeviceEntry {
         seen,
         tool,
         index,
@@ -100,7 +100,7 @@ pub fn decider<'a>(dumps: &[Seen<'a>], vendor: Option<&str>) -> Option<Seen<'a>>
                 vendor == Some(AMD) && seen.dump.fields.get("hip.target_device").is_none()
             }
             _ => {
-                let shows = |entry: &Entry| {
+                let shows = |entry: &DeviceEntry| {
                     let identity = describe::identify(entry.device, entry.tool, entry.platform);
                     identity.kind == Some(DeviceKind::Gpu) && identity.vendor == vendor
                 };

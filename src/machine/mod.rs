@@ -4,11 +4,11 @@
 //! identities, exact memory sizes and whatever changes from run to run.
 
 mod build;
+mod component;
 mod describe;
 mod filter;
 mod identity;
 mod merge;
-mod part;
 mod sharing;
 mod system;
 mod timeline;
@@ -22,10 +22,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use build::{Built, build};
+pub use component::Component;
 pub use describe::{AMD, NVIDIA, is_generic_name};
 pub use filter::{Condition, FieldList, Operator, glob, order_text, suggest};
 pub use identity::{Identity, pair};
-pub use part::Part;
 pub use sharing::{Configurations, by_configuration};
 pub use timeline::{DumpSummary, fingerprint, relevant};
 pub use title::named_gpus;
@@ -45,7 +45,7 @@ pub struct Machine {
     pub last_seen: Timestamp,
     pub tags: BTreeMap<String, String>,
     pub configuration: Arc<Configuration>,
-    /// For each of the configuration's parts, the values of its `own` names.
+    /// For each of the configuration's components, the values of its `own` names.
     pub own: Vec<Vec<Value>>,
 }
 
@@ -53,7 +53,7 @@ pub struct Machine {
 #[derive(Debug)]
 pub struct Configuration {
     /// The host itself, then each device.
-    pub parts: Vec<Arc<Description>>,
+    pub components: Vec<Arc<Description>>,
     pub runs: Vec<Run>,
 }
 
@@ -87,30 +87,30 @@ pub struct PlatformSummary {
 }
 
 impl Machine {
-    pub fn part(&self, position: usize) -> Part<'_> {
+    pub fn component(&self, position: usize) -> Component<'_> {
         let own = self.own.get(position).map_or(&[][..], Vec::as_slice);
-        Part { position, description: &self.configuration.parts[position], own }
+        Component { position, description: &self.configuration.components[position], own }
     }
 
     /// The fields of the host as a whole.
-    pub fn system(&self) -> Part<'_> {
-        self.part(0)
+    pub fn system(&self) -> Component<'_> {
+        self.component(0)
     }
 
     /// The host, then each device.
-    pub fn parts(&self) -> impl Iterator<Item = Part<'_>> + Clone {
-        (0..self.configuration.parts.len()).map(|position| self.part(position))
+    pub fn components(&self) -> impl Iterator<Item = Component<'_>> + Clone {
+        (0..self.configuration.components.len()).map(|position| self.component(position))
     }
 
-    pub fn devices(&self) -> impl Iterator<Item = Part<'_>> + Clone {
-        self.parts().skip(1)
+    pub fn devices(&self) -> impl Iterator<Item = Component<'_>> + Clone {
+        self.components().skip(1)
     }
 
-    pub fn gpus(&self) -> impl Iterator<Item = Part<'_>> + Clone {
+    pub fn gpus(&self) -> impl Iterator<Item = Component<'_>> + Clone {
         self.devices().filter(|device| device.is(DeviceKind::Gpu))
     }
 
-    pub fn cpus(&self) -> impl Iterator<Item = Part<'_>> + Clone {
+    pub fn cpus(&self) -> impl Iterator<Item = Component<'_>> + Clone {
         self.devices().filter(|device| device.is(DeviceKind::Cpu))
     }
 
@@ -153,7 +153,11 @@ impl Machine {
     }
 
     /// Any field by name: the device's if it has one, else the host's.
-    pub fn field<'a>(&'a self, device: Option<Part<'a>>, name: &str) -> Option<Cow<'a, Value>> {
+    pub fn field<'a>(
+        &'a self,
+        device: Option<Component<'a>>,
+        name: &str,
+    ) -> Option<Cow<'a, Value>> {
         let text = |text: &str| Some(Cow::Owned(text.into()));
         match name {
             "host" => text(&self.host),
@@ -172,8 +176,8 @@ impl Machine {
 
 impl Configuration {
     /// The devices, without the values that are each machine's own.
-    pub fn devices(&self) -> impl Iterator<Item = Part<'_>> {
-        self.parts.iter().enumerate().skip(1).map(|(position, description)| Part {
+    pub fn devices(&self) -> impl Iterator<Item = Component<'_>> {
+        self.components.iter().enumerate().skip(1).map(|(position, description)| Component {
             position,
             description,
             own: &[],

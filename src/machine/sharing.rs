@@ -8,14 +8,14 @@ use super::{Configuration, Description, Machine, Run, group_by};
 use crate::record::catalog::{self, Class};
 use crate::record::{Field, Value};
 
-/// A machine's parts in the making.
+/// A machine's components in the making.
 #[derive(Default)]
-pub struct Parts {
+pub struct Components {
     pub descriptions: Vec<Arc<Description>>,
     pub own: Vec<Vec<Value>>,
 }
 
-impl Parts {
+impl Components {
     /// A card is mostly like the one before it, and then only its own values are copied.
     pub fn push<'a>(&mut self, fields: impl Iterator<Item = &'a Field> + Clone) {
         let like_last = |last: &Arc<Description>| Some((last.clone(), last.fit(fields.clone())?));
@@ -30,7 +30,7 @@ impl Parts {
 }
 
 impl Description {
-    /// Parts fields into those that machines share and the values that they do not.
+    /// Components fields into those that machines share and the values that they do not.
     fn split<'a>(fields: impl Iterator<Item = &'a Field>) -> (Self, Vec<Value>) {
         let (mut description, mut own) = (Self::default(), Vec::new());
         for Field { name, value, .. } in fields {
@@ -72,19 +72,19 @@ struct Known {
 impl Configurations {
     pub fn share(&self, machine: Machine) -> Machine {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut parts = Vec::new();
-        for equal in machine.configuration.parts.chunk_by(Arc::ptr_eq) {
+        let mut components = Vec::new();
+        for equal in machine.configuration.components.chunk_by(Arc::ptr_eq) {
             let shared = known.descriptions.get(&equal[0]).cloned().unwrap_or_else(|| {
                 known.descriptions.insert(equal[0].clone());
                 equal[0].clone()
             });
-            parts.extend(std::iter::repeat_n(shared, equal.len()));
+            components.extend(std::iter::repeat_n(shared, equal.len()));
         }
-        let addresses = parts.iter().map(|part| Arc::as_ptr(part).addr()).collect();
+        let addresses = components.iter().map(|component| Arc::as_ptr(component).addr()).collect();
         let runs = || machine.configuration.runs.clone();
         let entry = known.configurations.entry((addresses, runs()));
         let configuration =
-            entry.or_insert_with(|| Arc::new(Configuration { parts, runs: runs() })).clone();
+            entry.or_insert_with(|| Arc::new(Configuration { components, runs: runs() })).clone();
         Machine { configuration, ..machine }
     }
 }

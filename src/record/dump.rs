@@ -37,7 +37,7 @@ pub struct Dump {
     pub last_line: u32,
     /// Empty unless the reader was asked to keep them.
     #[serde(skip)]
-    pub(crate) lines: Vec<OwnLine>,
+    pub(crate) lines: Vec<DumpLine>,
 }
 
 spelled_enum! {
@@ -184,7 +184,7 @@ impl Device {
 
 /// A line within a dump, with colour, quoting and prefixes taken off.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct OwnLine {
+pub struct DumpLine {
     pub number: u32,
     /// The last physical line, which differs from the first when a terminal wrapped it.
     pub last_number: u32,

@@ -11,7 +11,7 @@ pub mod units;
 mod value;
 
 pub use diagnostic::{Diagnostic, DiagnosticCode};
-pub use dump::{Device, DeviceKind, Dialect, Dump, OwnLine, Platform, Role, Status, Tool};
+pub use dump::{Device, DeviceKind, Dialect, Dump, DumpLine, Platform, Role, Status, Tool};
 pub use fields::{Field, FieldName, Fields};
 pub use limits::LimitExceeded;
 pub use value::Value;

@@ -23,14 +23,14 @@ pub enum Block {
         head: Vec<String>,
         rows: Vec<Vec<String>>,
     },
-    Finding(Finding),
-    Original(Original),
+    Finding(FindingBlock),
+    Original(DumpBlock),
     /// Markup for the fleet page, already escaped. Other formats leave it out.
     Html(String),
 }
 
 #[derive(Debug, Clone)]
-pub struct Finding {
+pub struct FindingBlock {
     pub id: &'static str,
     pub severity: Severity,
     pub message: String,
@@ -44,7 +44,7 @@ pub struct Finding {
 
 /// A dump's own lines.
 #[derive(Debug, Clone)]
-pub struct Original {
+pub struct DumpBlock {
     pub caption: String,
     /// The program that printed it.
     pub command: &'static str,
@@ -81,7 +81,7 @@ impl Block {
     }
 }
 
-impl Finding {
+impl FindingBlock {
     /// `warning target-unsupported`.
     pub fn label(&self) -> String {
         format!("{} {}", self.severity, self.id)

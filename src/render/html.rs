@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use super::document::{self, Block, Document, Finding, Original};
+use super::document::{self, Block, Document, DumpBlock, FindingBlock};
 
 const STYLE: &str = include_str!("page.css");
 const POLICY: &str =
@@ -91,7 +91,7 @@ impl<'a> Page<'a> {
         }
     }
 
-    fn finding(&self, finding: &Finding) -> String {
+    fn finding(&self, finding: &FindingBlock) -> String {
         let seen = finding.evidence.iter().map(|line| {
             let place = escape(&document::place(line));
             let anchor = self.anchors.get(&(line.source.as_str(), line.line));
@@ -103,7 +103,7 @@ impl<'a> Page<'a> {
         let source = finding.source.map(|source| ("More", source.to_owned()));
         let details =
             definitions(hosts.chain(seen).chain([("Try", prose(&finding.advice))]).chain(source));
-        let Finding { severity, id, .. } = finding;
+        let FindingBlock { severity, id, .. } = finding;
         format!(
             "<section class=\"finding {severity}\">\n<h3><span>{severity}</span> <code>{id}</code> \
              {}</h3>\n{details}\n</section>",
@@ -111,7 +111,7 @@ impl<'a> Page<'a> {
         )
     }
 
-    fn original(&mut self, original: &'a Original) -> String {
+    fn original(&mut self, original: &'a DumpBlock) -> String {
         let (mut lines, mut has_hit) = (String::new(), false);
         for (number, text) in &original.lines {
             let anchor = self.anchors.remove(&(original.source.as_str(), *number));

@@ -1,6 +1,6 @@
 //! A document as Jira's wiki markup.
 
-use super::document::{self, Block, Document, Finding, is_within_word, paragraphs, printable};
+use super::document::{self, Block, Document, FindingBlock, is_within_word, paragraphs, printable};
 
 pub fn write(document: &Document) -> String {
     paragraphs(document.iter().filter_map(block))
@@ -55,7 +55,7 @@ fn part_macros(line: &str) -> String {
     })
 }
 
-fn finding(finding: &Finding) -> String {
+fn finding(finding: &FindingBlock) -> String {
     let mut lines = vec![format!("*{}*: {}", finding.label(), escape(&finding.message))];
     lines.extend(finding.hosts.iter().map(|hosts| format!("* Hosts: {}", escape(hosts))));
     lines.extend(finding.evidence.iter().map(|line| {

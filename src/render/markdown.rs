@@ -1,7 +1,7 @@
 //! A document as GitHub's Markdown.
 
 use super::document::{
-    self, Block, Document, Finding, Original, is_within_word, paragraphs, printable,
+    self, Block, Document, DumpBlock, FindingBlock, is_within_word, paragraphs, printable,
 };
 
 pub fn write(document: &Document) -> String {
@@ -46,7 +46,7 @@ fn block(block: &Block) -> Option<String> {
     })
 }
 
-fn finding(finding: &Finding) -> String {
+fn finding(finding: &FindingBlock) -> String {
     let mut lines = vec![
         format!("**{} `{}`**: {}", finding.severity, finding.id, escape(&finding.message)),
         String::new(),
@@ -61,7 +61,7 @@ fn finding(finding: &Finding) -> String {
     lines.join("\n")
 }
 
-fn original(original: &Original) -> String {
+fn original(original: &DumpBlock) -> String {
     let lines: Vec<_> =
         original.lines.iter().map(|(_, line)| document::printable_line(line)).collect();
     let text = lines.join("\n");

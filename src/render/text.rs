@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::{ColumnConstraint, ContentArrangement, Table, Width, presets};
 use textwrap::core::display_width;
 
-use super::document::{self, Block, Document, Finding, printable};
+use super::document::{self, Block, Document, FindingBlock, printable};
 use crate::check::Severity;
 
 const GAP: u16 = 2;
@@ -93,7 +93,7 @@ impl Terminal {
         lines.collect::<Vec<_>>().join("\n")
     }
 
-    fn finding(self, finding: &Finding) -> String {
+    fn finding(self, finding: &FindingBlock) -> String {
         let colour = match finding.severity {
             Severity::Error => AnsiColor::Red,
             Severity::Warning => AnsiColor::Yellow,

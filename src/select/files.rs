@@ -8,8 +8,8 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::{Group, Origin, Selector};
-use crate::ingest::{self, Collisions, Entry, Naming, Original, Outcome, Text, Timeline};
+use super::{Group, Selector, Storage};
+use crate::ingest::{self, Collisions, HostText, Naming, Original, Outcome, Text, Timeline};
 use crate::input::Problem;
 use crate::machine::{self, Configurations, DumpSummary};
 use crate::record::hostlist;
@@ -78,17 +78,17 @@ impl Selector {
             [only] => vec![build(only)?],
             all => all.par_iter().map(build).collect::<Result<_>>()?,
         };
-        Ok(Group { machines, origins: timelines.into_iter().map(Origin::Files).collect() })
+        Ok(Group { machines, storage: timelines.into_iter().map(Storage::Files).collect() })
     }
 }
 
 /// Keeps the text and not its dumps, which take more room and lack their lines.
-fn read(entry: Entry) -> Result<Option<(ingest::Sighted, Original)>> {
+fn read(entry: HostText) -> Result<Option<(ingest::Sighted, Original)>> {
     let dumps: Arc<[_]> = entry.dumps(false)?.iter().map(DumpSummary::of).collect();
     if dumps.is_empty() {
         return Ok(None);
     }
-    let Entry { sighted, bytes, .. } = entry;
+    let HostText { sighted, bytes, .. } = entry;
     let original = Original {
         hash: blake3::hash(bytes),
         at: sighted.at,

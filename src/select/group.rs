@@ -5,16 +5,16 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::Selector;
-use crate::ingest::{Dossier, Timeline};
+use crate::ingest::{Sources, Timeline};
 use crate::machine::Machine;
 
 pub struct Group {
     pub machines: Vec<Machine>,
     /// One for each machine.
-    pub(super) origins: Vec<Origin>,
+    pub(super) storage: Vec<Storage>,
 }
 
-pub(super) enum Origin {
+pub(super) enum Storage {
     Files(Timeline),
     /// The database, as of a time.
     Store(Timestamp),
@@ -22,7 +22,10 @@ pub(super) enum Origin {
 
 impl Group {
     pub(super) fn stored(machines: Vec<Machine>) -> Self {
-        Self { origins: machines.iter().map(|_| Origin::Store(Timestamp::MAX)).collect(), machines }
+        Self {
+            storage: machines.iter().map(|_| Storage::Store(Timestamp::MAX)).collect(),
+            machines,
+        }
     }
 
     pub fn places(&self) -> Vec<usize> {
@@ -30,18 +33,18 @@ impl Group {
     }
 
     pub fn is_stored(&self) -> bool {
-        self.origins.iter().all(|origin| matches!(origin, Origin::Store(_)))
+        self.storage.iter().all(|origin| matches!(origin, Storage::Store(_)))
     }
 
     /// The time as of which a machine is given.
     pub fn until(&self, place: usize) -> Timestamp {
-        if let Origin::Store(until) = self.origins[place] { until } else { Timestamp::MAX }
+        if let Storage::Store(until) = self.storage[place] { until } else { Timestamp::MAX }
     }
 
     pub fn retain(&mut self, mut is_kept: impl FnMut(&Machine) -> bool) {
         let all =
-            std::mem::take(&mut self.machines).into_iter().zip(std::mem::take(&mut self.origins));
-        (self.machines, self.origins) = all.filter(|(machine, _)| is_kept(machine)).unzip();
+            std::mem::take(&mut self.machines).into_iter().zip(std::mem::take(&mut self.storage));
+        (self.machines, self.storage) = all.filter(|(machine, _)| is_kept(machine)).unzip();
     }
 }
 
@@ -57,7 +60,7 @@ impl Selector {
     ) -> Result<Vec<T>> {
         const CHUNK: usize = 256;
         let timeline = |&place: &usize| {
-            if let Origin::Files(timeline) = &group.origins[place] {
+            if let Storage::Files(timeline) = &group.storage[place] {
                 return Ok((place, timeline.clone()));
             }
             let (store, name) = (self.store()?, &group.machines[place].host);
@@ -84,17 +87,17 @@ impl Selector {
     }
 
     /// Calls `work` in parallel on the dossiers of the machines at some places in a group.
-    pub fn map_dossiers<T: Send>(
+    pub fn map_sources<T: Send>(
         &self,
         group: &Group,
         places: &[usize],
-        work: impl Fn(usize, Dossier) -> T + Sync,
+        work: impl Fn(usize, Sources) -> T + Sync,
     ) -> Result<Vec<T>> {
         self.map_timelines(
             group,
             places,
             |place, _| vec![group.until(place)],
-            |place, timeline| Ok(work(place, timeline.dossier(group.until(place))?)),
+            |place, timeline| Ok(work(place, timeline.sources(group.until(place))?)),
         )
     }
 }

@@ -12,7 +12,7 @@ use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 
 pub use group::Group;
-use group::Origin;
+use group::Storage;
 pub use hosts::HostPattern;
 
 use crate::ingest::{self, Naming, Timeline};
@@ -116,7 +116,7 @@ impl Selector {
         for mut group in groups {
             group.retain(|machine| seen.insert((machine.host.clone(), machine.last_seen)));
             all.machines.extend(group.machines);
-            all.origins.extend(group.origins);
+            all.storage.extend(group.storage);
         }
         Ok(all)
     }
@@ -231,6 +231,6 @@ impl Selector {
                 current.machines[0].host
             );
         }
-        Ok(Group { origins: machines.iter().map(|_| Origin::Store(until)).collect(), machines })
+        Ok(Group { storage: machines.iter().map(|_| Storage::Store(until)).collect(), machines })
     }
 }

@@ -7,13 +7,13 @@ use rustc_hash::FxHashMap;
 
 use super::Reading;
 use crate::hardware::{has_words, words};
-use crate::machine::{Machine, Part};
+use crate::machine::{Component, Machine};
 
 /// Keeps the machines that have the word, and returns what held it.
 pub fn retain(machines: &mut Vec<Machine>, reading: Reading, word: &str) -> Vec<String> {
     let wanted = words(word);
     let holds = |name: &str| has_words(&words(name), &wanted);
-    let in_device = |device: Part| {
+    let in_device = |device: Component| {
         let isas = [device.text("isa"), device.text("native_isa")];
         let isa = isas.into_iter().flatten().find(|isa| reading != Reading::Model && holds(isa));
         let is_named = || reading != Reading::Isa && device.names().any(holds);

@@ -137,7 +137,7 @@ impl Store {
 
     fn add_configuration(&self, configuration: &Configuration) -> Result<i64> {
         let parts = configuration
-            .parts
+            .components
             .iter()
             .map(|part| self.add_description(part))
             .collect::<Result<Vec<_>>>()?;
@@ -224,7 +224,11 @@ impl Store {
         let mut own: Vec<Vec<_>> = Vec::new();
         if detail == Detail::Whole {
             own = json_column(row, 5)?;
-            if !own.iter().map(Vec::len).eq(configuration.parts.iter().map(|part| part.own.len())) {
+            if !own
+                .iter()
+                .map(Vec::len)
+                .eq(configuration.components.iter().map(|part| part.own.len()))
+            {
                 return Err(corrupt("a machine does not fit its configuration").into());
             }
         }
@@ -256,7 +260,7 @@ impl Store {
         if parts.is_empty() {
             return Err(corrupt("a configuration has no parts").into());
         }
-        let configuration = Arc::new(Configuration { parts, runs });
+        let configuration = Arc::new(Configuration { components: parts, runs });
         loaded.configurations.insert(id, configuration.clone());
         Ok(configuration)
     }

@@ -68,15 +68,15 @@ pub fn starts_with_opener(text: &str) -> bool {
 
 /// What must come off the lines of one text.
 #[derive(Default)]
-pub struct Survey {
+pub struct Wrappers {
     pub prefixes: Vec<Prefix>,
     /// Some dump has its line ends spelt `\n`, or lies in JSON strings.
     pub has_escapes: bool,
     pub has_json_strings: bool,
 }
 
-pub fn survey(text: &str) -> Survey {
-    let mut survey = Survey::default();
+pub fn survey(text: &str) -> Wrappers {
+    let mut survey = Wrappers::default();
     let cleaner = Cleaner::new(Vec::new());
     let line_end = char::from(super::line_end(text));
     let mut from = 0;

@@ -8,30 +8,30 @@ use crate::record::hostlist::HostList;
 
 /// Who printed a line, as the collector spelt it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Label<'a> {
+pub enum HostLabel<'a> {
     /// A host name or range.
     Hosts(&'a str),
     /// A task number of `srun --label`.
     Task(&'a str),
     /// A pod of `kubectl logs --prefix`, or a host of a gpudb report.
-    Part(&'a str),
+    Pod(&'a str),
 }
 
 /// What a line says of whose output it, or what follows it, is.
 pub enum Mark<'a> {
     /// `n01: text`. Since `Name: gfx90c` looks the same, the whole text decides.
-    Candidate(Label<'a>, &'a str),
+    Candidate(HostLabel<'a>, &'a str),
     /// A label that nothing else looks like, and the line's text.
-    Certain(Label<'a>, &'a str),
+    Certain(HostLabel<'a>, &'a str),
     /// ansible's `n01 | CHANGED | rc=0 >>`, and any text after it, which the next lines continue.
-    Heading(Label<'a>, &'a str),
+    Heading(HostLabel<'a>, &'a str),
     /// The hyphens above and below a host's name in dshbak and `clush -b`.
     Rule,
     /// The end of a code block, and so of the last host's output.
     Fence,
     /// A gpudb report quotes lines in its findings, which must not be read as dumps.
     Skip,
-    Read(Option<Label<'a>>),
+    Read(Option<HostLabel<'a>>),
 }
 
 /// Programs and log levels that put their own name and a colon before a message.
@@ -87,7 +87,7 @@ pub fn mark(line: &str) -> Option<Mark<'_>> {
     if let Some(rest) = line.strip_prefix("[pod/") {
         let (path, text) = rest.split_once(']')?;
         let pod = path.split('/').next()?;
-        return Some(Mark::Certain(Label::Part(pod), text.strip_prefix(' ').unwrap_or(text)));
+        return Some(Mark::Certain(HostLabel::Pod(pod), text.strip_prefix(' ').unwrap_or(text)));
     }
     let word_end = line.bytes().position(|byte| matches!(byte, b' ' | b'\t' | b'\x1b'));
     let (word, rest) = line.split_at(word_end.unwrap_or(line.len()));
@@ -103,7 +103,7 @@ pub fn mark(line: &str) -> Option<Mark<'_>> {
 }
 
 /// Whether the text after a candidate label shows that the label is one.
-pub fn vouches(text: &str) -> bool {
+pub fn proves_label(text: &str) -> bool {
     let text = undecorated(text);
     shows_tool(text) || CONNECTION_MESSAGES.iter().any(|message| text.starts_with(message))
 }
@@ -125,15 +125,15 @@ pub fn ruled_name(line: &str) -> Option<&str> {
     words.all(|count| count.starts_with('(')).then_some(name)
 }
 
-pub fn label(name: &str) -> Option<Label<'_>> {
+pub fn label(name: &str) -> Option<HostLabel<'_>> {
     let begins_a_name = name.starts_with(char::is_alphanumeric);
     let is_word = !name.ends_with(|c: char| c.is_ascii_digit());
     let is_program = name.bytes().any(|byte| byte == b'/')
         || is_word && NOT_HOSTS.iter().any(|word| word.eq_ignore_ascii_case(name));
     match name {
         _ if !begins_a_name || is_program => None,
-        _ if name.bytes().all(|byte| byte.is_ascii_digit()) => Some(Label::Task(name)),
-        _ => Some(Label::Hosts(name)),
+        _ if name.bytes().all(|byte| byte.is_ascii_digit()) => Some(HostLabel::Task(name)),
+        _ => Some(HostLabel::Hosts(name)),
     }
 }
 
@@ -216,20 +216,20 @@ fn ad_hoc_heading<'a>(host: &'a str, rest: &'a str) -> Option<Mark<'a>> {
             Some(after.split_at(after.find(mark).filter(|at| *at < 20)? + mark.len()).1)
         })?
     };
-    Some(Mark::Heading(Label::Hosts(host), text))
+    Some(Mark::Heading(HostLabel::Hosts(host), text))
 }
 
 /// `ok: [n01] => {` and `fatal: [n40]: UNREACHABLE! => {`.
 fn playbook_heading(rest: &str) -> Option<Mark<'_>> {
     let (host, text) = rest.strip_prefix(" [")?.split_once(']')?;
     text.contains("=>")
-        .then(|| Mark::Heading(Label::Hosts(host), text.trim_start_matches([':', ' '])))
+        .then(|| Mark::Heading(HostLabel::Hosts(host), text.trim_start_matches([':', ' '])))
 }
 
 fn report_marker(rest: &str) -> Option<Mark<'_>> {
     match rest.trim().strip_prefix("gpudb: ")?.strip_suffix(" -->")? {
         "skip" => Some(Mark::Skip),
         "read" => Some(Mark::Read(None)),
-        other => Some(Mark::Read(Some(Label::Part(other.strip_prefix("read ")?)))),
+        other => Some(Mark::Read(Some(HostLabel::Pod(other.strip_prefix("read ")?)))),
     }
 }

@@ -6,15 +6,15 @@ use std::fmt;
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct LineMap {
     /// Each line lies `step` past the one before, `count` times over.
-    runs: Vec<Run>,
+    strides: Vec<Stride>,
     last: u32,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-struct Run {
+struct Stride {
     step: u32,
     count: u32,
-    /// The extracted and physical numbers of the line before the run.
+    /// The extracted and physical numbers of the line before the stride.
     before: (u32, u32),
 }
 
@@ -24,11 +24,13 @@ impl LineMap {
     }
 
     fn extend(&mut self, step: u32, count: u32) {
-        match self.runs.last_mut() {
-            Some(run) if run.step == step => run.count = run.count.saturating_add(count),
+        match self.strides.last_mut() {
+            Some(stride) if stride.step == step => {
+                stride.count = stride.count.saturating_add(count)
+            }
             last => {
-                let lines = last.map_or(0, |run| run.before.0.saturating_add(run.count));
-                self.runs.push(Run { step, count, before: (lines, self.last) });
+                let lines = last.map_or(0, |stride| stride.before.0.saturating_add(stride.count));
+                self.strides.push(Stride { step, count, before: (lines, self.last) });
             }
         }
         self.last = self.last.saturating_add(step.saturating_mul(count));
@@ -36,19 +38,19 @@ impl LineMap {
 
     /// The physical number of line `extracted`, both counted from 1.
     pub fn physical(&self, extracted: u32) -> u32 {
-        let runs_before = self.runs.partition_point(|run| run.before.0 < extracted);
-        self.runs[..runs_before].last().map_or(extracted, |run| {
-            let past_run = run.step.saturating_mul(extracted - run.before.0);
+        let strides_before = self.strides.partition_point(|stride| stride.before.0 < extracted);
+        self.strides[..strides_before].last().map_or(extracted, |stride| {
+            let past_stride = stride.step.saturating_mul(extracted - stride.before.0);
             // A lone line that holds carriage returns reads as several once it is extracted.
-            run.before.1.saturating_add(past_run).min(self.last)
+            stride.before.1.saturating_add(past_stride).min(self.last)
         })
     }
 
     /// Reads what `Display` writes.
     pub fn parse(text: &str) -> Option<Self> {
         let mut map = Self::default();
-        for run in text.split_terminator(',') {
-            let (step, count) = run.split_once('x').unwrap_or((run, "1"));
+        for stride in text.split_terminator(',') {
+            let (step, count) = stride.split_once('x').unwrap_or((stride, "1"));
             map.extend(step.parse().ok()?, count.parse().ok()?);
         }
         Some(map)
@@ -58,7 +60,7 @@ impl LineMap {
 /// Steps between lines, with repeats counted: lines 5, 6, 7 and 20 are `5,1x2,13`.
 impl fmt::Display for LineMap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, Run { step, count, .. }) in self.runs.iter().enumerate() {
+        for (index, Stride { step, count, .. }) in self.strides.iter().enumerate() {
             let comma = if index == 0 { "" } else { "," };
             match count {
                 1 => write!(f, "{comma}{step}")?,

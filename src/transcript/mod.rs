@@ -4,8 +4,8 @@
 //! tools. [`split`] parts a sweep by host; [`read_lines`] cleans one host's text.
 
 mod anchor;
-mod census;
 mod clean;
+mod confirm;
 mod label;
 mod line_map;
 mod prefix;

@@ -40,10 +40,10 @@ fn clock(input: &str) -> IResult<&str, &str> {
 
 /// The form of a logger's prefix, such as `[worker-12] INFO `.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Prefix(Vec<Token>);
+pub struct Prefix(Vec<PrefixPart>);
 
 #[derive(Debug, PartialEq, Eq)]
-enum Token {
+enum PrefixPart {
     /// Times, counters and process ids change from line to line.
     Number,
     /// So does the level: `INFO`, `WARN`.
@@ -75,7 +75,7 @@ impl Prefix {
         let mut tokens = Vec::new();
         let mut rest = head;
         while let Some(first) = rest.chars().next() {
-            let candidates = [Token::Number, Token::Level, Token::Literal(first)];
+            let candidates = [PrefixPart::Number, PrefixPart::Level, PrefixPart::Literal(first)];
             let (after, token) =
                 candidates.into_iter().find_map(|token| Some((token.strip(rest)?, token)))?;
             tokens.push(token);
@@ -95,7 +95,7 @@ impl Prefix {
     }
 }
 
-impl Token {
+impl PrefixPart {
     fn strip<'a>(&self, text: &'a str) -> Option<&'a str> {
         match self {
             Self::Literal(literal) => text.strip_prefix(*literal),

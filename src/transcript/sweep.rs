@@ -1,12 +1,12 @@
 //! Parts the output of a parallel shell by host, however its lines interleave.
 //!
-//! A section holds only the places of its lines, so a sweep is in memory once.
+//! A section holds only the starts of its lines, so a sweep is in memory once.
 
 use rustc_hash::FxHashMap;
 
 use super::anchor::has_opener;
-use super::census::{Confirmed, confirmed_labels, may_have_labels};
-use super::label::{self, Label, Mark};
+use super::confirm::{Confirmed, confirmed_labels, may_have_labels};
+use super::label::{self, HostLabel, Mark};
 use super::{LineMap, line_end, physical_lines};
 use crate::record::{LimitExceeded, limits};
 
@@ -16,7 +16,7 @@ pub enum Owner {
     /// Several, where the collector folded equal output.
     Hosts(Vec<String>),
     /// A task or pod. It names no node, so it is appended to the name that the path gives.
-    Part(String),
+    Task(String),
     /// The lines that carry no label.
     Unlabelled,
 }
@@ -26,14 +26,14 @@ pub enum Owner {
 pub struct Section {
     pub owner: Owner,
     /// Whether the sweep ran one of the tools, so that a section with no dump is a failure.
-    pub owes_dump: bool,
-    places: Vec<Place>,
+    pub expects_dump: bool,
+    starts: Vec<LineStart>,
     line_end: u8,
 }
 
 /// Where the text of a line begins, past its label.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
+struct LineStart {
     offset: u32,
     number: u32,
 }
@@ -42,13 +42,13 @@ impl Section {
     /// The owner's own lines, less the labels.
     pub fn extract(&self, sweep: &str) -> (String, LineMap) {
         let (mut text, mut map) = (String::new(), LineMap::default());
-        for place in &self.places {
-            let rest = &sweep[place.offset as usize..];
+        for start in &self.starts {
+            let rest = &sweep[start.offset as usize..];
             match memchr::memchr(self.line_end, rest.as_bytes()) {
                 Some(end) => text.extend([&rest[..end], "\n"]),
                 None => text.push_str(rest),
             }
-            map.push(place.number);
+            map.push(start.number);
         }
         (text, map)
     }
@@ -96,7 +96,7 @@ fn sort<'a>(text: &'a str, confirmed: Confirmed<'a>) -> Result<Sorter<'a>, Limit
         let mark = label::mark(line.text);
         after_rule = matches!(mark, Some(Mark::Rule));
         let end = line.start + line.text.len();
-        sorter.sort(mark, line.text, |own| Place {
+        sorter.sort(mark, line.text, |own| LineStart {
             offset: (end - own.len()) as u32,
             number: line.number,
         });
@@ -108,10 +108,10 @@ fn sort<'a>(text: &'a str, confirmed: Confirmed<'a>) -> Result<Sorter<'a>, Limit
 struct Sorter<'a> {
     confirmed: Confirmed<'a>,
     /// In order of first appearance. The first is for lines without a label.
-    buckets: Vec<(Option<Label<'a>>, Vec<Place>)>,
-    bucket_of: FxHashMap<Label<'a>, usize>,
+    buckets: Vec<(Option<HostLabel<'a>>, Vec<LineStart>)>,
+    bucket_of: FxHashMap<HostLabel<'a>, usize>,
     /// Of the last labelled line, since a host's lines come in bursts.
-    latest: Option<(Label<'a>, usize)>,
+    latest: Option<(HostLabel<'a>, usize)>,
     /// The bucket for lines without a label, or `None` while they are to be skipped.
     block: Option<usize>,
     is_report: bool,
@@ -132,14 +132,14 @@ impl<'a> Sorter<'a> {
         }
     }
 
-    fn bucket(&mut self, label: Label<'a>) -> usize {
+    fn bucket(&mut self, label: HostLabel<'a>) -> usize {
         *self.bucket_of.entry(label).or_insert_with(|| {
             self.buckets.push((Some(label), Vec::new()));
             self.buckets.len() - 1
         })
     }
 
-    fn confirmed_bucket(&mut self, label: Label<'a>) -> Option<usize> {
+    fn confirmed_bucket(&mut self, label: HostLabel<'a>) -> Option<usize> {
         if self.latest.is_none_or(|(latest, _)| latest != label) {
             self.latest = self.confirmed.contains(label).then(|| (label, self.bucket(label)));
         }
@@ -152,7 +152,7 @@ impl<'a> Sorter<'a> {
         self.block = Some(label.map_or(0, |label| self.bucket(label)));
     }
 
-    fn sort(&mut self, mark: Option<Mark<'a>>, line: &'a str, place: impl Fn(&str) -> Place) {
+    fn sort(&mut self, mark: Option<Mark<'a>>, line: &'a str, start: impl Fn(&str) -> LineStart) {
         let (bucket, own) = match mark {
             Some(Mark::Skip) => {
                 (self.block, self.is_report) = (None, true);
@@ -182,7 +182,7 @@ impl<'a> Sorter<'a> {
         if let Some(bucket) = bucket {
             self.ran_tool =
                 self.ran_tool || bucket > 0 && (has_opener(own) || label::shows_tool(own));
-            self.buckets[bucket].1.push(place(own));
+            self.buckets[bucket].1.push(start(own));
         }
     }
 
@@ -190,7 +190,7 @@ impl<'a> Sorter<'a> {
         if self.buckets.len() == 1 && !self.is_report {
             return Ok(None);
         }
-        let (labels, mut places): (Vec<_>, Vec<_>) = self.buckets.into_iter().unzip();
+        let (labels, mut starts): (Vec<_>, Vec<_>) = self.buckets.into_iter().unzip();
         let owners = owners(&labels)?;
         let mut uses_left = vec![0; labels.len()];
         owners.iter().flat_map(|(_, buckets)| buckets).for_each(|&bucket| uses_left[bucket] += 1);
@@ -199,31 +199,31 @@ impl<'a> Sorter<'a> {
             for bucket in buckets {
                 uses_left[bucket] -= 1;
                 if uses_left[bucket] == 0 && own.is_empty() {
-                    own = std::mem::take(&mut places[bucket]);
+                    own = std::mem::take(&mut starts[bucket]);
                 } else {
-                    own.extend(&places[bucket]);
+                    own.extend(&starts[bucket]);
                 }
             }
             own.sort();
-            let owes_dump = self.ran_tool && owner != Owner::Unlabelled;
-            Section { owner, owes_dump, places: own, line_end }
+            let expects_dump = self.ran_tool && owner != Owner::Unlabelled;
+            Section { owner, expects_dump, starts: own, line_end }
         });
         Ok(Some(sections.collect()))
     }
 }
 
 /// Each owner with its buckets. Hosts that stand under the same labels are one owner.
-fn owners(labels: &[Option<Label>]) -> Result<Vec<(Owner, Vec<usize>)>, LimitExceeded> {
+fn owners(labels: &[Option<HostLabel>]) -> Result<Vec<(Owner, Vec<usize>)>, LimitExceeded> {
     let mut owners = Vec::new();
     let mut memberships: Vec<(String, usize)> = Vec::new();
     for (bucket, label) in labels.iter().enumerate() {
         match *label {
             None => owners.push((Owner::Unlabelled, vec![bucket])),
-            Some(Label::Task(task)) => {
-                owners.push((Owner::Part(format!("task-{task}")), vec![bucket]))
+            Some(HostLabel::Task(task)) => {
+                owners.push((Owner::Task(format!("task-{task}")), vec![bucket]))
             }
-            Some(Label::Part(name)) => owners.push((Owner::Part(name.to_owned()), vec![bucket])),
-            Some(Label::Hosts(range)) => {
+            Some(HostLabel::Pod(name)) => owners.push((Owner::Task(name.to_owned()), vec![bucket])),
+            Some(HostLabel::Hosts(range)) => {
                 let hosts = label::host_list(range)
                     .map_or(Ok(vec![range.to_owned()]), |list| list.expand())?;
                 memberships.extend(hosts.into_iter().map(|host| (host, bucket)));

@@ -39,7 +39,7 @@ fn check(context: &mut Context) {
          output of `rocminfo` to work out."
             .to_owned()
     };
-    let name = |gpu: Part| gpu.target().unwrap_or(gpu.model()).to_owned();
+    let name = |gpu: Component| gpu.target().unwrap_or(gpu.model()).to_owned();
     context.report(
         if integrated == 0 { Warning } else { Note },
         format!(

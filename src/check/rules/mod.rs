@@ -9,7 +9,7 @@ mod prelude {
     pub use crate::check::Clue;
     pub use crate::check::Severity::{Error, Note, Warning};
     pub use crate::check::context::{Context, field, is_overridden, system_field};
-    pub use crate::machine::Part;
+    pub use crate::machine::Component;
     pub use crate::record::DiagnosticCode::*;
     pub use crate::record::Tool;
 }

@@ -1,11 +1,11 @@
 //! The layouts with a label and a value on each line: AMD's `Label: value`, the distributions'
 //! two columns, and their `--raw`.
 
-use super::listing::Listing;
+use super::listing::PlatformList;
+use crate::grammar::builder::{DumpBuilder, Subject};
 use crate::grammar::label::{self, Constant, Heading, Label, Labelled};
-use crate::grammar::sheet::{Place, Sheet};
 use crate::grammar::value::{self, Address};
-use crate::grammar::{Reader, Verdict, notice, stray};
+use crate::grammar::{LineUse, Reader, notice, stray};
 use crate::record::catalog::{FieldSpec, Scope, Syntax};
 use crate::record::{DiagnosticCode, Dialect, Role, Tool, Value};
 use crate::transcript::Line;
@@ -13,7 +13,7 @@ use crate::transcript::Line;
 pub const AMD_LABEL_WITHOUT_COLON: &str = "Single precision floating point capability";
 
 #[derive(Default, Clone, Copy, PartialEq, Eq)]
-enum Section {
+enum ColumnSection {
     #[default]
     Body,
     /// The free-form block of AMD's `clinfo -v`.
@@ -25,33 +25,33 @@ enum Section {
 
 #[derive(Default)]
 pub struct ColumnReader {
-    listing: Listing,
+    listing: PlatformList,
     dialect: Option<Dialect>,
-    section: Section,
+    section: ColumnSection,
     /// The last property, which lines without a label continue.
     last: Option<&'static FieldSpec>,
     /// The last block of flags, which `Yes` lines add to.
     block: Option<&'static FieldSpec>,
     /// Something was read that only clinfo prints.
-    has_telltale: bool,
+    has_unique_line: bool,
     /// A label was read that speaks of OpenCL's platforms or devices, as other programs do too.
-    has_subject: bool,
+    names_platform_or_device: bool,
 }
 
 impl Reader for ColumnReader {
-    fn take(&mut self, sheet: &mut Sheet, line: &Line, after_break: bool) -> Verdict {
+    fn take(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse {
         let (is_tagged, text) = strip_raw_tag(&line.text);
         let labelled = label::leading(text).filter(|labelled| {
             dialect_of(labelled.label)
                 .is_some_and(|dialect| self.dialect.is_none_or(|own| own == dialect))
-                && !extends_known_label(sheet, labelled, line)
+                && !extends_known_label(builder, labelled, line)
         });
         let Some(labelled) = labelled else {
-            return self.unlabelled(sheet, line, after_break);
+            return self.unlabelled(builder, line, after_break);
         };
         let is_doubtful = labelled.label.is_common_word()
             || after_break
-                && sheet.is_padded()
+                && builder.is_padded()
                 && !labelled.is_padded
                 && !labelled.value.is_empty();
         if is_doubtful
@@ -60,48 +60,54 @@ impl Reader for ColumnReader {
                     && value::boolean(labelled.value).is_none()
                     && !labelled.is_padded)
         {
-            return Verdict::Declined;
+            return LineUse::Declined;
         }
         let verdict = match (labelled.label.heading, labelled.label.flag) {
-            (Some(heading), _) => self.heading(sheet, heading, labelled, line),
-            (None, Some(flag)) => Verdict::Taken(self.flag(sheet, flag, labelled.value, line)),
-            (None, None) => self.property(sheet, labelled, line),
+            (Some(heading), _) => self.heading(builder, heading, labelled, line),
+            (None, Some(flag)) => LineUse::Taken(self.flag(builder, flag, labelled.value, line)),
+            (None, None) => self.property(builder, labelled, line),
         };
-        if let Verdict::Taken(role) = verdict {
+        if let LineUse::Taken(role) = verdict {
             self.dialect = dialect_of(labelled.label);
-            self.has_telltale |= is_tagged;
+            self.has_unique_line |= is_tagged;
             if !labelled.value.is_empty() {
-                sheet.count_line(role, labelled.is_padded);
+                builder.count_line(role, labelled.is_padded);
             }
         }
         verdict
     }
 
-    fn unknown_field<'a>(&self, sheet: &Sheet, text: &'a str) -> Option<(&'a str, &'a str)> {
+    fn unknown_field<'a>(
+        &self,
+        builder: &DumpBuilder,
+        text: &'a str,
+    ) -> Option<(&'a str, &'a str)> {
         if self.dialect? == Dialect::Amd {
             // The first releases end a device with `Error : atomics mismatch!` and the like.
-            return stray::colon_field(text, sheet.is_padded());
+            return stray::colon_field(text, builder.is_padded());
         }
         let (label, value) = split_at_gap(strip_raw_tag(text).1)?;
-        (stray::is_label_like(label) && sheet.place != Place::Dump).then_some((label, value))
+        (stray::is_label_like(label) && builder.subject != Subject::Dump).then_some((label, value))
     }
 
-    fn is_genuine(&self, sheet: &Sheet) -> bool {
+    fn is_genuine(&self, builder: &DumpBuilder) -> bool {
         const LEAST_UNPADDED: usize = 4;
         let is_laid_out = match self.dialect {
             Some(Dialect::Amd) => {
-                sheet.padded_lines > 1
-                    && sheet.padded_lines == sheet.sound_lines
-                    && !sheet.has_noted(DiagnosticCode::UnknownLabel)
+                builder.padded_lines > 1
+                    && builder.padded_lines == builder.read_lines
+                    && !builder.has_noted(DiagnosticCode::UnknownLabel)
             }
-            Some(Dialect::Columns) => sheet.padded_lines > 0 || sheet.sound_lines >= LEAST_UNPADDED,
+            Some(Dialect::Columns) => {
+                builder.padded_lines > 0 || builder.read_lines >= LEAST_UNPADDED
+            }
             _ => false,
         };
-        self.has_telltale || self.has_subject && is_laid_out
+        self.has_unique_line || self.names_platform_or_device && is_laid_out
     }
 
-    fn conclude(&mut self, sheet: &mut Sheet) -> (Tool, Option<Dialect>) {
-        self.listing.conclude(sheet);
+    fn conclude(&mut self, builder: &mut DumpBuilder) -> (Tool, Option<Dialect>) {
+        self.listing.conclude(builder);
         (Tool::Clinfo, self.dialect)
     }
 }
@@ -109,111 +115,120 @@ impl Reader for ColumnReader {
 impl ColumnReader {
     fn heading(
         &mut self,
-        sheet: &mut Sheet,
+        builder: &mut DumpBuilder,
         heading: Heading,
         labelled: Labelled,
         line: &Line,
-    ) -> Verdict {
+    ) -> LineUse {
         let count = labelled.value.parse::<u64>().ok();
         // A count that the text ends in may have lost digits, unless it is 0.
         let sure_count = count.filter(|&count| count == 0 || !line.unterminated);
         self.last = None;
         match heading {
             Heading::PlatformCount if count.is_some() => {
-                if sheet.last_line > 0 {
-                    return Verdict::NextRun;
+                if builder.last_line > 0 {
+                    return LineUse::NextRun;
                 }
                 sure_count
                     .into_iter()
-                    .for_each(|count| self.listing.announce_platforms(sheet, count, line.number));
+                    .for_each(|count| self.listing.announce_platforms(builder, count, line.number));
                 let is_columns = !labelled.label.has_colon();
-                self.has_telltale = labelled.label.text.starts_with('#')
+                self.has_unique_line = labelled.label.text.starts_with('#')
                     || labelled.is_padded && (is_columns || count == Some(0))
                     || is_columns && count == Some(0);
             }
             Heading::DeviceCount if count.is_some() => {
-                self.section = Section::Body;
-                self.listing.open_list(sheet, sure_count);
+                self.section = ColumnSection::Body;
+                self.listing.open_list(builder, sure_count);
             }
             Heading::OfflineCount => {
-                (self.listing.is_past_hardware, sheet.place) = (true, Place::Dump)
+                (self.listing.is_past_hardware, builder.subject) = (true, Subject::Dump)
             }
-            Heading::Group => return Verdict::Taken(Role::Heading),
-            Heading::ImageFormats => self.section = Section::ImageFormats,
+            Heading::Group => return LineUse::Taken(Role::Heading),
+            Heading::ImageFormats => self.section = ColumnSection::ImageFormats,
             Heading::NullTrailer | Heading::LoaderTrailer => {
                 self.section = if heading == Heading::NullTrailer {
-                    Section::NullPlatform
+                    ColumnSection::NullPlatform
                 } else {
-                    Section::Loader
+                    ColumnSection::Loader
                 };
-                sheet.place = Place::Dump;
-                return Verdict::Taken(Role::Trailer);
+                builder.subject = Subject::Dump;
+                return LineUse::Taken(Role::Trailer);
             }
-            _ => return Verdict::Declined,
+            _ => return LineUse::Declined,
         }
-        self.has_subject = true;
-        Verdict::Taken(if count.is_some() { Role::Field } else { Role::Heading })
+        self.names_platform_or_device = true;
+        LineUse::Taken(if count.is_some() { Role::Field } else { Role::Heading })
     }
 
-    fn property(&mut self, sheet: &mut Sheet, labelled: Labelled, line: &Line) -> Verdict {
+    fn property(&mut self, builder: &mut DumpBuilder, labelled: Labelled, line: &Line) -> LineUse {
         let Labelled { label, value, .. } = labelled;
         let specs = || label.fields.iter().copied().filter(|spec| spec.scope.is_clinfo());
         let (Some(spec), Some(dialect)) = (specs().next(), dialect_of(label)) else {
-            return Verdict::Declined;
+            return LineUse::Declined;
         };
         let is_name = matches!(spec.name, "CL_PLATFORM_NAME" | "CL_DEVICE_NAME");
         if is_name
-            && (self.section == Section::NullPlatform
-                || is_filtered_trailer(sheet, spec, value, line))
+            && (self.section == ColumnSection::NullPlatform
+                || is_filtered_trailer(builder, spec, value, line))
         {
-            return Verdict::Taken(Role::Trailer);
+            return LineUse::Taken(Role::Trailer);
         }
-        let is_in_trailer = matches!(self.section, Section::NullPlatform | Section::Loader);
+        let is_in_trailer =
+            matches!(self.section, ColumnSection::NullPlatform | ColumnSection::Loader);
         let may_begin_run = is_name
             || spec.scope == Scope::Platform
             || spec.name == "CL_DEVICE_TYPE" && dialect == Dialect::Amd;
         // After the last device, or none, a device's line is not this run's.
-        let may_begin_run = may_begin_run || !matches!(sheet.place, Place::Device(_));
+        let may_begin_run = may_begin_run || !matches!(builder.subject, Subject::Device(_));
         if spec.scope != Scope::Loader
             && (is_in_trailer
-                || sheet.has_noted(DiagnosticCode::NoPlatform)
-                || may_begin_run && !self.listing.is_past_hardware && self.listing.is_whole(sheet))
+                || builder.has_noted(DiagnosticCode::NoPlatform)
+                || may_begin_run
+                    && !self.listing.is_past_hardware
+                    && self.listing.is_whole(builder))
         {
-            return Verdict::NextRun;
+            return LineUse::NextRun;
         }
         let follows_profile = self.last.is_some_and(|last| last.name == "CL_PLATFORM_PROFILE");
-        self.has_telltale |= dialect == Dialect::Amd
+        self.has_unique_line |= dialect == Dialect::Amd
             && (follows_profile && spec.name == "CL_PLATFORM_VERSION"
-                || sheet.sound_lines > 0
+                || builder.read_lines > 0
                     && (label.text == "Board name:"
                         || label.text == "Vendor ID:" && value.ends_with('h')
                         || label.text == "Max work items dimensions:"));
-        self.has_subject |= is_name && label.text.contains(' ')
+        self.names_platform_or_device |= is_name && label.text.contains(' ')
             || spec.scope == Scope::Platform
             || matches!(spec.name, "CL_DEVICE_TYPE" | "CL_DEVICE_BOARD_NAME_AMD");
-        if self.section == Section::ImageFormats {
-            self.section = Section::Body;
+        if self.section == ColumnSection::ImageFormats {
+            self.section = ColumnSection::Body;
         }
         self.last = Some(spec);
-        if !self.listing.move_to(sheet, spec, dialect, line.number) {
-            return Verdict::Taken(Role::Trailer);
+        if !self.listing.move_to(builder, spec, dialect, line.number) {
+            return LineUse::Taken(Role::Trailer);
         }
         if matches!(spec.syntax, Syntax::Flags(_)) {
-            self.block = Some(spec).filter(|spec| !sheet.current().printed.contains(spec));
+            self.block = Some(spec).filter(|spec| !builder.current().printed.contains(spec));
         }
-        Verdict::Taken(match specs().count() {
-            1 if label.text.contains('[') => append(sheet, spec, value, line),
-            1 => sheet.record(spec, value, line),
-            _ => record_several(sheet, &specs().collect::<Vec<_>>(), value, line),
+        LineUse::Taken(match specs().count() {
+            1 if label.text.contains('[') => append(builder, spec, value, line),
+            1 => builder.record(spec, value, line),
+            _ => record_several(builder, &specs().collect::<Vec<_>>(), value, line),
         })
     }
 
-    fn flag(&mut self, sheet: &mut Sheet, flag: Constant, printed: &str, line: &Line) -> Role {
-        let (is_set, role) = sheet.read(Syntax::Bool, printed, line);
+    fn flag(
+        &mut self,
+        builder: &mut DumpBuilder,
+        flag: Constant,
+        printed: &str,
+        line: &Line,
+    ) -> Role {
+        let (is_set, role) = builder.read(Syntax::Bool, printed, line);
         if is_set == Some(Value::Bool(true))
             && let Some(block) =
                 self.block.filter(|block| block.syntax == Syntax::Flags(flag.family))
-            && let Some(Value::List(flags)) = sheet.current().fields.get_mut(block.name)
+            && let Some(Value::List(flags)) = builder.current().fields.get_mut(block.name)
             && !flags.contains(&flag.name.into())
         {
             flags.push(flag.name.into());
@@ -221,23 +236,23 @@ impl ColumnReader {
         role
     }
 
-    fn unlabelled(&mut self, sheet: &mut Sheet, line: &Line, after_break: bool) -> Verdict {
+    fn unlabelled(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse {
         let text = &*line.text;
         if let Some((notice, _)) =
             notice::recognise(text).filter(|(notice, _)| notice.tool == Some(Tool::Clinfo))
         {
-            if sheet.last_line > 0
+            if builder.last_line > 0
                 && (notice.code == Some(DiagnosticCode::NoPlatform)
-                    || sheet.has_noted(DiagnosticCode::OpenclCallFailed))
+                    || builder.has_noted(DiagnosticCode::OpenclCallFailed))
             {
-                return Verdict::NextRun;
+                return LineUse::NextRun;
             }
             if notice.phrase == notice::NO_DEVICES {
-                self.listing.open_list(sheet, Some(0));
+                self.listing.open_list(builder, Some(0));
             }
-            notice.code.into_iter().for_each(|code| sheet.note(code, line.number, text));
-            (self.has_telltale, self.dialect) = (true, self.dialect.or(Some(Dialect::Amd)));
-            return Verdict::Taken(Role::Message);
+            notice.code.into_iter().for_each(|code| builder.note(code, line.number, text));
+            (self.has_unique_line, self.dialect) = (true, self.dialect.or(Some(Dialect::Amd)));
+            return LineUse::Taken(Role::Message);
         }
         let is_loader_note =
             ["NOTE:", "but it seems", "but some installed", "Programs using", "or behave unexpe"]
@@ -246,21 +261,21 @@ impl ColumnReader {
         let is_image_format =
             text.starts_with("CL_") || text.contains("Read-") || text.contains("Write-");
         match (self.section, self.last) {
-            (Section::Loader, _) if is_loader_note => Verdict::Taken(Role::Trailer),
-            (Section::ImageFormats, _) if is_image_format => Verdict::Taken(Role::Trailer),
+            (ColumnSection::Loader, _) if is_loader_note => LineUse::Taken(Role::Trailer),
+            (ColumnSection::ImageFormats, _) if is_image_format => LineUse::Taken(Role::Trailer),
             (_, Some(last))
                 if last.syntax == Syntax::Versioned
                     && text.ends_with(')')
                     && value::versioned(text).is_some_and(|items| !items.is_empty()) =>
             {
-                Verdict::Taken(append(sheet, last, text, line))
+                LineUse::Taken(append(builder, last, text, line))
             }
             (_, Some(last))
                 if !after_break && last.name.contains("QUEUE") && is_queue_family(text) =>
             {
-                Verdict::Taken(Role::Heading)
+                LineUse::Taken(Role::Heading)
             }
-            _ => Verdict::Declined,
+            _ => LineUse::Declined,
         }
     }
 }
@@ -305,21 +320,21 @@ fn split_at_gap(text: &str) -> Option<(&str, &str)> {
 
 /// `Max work group size (FOO)   12` has a label of its own, though it begins with a known one.
 /// So has `Platform Extensions wi`, if the text ends there.
-fn extends_known_label(sheet: &Sheet, labelled: &Labelled, line: &Line) -> bool {
+fn extends_known_label(builder: &DumpBuilder, labelled: &Labelled, line: &Line) -> bool {
     let is_call = labelled.label.heading == Some(Heading::NullTrailer);
     !labelled.label.has_colon()
         && !labelled.is_padded
         && !is_call
-        && sheet.is_padded()
+        && builder.is_padded()
         && (split_at_gap(labelled.value).is_some()
             || line.ends_text && !labelled.value.is_empty() && !labelled.value.contains('_'))
 }
 
 /// Where grep has taken the trailer's headings, only their deeper indent gives its names away.
-fn is_filtered_trailer(sheet: &Sheet, spec: &FieldSpec, name: &str, line: &Line) -> bool {
+fn is_filtered_trailer(builder: &DumpBuilder, spec: &FieldSpec, name: &str, line: &Line) -> bool {
     const TRAILER_INDENT: usize = 4;
-    let drafts = if spec.scope == Scope::Platform { &sheet.platforms } else { &sheet.devices };
-    let is_filtered = sheet
+    let drafts = if spec.scope == Scope::Platform { &builder.platforms } else { &builder.devices };
+    let is_filtered = builder
         .devices
         .last()
         .is_some_and(|device| !device.has_printed("CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS"));
@@ -337,13 +352,13 @@ fn is_queue_family(text: &str) -> bool {
 }
 
 /// Adds to a list that is printed one item to a line.
-fn append(sheet: &mut Sheet, spec: &'static FieldSpec, printed: &str, line: &Line) -> Role {
-    if !sheet.current().printed.contains(spec) {
-        return sheet.record(spec, printed, line);
+fn append(builder: &mut DumpBuilder, spec: &'static FieldSpec, printed: &str, line: &Line) -> Role {
+    if !builder.current().printed.contains(spec) {
+        return builder.record(spec, printed, line);
     }
-    let (more, role) = sheet.read(spec.syntax, printed, line);
+    let (more, role) = builder.read(spec.syntax, printed, line);
     if let (Some(Value::List(more)), Some(Value::List(items))) =
-        (more, sheet.current().fields.get_mut(spec.name))
+        (more, builder.current().fields.get_mut(spec.name))
     {
         items.extend(more);
     }
@@ -352,7 +367,7 @@ fn append(sheet: &mut Sheet, spec: &'static FieldSpec, printed: &str, line: &Lin
 
 /// One line for several properties: `16384x16384 pixels`, `4 / 4`, `8.6`, or NVIDIA's address.
 fn record_several(
-    sheet: &mut Sheet,
+    builder: &mut DumpBuilder,
     specs: &[&'static FieldSpec],
     printed: &str,
     line: &Line,
@@ -369,6 +384,6 @@ fn record_several(
             .map(|part| part.trim().to_owned())
             .collect(),
     };
-    let roles = specs.iter().zip(&parts).map(|(spec, part)| sheet.record(spec, part, line));
+    let roles = specs.iter().zip(&parts).map(|(spec, part)| builder.record(spec, part, line));
     roles.max().unwrap_or(Role::Field)
 }

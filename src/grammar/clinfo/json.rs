@@ -11,10 +11,10 @@ use nom::multi::many0_count;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
-use super::listing::Listing;
+use super::listing::PlatformList;
+use crate::grammar::builder::{DumpBuilder, Subject};
 use crate::grammar::label;
-use crate::grammar::sheet::{Place, Sheet};
-use crate::grammar::{Reader, Verdict};
+use crate::grammar::{LineUse, Reader};
 use crate::record::catalog::Syntax;
 use crate::record::{Dialect, Role, Tool, limits};
 use crate::transcript::Line;
@@ -73,21 +73,21 @@ fn token(input: &str) -> IResult<&str, Token> {
 }
 
 impl Reader for JsonReader {
-    fn take(&mut self, _sheet: &mut Sheet, line: &Line, _after_break: bool) -> Verdict {
+    fn take(&mut self, _builder: &mut DumpBuilder, line: &Line, _after_break: bool) -> LineUse {
         let mut rest = &*line.text;
         if self.tokens.is_empty() {
             let Some((head, _)) = rest.split_once("\"platforms\"") else {
-                return Verdict::Declined;
+                return LineUse::Declined;
             };
             if !head.is_empty() && !head.trim_end().ends_with('{') {
-                return Verdict::Declined;
+                return LineUse::Declined;
             }
             rest = &rest[head.len()..];
             self.is_clinfo = rest.starts_with("\"platforms\" : [");
             self.tokens.push((Token::Open { is_object: true }, line.number));
             self.depth = 1;
         } else if !rest.starts_with(|c: char| "\"{}[]".contains(c) || c.is_ascii_digit()) {
-            return Verdict::Declined;
+            return LineUse::Declined;
         }
         self.is_clinfo |= rest.contains("\"CL_PLATFORM_");
         while let Ok((after, token)) = token(rest)
@@ -103,10 +103,10 @@ impl Reader for JsonReader {
             }
             self.tokens.push((token, line.number));
         }
-        Verdict::Taken(Role::Field)
+        LineUse::Taken(Role::Field)
     }
 
-    fn is_genuine(&self, _sheet: &Sheet) -> bool {
+    fn is_genuine(&self, _builder: &DumpBuilder) -> bool {
         self.is_clinfo
     }
 
@@ -114,34 +114,34 @@ impl Reader for JsonReader {
         self.depth == 0
     }
 
-    fn conclude(&mut self, sheet: &mut Sheet) -> (Tool, Option<Dialect>) {
+    fn conclude(&mut self, builder: &mut DumpBuilder) -> (Tool, Option<Dialect>) {
         let root =
             node(&mut self.tokens.drain(..).peekable(), 0).unwrap_or(Node::Object(Vec::new()));
-        let mut listing = Listing::default();
+        let mut listing = PlatformList::default();
         let platforms = root.described("platforms");
         if self.depth == 0 || !platforms.is_empty() {
-            listing.announce_platforms(sheet, platforms.len() as u64, sheet.dump.line);
+            listing.announce_platforms(builder, platforms.len() as u64, builder.dump.line);
         }
         for platform in platforms {
-            sheet.open_platform(platform.line().unwrap_or(sheet.dump.line));
-            record(sheet, platform);
+            builder.open_platform(platform.line().unwrap_or(builder.dump.line));
+            record(builder, platform);
         }
         for devices in root.items("devices").iter().take(limits::DUMP_DEVICES) {
             let online = devices.described("online");
-            sheet.place = Place::Dump;
-            listing.open_list(sheet, Some(online.len() as u64).filter(|_| self.depth == 0));
+            builder.subject = Subject::Dump;
+            listing.open_list(builder, Some(online.len() as u64).filter(|_| self.depth == 0));
             for device in online {
-                listing.open_device(sheet, device.line().unwrap_or(sheet.dump.line), true);
-                record(sheet, device);
+                listing.open_device(builder, device.line().unwrap_or(builder.dump.line), true);
+                record(builder, device);
             }
         }
-        sheet.place = Place::Dump;
-        root.get("icd_loader").into_iter().for_each(|loader| record(sheet, loader));
-        if !sheet.is_overfull() {
-            listing.conclude(sheet);
+        builder.subject = Subject::Dump;
+        root.get("icd_loader").into_iter().for_each(|loader| record(builder, loader));
+        if !builder.is_overfull() {
+            listing.conclude(builder);
         }
         if self.depth > 0 {
-            sheet.note_missing(sheet.last_line, "the JSON ends before its closing brace");
+            builder.note_missing(builder.last_line, "the JSON ends before its closing brace");
         }
         (Tool::Clinfo, Some(Dialect::Json))
     }
@@ -214,7 +214,7 @@ impl Node {
     }
 }
 
-fn record(sheet: &mut Sheet, properties: &Node) {
+fn record(builder: &mut DumpBuilder, properties: &Node) {
     for Member { key, line, value } in
         properties.members().iter().filter(|member| !member.key.starts_with('_'))
     {
@@ -233,9 +233,9 @@ fn record(sheet: &mut Sheet, properties: &Node) {
                     ends_text: false,
                     unterminated: false,
                 };
-                sheet.record(spec, &printed, &line);
+                builder.record(spec, &printed, &line);
             }
-            None => sheet.keep_unknown(sheet.place, key, &printed, *line),
+            None => builder.keep_unknown(builder.subject, key, &printed, *line),
         }
     }
 }

@@ -7,8 +7,8 @@ use nom::combinator::{opt, rest};
 use nom::{IResult, Parser};
 
 use super::core_fields;
-use crate::grammar::sheet::{Draft, Sheet};
-use crate::grammar::{Reader, Verdict};
+use crate::grammar::builder::{Draft, DumpBuilder};
+use crate::grammar::{LineUse, Reader};
 use crate::record::catalog::Syntax;
 use crate::record::{Dialect, Role, Tool};
 use crate::transcript::Line;
@@ -21,26 +21,26 @@ pub struct ListReader {
     awaits_device: bool,
 }
 
-enum Entry {
+enum ListLine {
     Platform { number: u32, is_raw: bool },
     Device { is_raw: bool, has_sibling: bool },
     Offline,
 }
 
-fn entry(input: &str) -> IResult<&str, (Entry, &str)> {
+fn entry(input: &str) -> IResult<&str, (ListLine, &str)> {
     let tree = take_while(|c| "+`-|'–— ".contains(c));
     let platform = (tag("Platform"), space1, char('#'), u32)
-        .map(|(_, _, _, number)| Entry::Platform { number, is_raw: false });
+        .map(|(_, _, _, number)| ListLine::Platform { number, is_raw: false });
     let device = (tree, opt((tag("Offline"), space1)), tag("Device"), space1, char('#'), u32).map(
         |(tree, offline, ..): (&str, _, _, _, _, _)| match offline {
-            Some(_) => Entry::Offline,
-            None => Entry::Device { is_raw: false, has_sibling: tree.starts_with('+') },
+            Some(_) => ListLine::Offline,
+            None => ListLine::Device { is_raw: false, has_sibling: tree.starts_with('+') },
         },
     );
     let raw = (u32, opt((one_of(".:*"), u32))).map(|(number, device)| match device {
-        None => Entry::Platform { number, is_raw: true },
-        Some(('*', _)) => Entry::Offline,
-        Some(_) => Entry::Device { is_raw: true, has_sibling: false },
+        None => ListLine::Platform { number, is_raw: true },
+        Some(('*', _)) => ListLine::Offline,
+        Some(_) => ListLine::Device { is_raw: true, has_sibling: false },
     });
     (alt((platform, device, raw)), char(':'), space0, rest)
         .map(|(entry, _, _, name)| (entry, name))
@@ -48,47 +48,47 @@ fn entry(input: &str) -> IResult<&str, (Entry, &str)> {
 }
 
 impl Reader for ListReader {
-    fn take(&mut self, sheet: &mut Sheet, line: &Line, after_break: bool) -> Verdict {
-        let Ok((_, (entry, name))) = entry(&line.text) else { return Verdict::Declined };
-        let known = sheet.platforms.len();
+    fn take(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse {
+        let Ok((_, (entry, name))) = entry(&line.text) else { return LineUse::Declined };
+        let known = builder.platforms.len();
         let property = match entry {
-            _ if self.is_raw && after_break => return Verdict::Declined,
-            Entry::Platform { number: 0, is_raw } if known > 0 && is_raw == self.is_raw => {
-                return Verdict::NextRun;
+            _ if self.is_raw && after_break => return LineUse::Declined,
+            ListLine::Platform { number: 0, is_raw } if known > 0 && is_raw == self.is_raw => {
+                return LineUse::NextRun;
             }
-            Entry::Platform { number, is_raw }
+            ListLine::Platform { number, is_raw }
                 if number as usize == known
                     && !name.is_empty()
                     && (known == 0 || is_raw == self.is_raw) =>
             {
                 self.is_raw = is_raw;
-                sheet.open_platform(line.number);
-                sheet.current().device_count = Some(0);
+                builder.open_platform(line.number);
+                builder.current().device_count = Some(0);
                 "CL_PLATFORM_NAME"
             }
-            Entry::Device { is_raw, has_sibling } if known > 0 && is_raw == self.is_raw => {
+            ListLine::Device { is_raw, has_sibling } if known > 0 && is_raw == self.is_raw => {
                 self.awaits_device = has_sibling;
-                sheet.platforms[known - 1].device_count.iter_mut().for_each(|count| *count += 1);
-                sheet.open_device(Draft { platform: Some(known - 1), ..Draft::at(line.number) });
+                builder.platforms[known - 1].device_count.iter_mut().for_each(|count| *count += 1);
+                builder.open_device(Draft { platform: Some(known - 1), ..Draft::at(line.number) });
                 "CL_DEVICE_NAME"
             }
-            Entry::Offline if known > 0 => {
+            ListLine::Offline if known > 0 => {
                 self.awaits_device = false;
-                return Verdict::Taken(Role::Trailer);
+                return LineUse::Taken(Role::Trailer);
             }
-            _ => return Verdict::Declined,
+            _ => return LineUse::Declined,
         };
-        Verdict::Taken(sheet.record_as(property.into(), Syntax::Text, name, line))
+        LineUse::Taken(builder.record_as(property.into(), Syntax::Text, name, line))
     }
 
-    fn is_genuine(&self, sheet: &Sheet) -> bool {
-        !self.is_raw || !sheet.devices.is_empty()
+    fn is_genuine(&self, builder: &DumpBuilder) -> bool {
+        !self.is_raw || !builder.devices.is_empty()
     }
 
-    fn conclude(&mut self, sheet: &mut Sheet) -> (Tool, Option<Dialect>) {
-        sheet.devices.iter_mut().for_each(|device| core_fields::derive(&mut device.fields));
+    fn conclude(&mut self, builder: &mut DumpBuilder) -> (Tool, Option<Dialect>) {
+        builder.devices.iter_mut().for_each(|device| core_fields::derive(&mut device.fields));
         if self.awaits_device {
-            sheet.note_missing(sheet.last_line, "the list ends before its last device");
+            builder.note_missing(builder.last_line, "the list ends before its last device");
         }
         (Tool::Clinfo, Some(Dialect::List))
     }

@@ -2,7 +2,7 @@
 //! again with its devices.
 
 use super::core_fields;
-use crate::grammar::sheet::{Draft, Place, Sheet};
+use crate::grammar::builder::{Draft, DumpBuilder, Subject};
 use crate::record::catalog::{FieldSpec, Scope};
 use crate::record::{DiagnosticCode, Dialect};
 
@@ -17,7 +17,7 @@ const ONCE_EACH: [&str; 7] =
     [NAME, TYPE, BOARD_NAME, UNITS, EXTENSIONS, "CL_DEVICE_GLOBAL_MEM_SIZE", "CL_DRIVER_VERSION"];
 
 #[derive(Default)]
-pub struct Listing {
+pub struct PlatformList {
     pub platform_count: Option<u64>,
     /// For each platform, whether its list of devices has begun.
     listed: Vec<bool>,
@@ -27,24 +27,24 @@ pub struct Listing {
     pub is_past_hardware: bool,
 }
 
-impl Listing {
-    pub fn announce_platforms(&mut self, sheet: &mut Sheet, count: u64, line: u32) {
+impl PlatformList {
+    pub fn announce_platforms(&mut self, builder: &mut DumpBuilder, count: u64, line: u32) {
         self.platform_count = Some(count);
         if count == 0 {
-            sheet.note(DiagnosticCode::NoPlatform, line, "the OpenCL loader found no platform");
+            builder.note(DiagnosticCode::NoPlatform, line, "the OpenCL loader found no platform");
         }
     }
 
     /// Begins the devices of the platform that was just named.
-    pub fn open_list(&mut self, sheet: &mut Sheet, count: Option<u64>) {
-        self.listed.resize(sheet.platforms.len(), false);
-        let named = match sheet.place {
-            Place::Platform(last) if is_bare_name(&sheet.platforms[last]) => Some(last),
+    pub fn open_list(&mut self, builder: &mut DumpBuilder, count: Option<u64>) {
+        self.listed.resize(builder.platforms.len(), false);
+        let named = match builder.subject {
+            Subject::Platform(last) if is_bare_name(&builder.platforms[last]) => Some(last),
             _ => None,
         };
         let mut unlisted =
             (0..named.unwrap_or(self.listed.len())).filter(|&index| !self.listed[index]);
-        let name = |index: usize| sheet.platforms[index].fields.text(PLATFORM_NAME);
+        let name = |index: usize| builder.platforms[index].fields.text(PLATFORM_NAME);
         // Two platforms can share a name, so the first of that name without a list is meant.
         let platform = match named {
             Some(last) => unlisted
@@ -53,30 +53,30 @@ impl Listing {
             None => unlisted.next(),
         };
         if let Some(index) = platform.filter(|_| named.is_some() && named != platform)
-            && let Some(again) = sheet.platforms.pop()
-            && !sheet.platforms[index].has_printed(PLATFORM_NAME)
+            && let Some(again) = builder.platforms.pop()
+            && !builder.platforms[index].has_printed(PLATFORM_NAME)
         {
             // Lines that lost their name may be any platform's.
-            sheet.platforms[index] = again;
+            builder.platforms[index] = again;
         }
         if let Some(index) = platform {
             self.listed[index] = true;
-            sheet.platforms[index].device_count = count;
+            builder.platforms[index].device_count = count;
         }
         // `--null-platform` adds one that is not in the count and repeats the default one.
         self.is_past_hardware =
             platform.zip(self.platform_count).is_some_and(|(index, count)| index as u64 >= count);
-        (self.current, sheet.place) = (platform, Place::Dump);
+        (self.current, builder.subject) = (platform, Subject::Dump);
     }
 
-    pub fn open_device(&mut self, sheet: &mut Sheet, line: u32, is_opened: bool) {
-        sheet.open_device(Draft { is_opened, platform: self.current, ..Draft::at(line) });
+    pub fn open_device(&mut self, builder: &mut DumpBuilder, line: u32, is_opened: bool) {
+        builder.open_device(Draft { is_opened, platform: self.current, ..Draft::at(line) });
     }
 
     /// Moves to what the property describes. False if that is not hardware.
     pub fn move_to(
         &mut self,
-        sheet: &mut Sheet,
+        builder: &mut DumpBuilder,
         spec: &FieldSpec,
         dialect: Dialect,
         line: u32,
@@ -86,64 +86,64 @@ impl Listing {
                 // Only AMD's program prints anything of a platform before its name.
                 let is_late_name = spec.name == PLATFORM_NAME
                     && (dialect != Dialect::Amd
-                        || sheet.current().has_printed("CL_PLATFORM_EXTENSIONS"));
+                        || builder.current().has_printed("CL_PLATFORM_EXTENSIONS"));
                 if is_late_name
-                    || !matches!(sheet.place, Place::Platform(_))
-                    || sheet.current().printed.contains(spec)
+                    || !matches!(builder.subject, Subject::Platform(_))
+                    || builder.current().printed.contains(spec)
                 {
-                    sheet.open_platform(line);
+                    builder.open_platform(line);
                 }
             }
             Scope::Opencl => {
-                if matches!(sheet.place, Place::Platform(_)) {
-                    self.open_list(sheet, None);
+                if matches!(builder.subject, Subject::Platform(_)) {
+                    self.open_list(builder, None);
                 }
                 if self.is_past_hardware {
                     return false;
                 }
                 let opens = spec.name == if dialect == Dialect::Amd { TYPE } else { NAME };
                 let repeats =
-                    sheet.current().printed.contains(spec) && ONCE_EACH.contains(&spec.name);
-                if opens || repeats || sheet.place == Place::Dump {
-                    self.open_device(sheet, line, opens);
+                    builder.current().printed.contains(spec) && ONCE_EACH.contains(&spec.name);
+                if opens || repeats || builder.subject == Subject::Dump {
+                    self.open_device(builder, line, opens);
                 }
             }
-            _ => sheet.place = Place::Dump,
+            _ => builder.subject = Subject::Dump,
         }
         true
     }
 
     /// Whether every announced device has been printed to its end.
-    pub fn is_whole(&self, sheet: &Sheet) -> bool {
-        let announced: Option<u64> = sheet
+    pub fn is_whole(&self, builder: &DumpBuilder) -> bool {
+        let announced: Option<u64> = builder
             .platforms
             .iter()
             .try_fold(0, |sum: u64, platform| Some(sum.saturating_add(platform.device_count?)));
-        self.platform_count == Some(sheet.platforms.len() as u64)
-            && announced == Some(sheet.devices.len() as u64)
-            && sheet.devices.last().is_none_or(|device| device.has_printed(EXTENSIONS))
+        self.platform_count == Some(builder.platforms.len() as u64)
+            && announced == Some(builder.devices.len() as u64)
+            && builder.devices.last().is_none_or(|device| device.has_printed(EXTENSIONS))
     }
 
-    pub fn conclude(&mut self, sheet: &mut Sheet) {
-        self.drop_repeated_platforms(sheet);
-        let is_filtered = sheet.devices.iter().all(|device| !device.is_opened);
-        sheet.drop_fragments(|device| {
+    pub fn conclude(&mut self, builder: &mut DumpBuilder) {
+        self.drop_repeated_platforms(builder);
+        let is_filtered = builder.devices.iter().all(|device| !device.is_opened);
+        builder.drop_fragments(|device| {
             device.is_opened
                 || device.has_printed(NAME)
                 || is_filtered && device.has_printed(BOARD_NAME)
         });
-        sheet.devices.iter_mut().for_each(|device| core_fields::derive(&mut device.fields));
-        for (line, gap) in self.gaps(sheet) {
-            sheet.note_missing(line, gap);
+        builder.devices.iter_mut().for_each(|device| core_fields::derive(&mut device.fields));
+        for (line, gap) in self.gaps(builder) {
+            builder.note_missing(line, gap);
         }
     }
 
     /// A name at the end that no list follows is the start of one, and not another platform.
-    fn drop_repeated_platforms(&mut self, sheet: &mut Sheet) {
-        self.listed.resize(sheet.platforms.len(), false);
+    fn drop_repeated_platforms(&mut self, builder: &mut DumpBuilder) {
+        self.listed.resize(builder.platforms.len(), false);
         let mut new_index = Vec::new();
         let mut kept: Vec<Draft> = Vec::new();
-        for (platform, is_listed) in sheet.platforms.drain(..).zip(&self.listed) {
+        for (platform, is_listed) in builder.platforms.drain(..).zip(&self.listed) {
             let name = platform.fields.text(PLATFORM_NAME);
             let is_repeat = !is_listed
                 && is_bare_name(&platform)
@@ -152,28 +152,34 @@ impl Listing {
             new_index.push((!is_repeat && !is_extra).then_some(kept.len()));
             kept.extend((!is_repeat && !is_extra).then_some(platform));
         }
-        sheet.platforms = kept;
-        for device in &mut sheet.devices {
+        builder.platforms = kept;
+        for device in &mut builder.devices {
             device.platform = device.platform.and_then(|index| *new_index.get(index)?);
         }
     }
 
-    fn gaps(&self, sheet: &Sheet) -> Vec<(u32, String)> {
+    fn gaps(&self, builder: &DumpBuilder) -> Vec<(u32, String)> {
         let mut gaps = Vec::new();
         match self.platform_count {
-            None => gaps
-                .push((sheet.dump.line, "the header `Number of platforms` is missing".to_owned())),
-            Some(count) if count > sheet.platforms.len() as u64 => {
+            None => gaps.push((
+                builder.dump.line,
+                "the header `Number of platforms` is missing".to_owned(),
+            )),
+            Some(count) if count > builder.platforms.len() as u64 => {
                 gaps.push((
-                    sheet.dump.line,
-                    format!("{count} platforms are announced and {} shown", sheet.platforms.len()),
+                    builder.dump.line,
+                    format!(
+                        "{count} platforms are announced and {} shown",
+                        builder.platforms.len()
+                    ),
                 ));
             }
             Some(_) => {}
         }
-        for (index, platform) in sheet.platforms.iter().enumerate() {
+        for (index, platform) in builder.platforms.iter().enumerate() {
             let shown =
-                sheet.devices.iter().filter(|device| device.platform == Some(index)).count() as u64;
+                builder.devices.iter().filter(|device| device.platform == Some(index)).count()
+                    as u64;
             match platform.device_count {
                 None => gaps.push((
                     platform.line,
@@ -186,11 +192,11 @@ impl Listing {
                 Some(_) => {}
             }
         }
-        for device in &sheet.devices {
+        for device in &builder.devices {
             let is_cut = |name| {
                 name == EXTENSIONS
                     && device.fields.get(name).is_none()
-                    && sheet.has_noted(DiagnosticCode::CutValue)
+                    && builder.has_noted(DiagnosticCode::CutValue)
             };
             if let Some(name) = [NAME, TYPE, UNITS, EXTENSIONS]
                 .into_iter()

@@ -1,7 +1,7 @@
 //! One agent of rocminfo, with its pools and ISAs.
 
+use crate::grammar::builder::{Draft, DumpBuilder, SpecSet, Subject};
 use crate::grammar::label::{Heading, Labelled};
-use crate::grammar::sheet::{Draft, Place, Sheet, SpecSet};
 use crate::grammar::target;
 use crate::grammar::value::Address;
 use crate::record::catalog::{FieldSpec, Scope, Syntax};
@@ -13,7 +13,7 @@ const MOST_MEMBERS: usize = 64;
 
 /// The part of an agent that the next label belongs to.
 #[derive(Debug, Default, PartialEq, Eq)]
-enum Section {
+enum AgentBlock {
     #[default]
     Agent,
     /// The pool's name is known once its `Segment:` is.
@@ -25,7 +25,7 @@ enum Section {
 
 #[derive(Default)]
 pub struct AgentReader {
-    section: Section,
+    section: AgentBlock,
     /// The labels that the current pool or ISA has printed.
     section_labels: SpecSet,
     isa_count: usize,
@@ -34,48 +34,53 @@ pub struct AgentReader {
 }
 
 impl AgentReader {
-    pub fn open(&mut self, sheet: &mut Sheet, agent: Draft) {
+    pub fn open(&mut self, builder: &mut DumpBuilder, agent: Draft) {
         /// What a GPU agent prints, so that its fields are allocated once.
         const USUAL_FIELDS: usize = 96;
         *self = Self::default();
-        sheet.open_device(Draft { fields: Fields(Vec::with_capacity(USUAL_FIELDS)), ..agent });
+        builder.open_device(Draft { fields: Fields(Vec::with_capacity(USUAL_FIELDS)), ..agent });
     }
 
     /// Lines whose agent's heading is lost still need an agent to go to.
-    fn ensure_open(&mut self, sheet: &mut Sheet, line: &Line) {
-        if !matches!(sheet.place, Place::Device(_)) {
-            self.open(sheet, Draft::at(line.number));
+    fn ensure_open(&mut self, builder: &mut DumpBuilder, line: &Line) {
+        if !matches!(builder.subject, Subject::Device(_)) {
+            self.open(builder, Draft::at(line.number));
         }
     }
 
-    fn enter(&mut self, sheet: &mut Sheet, section: Section, line: &Line) {
-        self.ensure_open(sheet, line);
+    fn enter(&mut self, builder: &mut DumpBuilder, section: AgentBlock, line: &Line) {
+        self.ensure_open(builder, line);
         self.section = section;
         self.section_labels.clear();
         self.axes = None;
     }
 
-    pub fn heading(&mut self, sheet: &mut Sheet, labelled: Labelled, line: &Line) -> Option<Role> {
+    pub fn heading(
+        &mut self,
+        builder: &mut DumpBuilder,
+        labelled: Labelled,
+        line: &Line,
+    ) -> Option<Role> {
         let is_numbered = labelled.value.parse::<u32>().is_ok();
-        let is_open = matches!(sheet.place, Place::Device(_));
+        let is_open = matches!(builder.subject, Subject::Device(_));
         match labelled.label.heading? {
-            Heading::AgentSection => self.enter(sheet, Section::Agent, line),
+            Heading::AgentSection => self.enter(builder, AgentBlock::Agent, line),
             Heading::IsaList if labelled.value.is_empty() && is_open => {
-                self.enter(sheet, Section::Agent, line)
+                self.enter(builder, AgentBlock::Agent, line)
             }
-            Heading::Pool if is_numbered => self.enter(sheet, Section::Pool(None), line),
-            Heading::Isa if is_numbered => self.enter(sheet, Section::Isa(None), line),
-            Heading::CacheDump if is_open => self.enter(sheet, Section::CacheDump, line),
-            Heading::Segment => return Some(self.segment(sheet, labelled.value, line)),
-            Heading::Axis => return self.axis(sheet, labelled, line),
+            Heading::Pool if is_numbered => self.enter(builder, AgentBlock::Pool(None), line),
+            Heading::Isa if is_numbered => self.enter(builder, AgentBlock::Isa(None), line),
+            Heading::CacheDump if is_open => self.enter(builder, AgentBlock::CacheDump, line),
+            Heading::Segment => return Some(self.segment(builder, labelled.value, line)),
+            Heading::Axis => return self.axis(builder, labelled, line),
             _ => return None,
         }
         Some(Role::Heading)
     }
 
     /// A pool is named by its segment and flags, since the order of pools varies by release.
-    fn segment(&mut self, sheet: &mut Sheet, printed: &str, line: &Line) -> Role {
-        self.enter(sheet, Section::Pool(None), line);
+    fn segment(&mut self, builder: &mut DumpBuilder, printed: &str, line: &Line) -> Role {
+        self.enter(builder, AgentBlock::Pool(None), line);
         if line.unterminated {
             return Role::Cut;
         }
@@ -86,7 +91,7 @@ impl AgentReader {
             .split(|c: char| !c.is_ascii_alphabetic())
             .filter(|word| !matches!(*word, "" | "FLAGS" | "GRAINED"));
         let mut name = words.collect::<Vec<_>>().join("_").to_ascii_lowercase();
-        let fields = &mut sheet.current().fields;
+        let fields = &mut builder.current().fields;
         if fields.get_mut("pools").is_none() {
             fields.push("pools", Value::List(Vec::new()), line.number);
         }
@@ -101,12 +106,12 @@ impl AgentReader {
                 earlier => name = format!("{name}_{}", earlier + 1),
             }
             pools.push(name.as_str().into());
-            self.section = Section::Pool(Some(name));
+            self.section = AgentBlock::Pool(Some(name));
         }
         Role::Field
     }
 
-    fn axis(&mut self, sheet: &mut Sheet, labelled: Labelled, line: &Line) -> Option<Role> {
+    fn axis(&mut self, builder: &mut DumpBuilder, labelled: Labelled, line: &Line) -> Option<Role> {
         let name = self
             .axes
             .as_ref()
@@ -115,9 +120,9 @@ impl AgentReader {
             .iter()
             .position(|axis| labelled.label.text.starts_with(axis))?
             % 3;
-        let (size, role) = sheet.read(Syntax::Int, labelled.value, line);
+        let (size, role) = builder.read(Syntax::Int, labelled.value, line);
         if let (Some(Value::Int(size)), Some(Value::List(sizes))) =
-            (size, sheet.current().fields.get_mut(name))
+            (size, builder.current().fields.get_mut(name))
         {
             // ROCm 1.x read pairs of 16-bit workgroup sizes as one number; the rest is stray memory.
             let is_packed = labelled.label.text.starts_with("Dim") && name.contains("workgroup");
@@ -133,15 +138,20 @@ impl AgentReader {
         Some(role)
     }
 
-    pub fn field(&mut self, sheet: &mut Sheet, labelled: Labelled, line: &Line) -> Option<Role> {
+    pub fn field(
+        &mut self,
+        builder: &mut DumpBuilder,
+        labelled: Labelled,
+        line: &Line,
+    ) -> Option<Role> {
         let Labelled { label, value, .. } = labelled;
         let in_scope = |scope| label.fields.iter().copied().filter(move |spec| spec.scope == scope);
         let is_name = label.text == "Name:";
         let names_isa = is_name && (value.starts_with("amdgcn") || value.starts_with("AMD:AMDGPU"));
         let awaits_isa_name =
-            matches!(self.section, Section::Isa(None)) && self.section_labels.is_empty();
+            matches!(self.section, AgentBlock::Isa(None)) && self.section_labels.is_empty();
         self.axes = None;
-        if self.section == Section::CacheDump && (is_name || label.text == "Size:") {
+        if self.section == AgentBlock::CacheDump && (is_name || label.text == "Size:") {
             return Some(Role::Trailer);
         }
         if names_isa || is_name && awaits_isa_name {
@@ -149,74 +159,74 @@ impl AgentReader {
             if line.unterminated && self.isa_count > 0 {
                 return Some(Role::Cut);
             }
-            self.open_isa(sheet, value, line);
+            self.open_isa(builder, value, line);
         }
-        let is_in_isa =
-            matches!(self.section, Section::Isa(_)) && (!is_name || names_isa || awaits_isa_name);
+        let is_in_isa = matches!(self.section, AgentBlock::Isa(_))
+            && (!is_name || names_isa || awaits_isa_name);
         if let Some(spec) = in_scope(Scope::Agent)
             .next()
             .filter(|_| !is_in_isa || in_scope(Scope::Isa).next().is_none())
         {
-            return Some(self.agent_field(sheet, spec, value, line));
+            return Some(self.agent_field(builder, spec, value, line));
         }
         let scope = if is_in_isa { Scope::Isa } else { Scope::Pool };
-        if !matches!(sheet.place, Place::Device(_)) && label.text == "Size:" {
+        if !matches!(builder.subject, Subject::Device(_)) && label.text == "Size:" {
             return None;
         }
         let spec = in_scope(scope).find(|spec| !self.section_labels.contains(spec));
         let name = spec.and_then(|spec| match &self.section {
-            Section::Isa(None) => Some(spec.name.into()),
-            Section::Isa(Some(isa)) => {
+            AgentBlock::Isa(None) => Some(spec.name.into()),
+            AgentBlock::Isa(Some(isa)) => {
                 Some(["isa.", isa, &spec.name["isa".len()..]].concat().into())
             }
-            Section::Pool(Some(pool)) => {
+            AgentBlock::Pool(Some(pool)) => {
                 Some(["pool.", pool, &spec.name["pool.*".len()..]].concat().into())
             }
             _ => None,
         });
         let (Some(spec), Some(name)) = (spec, name) else {
             // Its pool or ISA is lost, so it cannot be named.
-            self.ensure_open(sheet, line);
+            self.ensure_open(builder, line);
             return Some(Role::Trailer);
         };
         self.section_labels.insert(spec);
-        Some(self.record(sheet, name, spec, value, line))
+        Some(self.record(builder, name, spec, value, line))
     }
 
-    fn open_isa(&mut self, sheet: &mut Sheet, name: &str, line: &Line) {
-        self.ensure_open(sheet, line);
+    fn open_isa(&mut self, builder: &mut DumpBuilder, name: &str, line: &Line) {
+        self.ensure_open(builder, line);
         self.isa_count += 1;
         let section = match self.isa_count {
-            1 => Section::Isa(None),
-            2 if name.contains("generic") => Section::Isa(Some("generic".to_owned())),
-            count if count <= MOST_MEMBERS => Section::Isa(Some(count.to_string())),
-            _ => Section::CacheDump,
+            1 => AgentBlock::Isa(None),
+            2 if name.contains("generic") => AgentBlock::Isa(Some("generic".to_owned())),
+            count if count <= MOST_MEMBERS => AgentBlock::Isa(Some(count.to_string())),
+            _ => AgentBlock::CacheDump,
         };
-        self.enter(sheet, section, line);
+        self.enter(builder, section, line);
     }
 
     fn agent_field(
         &mut self,
-        sheet: &mut Sheet,
+        builder: &mut DumpBuilder,
         spec: &'static FieldSpec,
         printed: &str,
         line: &Line,
     ) -> Role {
-        self.ensure_open(sheet, line);
-        let agent = sheet.current();
+        self.ensure_open(builder, line);
+        let agent = builder.current();
         // A label that comes again, or a name that comes late, is the next agent's.
         let is_late_name = spec.name == "name" && !agent.fields.0.is_empty();
         if agent.printed.contains(spec) || is_late_name {
-            self.open(sheet, Draft::at(line.number));
+            self.open(builder, Draft::at(line.number));
         }
-        self.section = Section::Agent;
-        sheet.current().printed.insert(spec);
-        self.record(sheet, spec.name.into(), spec, printed, line)
+        self.section = AgentBlock::Agent;
+        builder.current().printed.insert(spec);
+        self.record(builder, spec.name.into(), spec, printed, line)
     }
 
     fn record(
         &mut self,
-        sheet: &mut Sheet,
+        builder: &mut DumpBuilder,
         name: FieldName,
         spec: &FieldSpec,
         printed: &str,
@@ -225,13 +235,13 @@ impl AgentReader {
         if spec.syntax == Syntax::Ints {
             self.axes = Some(name.clone());
         }
-        sheet.record_as(name, spec.syntax, printed, line)
+        builder.record_as(name, spec.syntax, printed, line)
     }
 }
 
 /// A gap that begins in a CPU agent and ends in a GPU agent must not give the one the other's
 /// figures. All from the mark of elision on is dropped, or else from the first line of a GPU.
-pub fn unsplice(sheet: &mut Sheet) {
+pub fn split_spliced_agents(builder: &mut DumpBuilder) {
     let is_gpus = |field: &&Field| match field.name() {
         "wavefront_size" => true,
         "isa.name" => field.value.as_text().and_then(target::bare).is_some(),
@@ -243,20 +253,20 @@ pub fn unsplice(sheet: &mut Sheet) {
             && field.value.as_text() == Some("CPU")
     };
     let mut splices = Vec::new();
-    for Draft { fields, .. } in &mut sheet.devices {
+    for Draft { fields, .. } in &mut builder.devices {
         let Some(cpu) = fields.iter().find(is_cpus).map(Field::line) else { continue };
         let Some(gpu) = fields.iter().find(is_gpus).map(Field::line).filter(|&gpu| gpu > cpu)
         else {
             continue;
         };
-        let earlier = sheet.diagnostics.partition_point(|note| note.line < cpu);
-        let notes = sheet.diagnostics[earlier..].iter().take_while(|note| note.line < gpu);
+        let earlier = builder.diagnostics.partition_point(|note| note.line < cpu);
+        let notes = builder.diagnostics[earlier..].iter().take_while(|note| note.line < gpu);
         let mark = notes.filter(|note| note.code == DiagnosticCode::Elided).last();
         let splice = mark.map_or(gpu, |note| note.line);
         fields.0.retain(|field| field.line < splice);
         splices.push(gpu);
     }
-    splices.into_iter().for_each(|line| sheet.note_fragment(line));
+    splices.into_iter().for_each(|line| builder.note_fragment(line));
 }
 
 pub fn derive_core_fields(fields: &mut Fields) {

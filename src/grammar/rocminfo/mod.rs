@@ -2,10 +2,10 @@
 
 mod agent;
 
+use super::builder::{Draft, DumpBuilder, Subject};
 use super::label::{self, Heading, Labelled};
 use super::notice::{self, Notice};
-use super::sheet::{Draft, Place, Sheet};
-use super::{Reader, Verdict, stray, target};
+use super::{LineUse, Reader, stray, target};
 use crate::record::catalog::Scope;
 use crate::record::{DiagnosticCode, Dialect, Role, Tool};
 use crate::transcript::Line;
@@ -21,67 +21,72 @@ pub struct RocminfoReader {
     /// The number of the last `Agent N` heading.
     agent_number: Option<u64>,
     /// A label was read that no other program prints.
-    has_telltale: bool,
+    has_unique_line: bool,
     is_done: bool,
 }
 
 impl Reader for RocminfoReader {
-    fn take(&mut self, sheet: &mut Sheet, line: &Line, after_break: bool) -> Verdict {
+    fn take(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse {
         let has_rule = line.text.starts_with(['*', '_']);
         let text = if has_rule { line.text.trim_matches(['*', '_', ' ']) } else { &line.text };
         match label::leading(text) {
             Some(labelled) if labelled.label.heading.is_none() => {
-                self.field(sheet, labelled, line, after_break)
+                self.field(builder, labelled, line, after_break)
             }
             Some(labelled) if labelled.label.heading != Some(Heading::Message) => {
-                self.heading(sheet, labelled, line, after_break)
+                self.heading(builder, labelled, line, after_break)
             }
             _ => match notice::recognise(text) {
                 Some((notice, tail)) if notice.tool == Some(Tool::Rocminfo) => {
-                    self.notice(sheet, notice, tail, line, after_break)
+                    self.notice(builder, notice, tail, line, after_break)
                 }
-                _ => Verdict::Declined,
+                _ => LineUse::Declined,
             },
         }
     }
 
-    fn unknown_field<'a>(&self, sheet: &Sheet, text: &'a str) -> Option<(&'a str, &'a str)> {
-        stray::colon_field(text, false).filter(|_| self.has_body(sheet))
+    fn unknown_field<'a>(
+        &self,
+        builder: &DumpBuilder,
+        text: &'a str,
+    ) -> Option<(&'a str, &'a str)> {
+        stray::colon_field(text, false).filter(|_| self.has_body(builder))
     }
 
-    fn is_genuine(&self, sheet: &Sheet) -> bool {
+    fn is_genuine(&self, builder: &DumpBuilder) -> bool {
         let has_heading = self.has_header || self.agent_number.is_some();
         let names_a_target =
             || {
-                sheet.devices.iter().take(3).any(|agent| {
+                builder.devices.iter().take(3).any(|agent| {
                     agent.fields.text("name").is_some_and(|name| name.starts_with("gfx"))
                 })
             };
         self.notices.iter().any(|notice| notice.code.is_some() || notice.is_about_module())
-            || has_heading && sheet.sound_lines > 0
-            || sheet.sound_lines > 1 && self.has_telltale
-            || (sheet.sound_lines > 1 || sheet.padded_lines > 0) && names_a_target()
+            || has_heading && builder.read_lines > 0
+            || builder.read_lines > 1 && self.has_unique_line
+            || (builder.read_lines > 1 || builder.padded_lines > 0) && names_a_target()
     }
 
     fn has_ended(&self) -> bool {
         self.is_done
     }
 
-    fn conclude(&mut self, sheet: &mut Sheet) -> (Tool, Option<Dialect>) {
-        agent::unsplice(sheet);
+    fn conclude(&mut self, builder: &mut DumpBuilder) -> (Tool, Option<Dialect>) {
+        agent::split_spliced_agents(builder);
         // Output that was filtered by grep may name an agent by its marketing name alone.
         let is_filtered = self.agent_number.is_none();
-        sheet.drop_fragments(|agent| {
+        builder.drop_fragments(|agent| {
             let is_named =
                 agent.has_printed("name") || is_filtered && agent.has_printed("marketing_name");
             let is_target = || agent.fields.text("name").and_then(target::bare).is_some();
             agent.is_opened || is_named && (is_filtered || agent.fields.0.len() > 1 || is_target())
         });
         if !self.has_header {
-            sheet.note_missing(sheet.dump.line, "the header `HSA System Attributes` is missing");
+            builder
+                .note_missing(builder.dump.line, "the header `HSA System Attributes` is missing");
         }
-        for index in 0..sheet.devices.len() {
-            let agent = &mut sheet.devices[index];
+        for index in 0..builder.devices.len() {
+            let agent = &mut builder.devices[index];
             derive_core_fields(&mut agent.fields);
             let core_lines = [
                 ("name", "Name"),
@@ -94,29 +99,29 @@ impl Reader for RocminfoReader {
                 .map(|(_, label)| *label);
             let line = agent.line;
             if let Some(label) = lacking.or((!agent.is_opened).then_some("Agent N")) {
-                sheet.note_missing(line, format!("this agent has no `{label}` line"));
+                builder.note_missing(line, format!("this agent has no `{label}` line"));
             }
         }
         if !self.is_done {
-            sheet.note_missing(sheet.last_line, "the end mark `*** Done ***` is missing");
+            builder.note_missing(builder.last_line, "the end mark `*** Done ***` is missing");
         }
         (Tool::Rocminfo, Some(Dialect::Rocminfo))
     }
 }
 
 impl RocminfoReader {
-    fn has_body(&self, sheet: &Sheet) -> bool {
-        self.has_header || sheet.sound_lines > 0 || !sheet.devices.is_empty()
+    fn has_body(&self, builder: &DumpBuilder) -> bool {
+        self.has_header || builder.read_lines > 0 || !builder.devices.is_empty()
     }
 
     fn notice(
         &mut self,
-        sheet: &mut Sheet,
+        builder: &mut DumpBuilder,
         notice: &'static Notice,
         tail: &str,
         line: &Line,
         after_break: bool,
-    ) -> Verdict {
+    ) -> LineUse {
         let is_call_failure = notice.code == Some(DiagnosticCode::HsaCallFailed);
         let is_repeat = self.notices.iter().any(|seen| {
             seen.phrase == notice.phrase
@@ -128,15 +133,15 @@ impl RocminfoReader {
         let begins_next_run = if is_call_failure {
             after_break && is_repeat
         } else {
-            is_repeat || self.has_body(sheet)
+            is_repeat || self.has_body(builder)
         };
         if begins_next_run {
-            return Verdict::NextRun;
+            return LineUse::NextRun;
         }
         if !is_repeat {
             self.notices.push(notice);
         }
-        let fields = &mut sheet.dump.fields;
+        let fields = &mut builder.dump.fields;
         match notice.phrase {
             notice::MODULE_VERSION => {
                 let version = tail.split_once(" is").map(|(version, _)| version.trim());
@@ -149,18 +154,18 @@ impl RocminfoReader {
             _ => {}
         }
         if let Some(code) = notice.code {
-            sheet.note(code, line.number, super::value::collapse(&line.text));
+            builder.note(code, line.number, super::value::collapse(&line.text));
         }
-        Verdict::Taken(Role::Message)
+        LineUse::Taken(Role::Message)
     }
 
     fn heading(
         &mut self,
-        sheet: &mut Sheet,
+        builder: &mut DumpBuilder,
         labelled: Labelled,
         line: &Line,
         after_break: bool,
-    ) -> Verdict {
+    ) -> LineUse {
         let rest = labelled.value.trim_matches(['*', '=', ' ']);
         match labelled.label.heading {
             Some(Heading::SystemAttributes) if rest.is_empty() => {
@@ -168,68 +173,68 @@ impl RocminfoReader {
                     notice.code == Some(DiagnosticCode::HsaCallFailed)
                         || after_break && notice.code.is_some()
                 });
-                if self.has_body(sheet) || has_failed {
-                    return Verdict::NextRun;
+                if self.has_body(builder) || has_failed {
+                    return LineUse::NextRun;
                 }
                 self.has_header = true;
             }
             Some(Heading::Agents)
-                if rest.is_empty() && sheet.devices.iter().all(|agent| !agent.is_opened) => {}
+                if rest.is_empty() && builder.devices.iter().all(|agent| !agent.is_opened) => {}
             Some(Heading::Agent) => {
-                let Ok(printed) = rest.parse::<u64>() else { return Verdict::Declined };
+                let Ok(printed) = rest.parse::<u64>() else { return LineUse::Declined };
                 let next = self.agent_number.map_or(1, |last| last.saturating_add(1));
                 // A text that ends in `Agent 1` may have been cut from `Agent 12`.
                 let number = if line.unterminated { printed.max(next) } else { printed };
                 if number < next && self.agent_number.is_some() {
-                    return Verdict::NextRun;
+                    return LineUse::NextRun;
                 }
                 if number > next {
-                    sheet.note_missing(line.number, format!("agent {next} is missing"));
+                    builder.note_missing(line.number, format!("agent {next} is missing"));
                 }
                 self.agent_number = Some(number);
-                self.agent.open(sheet, Draft { is_opened: true, ..Draft::at(line.number) });
+                self.agent.open(builder, Draft { is_opened: true, ..Draft::at(line.number) });
             }
             Some(Heading::Done)
                 if (rest.is_empty() || labelled.value.starts_with("***"))
-                    && self.has_body(sheet) =>
+                    && self.has_body(builder) =>
             {
                 let is_cut = line.unterminated
                     && line.text.starts_with('*')
                     && line.text.matches("***").count() < 2;
                 let is_another_programs = after_break && !line.text.contains('*');
                 if is_cut || is_another_programs {
-                    return Verdict::Declined;
+                    return LineUse::Declined;
                 }
                 self.is_done = true;
             }
             _ => {
                 return self
                     .agent
-                    .heading(sheet, labelled, line)
-                    .map_or(Verdict::Declined, Verdict::Taken);
+                    .heading(builder, labelled, line)
+                    .map_or(LineUse::Declined, LineUse::Taken);
             }
         }
-        Verdict::Taken(Role::Heading)
+        LineUse::Taken(Role::Heading)
     }
 
     fn field(
         &mut self,
-        sheet: &mut Sheet,
+        builder: &mut DumpBuilder,
         labelled: Labelled,
         line: &Line,
         after_break: bool,
-    ) -> Verdict {
+    ) -> LineUse {
         let spec = labelled.label.fields.iter().find(|spec| spec.scope.is_rocminfo());
         let Some(spec) = spec.filter(|_| !labelled.value.starts_with("CL_DEVICE_TYPE")) else {
-            return Verdict::Declined;
+            return LineUse::Declined;
         };
         // Many programs print `Name:` or `Size:`. After other text, only the layout vouches for one.
         let is_common = !labelled.label.text.contains(' ');
-        let lacks_layout = !labelled.is_padded && (sheet.is_padded() || !self.has_body(sheet));
+        let lacks_layout = !labelled.is_padded && (builder.is_padded() || !self.has_body(builder));
         if is_common && after_break && lacks_layout {
-            return Verdict::Declined;
+            return LineUse::Declined;
         }
-        self.has_telltale |= matches!(
+        self.has_unique_line |= matches!(
             spec.name,
             "marketing_name"
                 | "compute_units"
@@ -238,16 +243,16 @@ impl RocminfoReader {
                 | "signal_max_wait_ticks"
         ) || labelled.value.starts_with("amdgcn-");
         let role = if spec.scope == Scope::System {
-            if after_break && sheet.dump.printed.contains(spec) {
-                return Verdict::NextRun;
+            if after_break && builder.dump.printed.contains(spec) {
+                return LineUse::NextRun;
             }
-            sheet.place = Place::Dump;
-            Some(sheet.record(spec, labelled.value, line))
+            builder.subject = Subject::Dump;
+            Some(builder.record(spec, labelled.value, line))
         } else {
-            self.agent.field(sheet, labelled, line)
+            self.agent.field(builder, labelled, line)
         };
-        role.map_or(Verdict::Declined, |role| {
-            Verdict::Taken(sheet.count_line(role, labelled.is_padded))
+        role.map_or(LineUse::Declined, |role| {
+            LineUse::Taken(builder.count_line(role, labelled.is_padded))
         })
     }
 }

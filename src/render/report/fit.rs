@@ -7,7 +7,7 @@ use crate::render::{Block, Document};
 /// A cell that lists thousands of hosts is cut to this, once everything else has been tried.
 const LONGEST_TEXT: usize = 600;
 
-pub struct Parts<'a> {
+pub struct Sections<'a> {
     pub head: Document,
     /// The most severe first.
     pub findings: Vec<Block>,
@@ -30,13 +30,13 @@ pub struct Budget {
 
 /// Drops padding first, then whole originals, then the least severe findings, then rows.
 /// The limit is taken in bytes, which are never fewer than characters however those are counted.
-pub fn fit(parts: &Parts, limit: usize, write: impl Fn(&Document) -> String) -> String {
-    let render = |budget: &Budget| write(&parts.document(budget));
+pub fn fit(sections: &Sections, limit: usize, write: impl Fn(&Document) -> String) -> String {
+    let render = |budget: &Budget| write(&sections.document(budget));
     let fits = |budget: &Budget| render(budget).len() <= limit;
     let mut budget = Budget {
         has_padding: true,
-        shows_excerpt: vec![true; parts.excerpts.len()],
-        findings: parts.findings.len(),
+        shows_excerpt: vec![true; sections.excerpts.len()],
+        findings: sections.findings.len(),
         rows: None,
     };
     for has_padding in [true, false] {
@@ -48,12 +48,12 @@ pub fn fit(parts: &Parts, limit: usize, write: impl Fn(&Document) -> String) -> 
     }
     budget.shows_excerpt.fill(false);
     if let Some(mut room) = limit.checked_sub(render(&budget).len()) {
-        let mut by_worth: Vec<_> = (0..parts.excerpts.len()).collect();
-        by_worth.sort_by_key(|&index| parts.excerpts[index].tool);
+        let mut by_worth: Vec<_> = (0..sections.excerpts.len()).collect();
+        by_worth.sort_by_key(|&index| sections.excerpts[index].tool);
         for index in by_worth {
             let size = write(&vec![
                 Block::Heading(ORIGINALS.to_owned()),
-                parts.excerpts[index].block(false, parts.names_hosts),
+                sections.excerpts[index].block(false, sections.names_hosts),
             ])
             .len()
                 + 1;
@@ -63,13 +63,13 @@ pub fn fit(parts: &Parts, limit: usize, write: impl Fn(&Document) -> String) -> 
         return render(&budget);
     }
     // Findings are worth more than the rows of a table that alone would fill the ticket.
-    if !fits(&Budget { findings: parts.findings.len().min(1), ..budget.clone() }) {
+    if !fits(&Budget { findings: sections.findings.len().min(1), ..budget.clone() }) {
         budget.rows = Some(most(limit, |rows| {
             render(&Budget { findings: 0, rows: Some(rows), ..budget.clone() }).len() <= limit / 2
         }));
     }
     budget.findings =
-        most(parts.findings.len(), |findings| fits(&Budget { findings, ..budget.clone() }));
+        most(sections.findings.len(), |findings| fits(&Budget { findings, ..budget.clone() }));
     let mut text = render(&budget);
     text.truncate(text.floor_char_boundary(limit));
     text
@@ -82,7 +82,7 @@ fn most(all: usize, fits: impl Fn(usize) -> bool) -> usize {
 
 const ORIGINALS: &str = "Original dumps";
 
-impl Parts<'_> {
+impl Sections<'_> {
     pub fn document(&self, budget: &Budget) -> Document {
         let mut blocks = self.head.clone();
         blocks.push(Block::Heading("Findings".to_owned()));

@@ -7,7 +7,7 @@ use crate::render::{Block, Document};
 
 /// Equal devices are one row.
 pub fn inventory(machine: &Machine) -> Document {
-    let cells = |device: machine::Part| {
+    let cells = |device: machine::Component| {
         let figure = |field| outline::figure(device, field).unwrap_or_default();
         let modes = ["xnack", "sramecc"].into_iter().filter_map(|mode| {
             Some(format!("{mode} {}", if device.flag(mode)? { "on" } else { "off" }))
@@ -36,7 +36,7 @@ pub fn inventory(machine: &Machine) -> Document {
             seen_by,
         ]
     };
-    let row = |equal: Vec<machine::Part>| {
+    let row = |equal: Vec<machine::Component>| {
         let [kind, model, details, units, memory, seen_by] = cells(equal[0]);
         let addresses: Vec<_> =
             equal.iter().filter_map(|device| device.text("pci_address")).collect();
@@ -78,7 +78,7 @@ fn software(machine: &Machine) -> Vec<String> {
             platform.version.as_deref().unwrap_or("version unknown")
         )
     });
-    let fields = machine.parts().flat_map(|part| part.shared_fields());
+    let fields = machine.components().flat_map(|component| component.shared_fields());
     let versions = fields.filter(|(field, _)| {
         field.starts_with("firmware.") || field.starts_with("hip.") && field.ends_with("_version")
     });

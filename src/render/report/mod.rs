@@ -66,11 +66,11 @@ impl Report<'_> {
             text::write(document, Terminal { width: Some(MAIL_WIDTH), has_colour: false })
         };
         Ok(match format {
-            ReportFormat::Md => fit::fit(&self.parts(), limited(GITHUB_LIMIT), as_markdown),
-            ReportFormat::Jira => fit::fit(&self.parts(), limited(JIRA_LIMIT), jira::write),
-            ReportFormat::Text => fit::fit(&self.parts(), usize::MAX, as_mail),
+            ReportFormat::Md => fit::fit(&self.sections(), limited(GITHUB_LIMIT), as_markdown),
+            ReportFormat::Jira => fit::fit(&self.sections(), limited(JIRA_LIMIT), jira::write),
+            ReportFormat::Text => fit::fit(&self.sections(), usize::MAX, as_mail),
             ReportFormat::Html if self.outliers.is_some() => page::write(self),
-            ReportFormat::Html => fit::fit(&self.parts(), usize::MAX, html::write),
+            ReportFormat::Html => fit::fit(&self.sections(), usize::MAX, html::write),
             ReportFormat::Json => records::to_json(&self.object())? + "\n",
         })
     }
@@ -113,7 +113,7 @@ impl Report<'_> {
         }
     }
 
-    fn parts(&self) -> fit::Parts<'_> {
+    fn sections(&self) -> fit::Sections<'_> {
         let mut head = self.opening();
         if let Some(outliers) = self.outliers.filter(|outliers| !outliers.is_empty()) {
             head.extend([Block::Heading("Outliers".to_owned()), OutlierList(outliers).table()]);
@@ -136,7 +136,7 @@ impl Report<'_> {
             after_findings.extend(ComparisonView(comparison).document());
         }
         let footer = format!("{} Written by gpudb {}.", self.privacy(), env!("CARGO_PKG_VERSION"));
-        fit::Parts {
+        fit::Sections {
             head,
             findings: self.findings().finding_blocks(),
             after_findings,

@@ -3,26 +3,26 @@
 use serde_json::{Value as Json, json};
 
 use super::Redactor;
-use crate::ingest::Dossier;
+use crate::ingest::Sources;
 use crate::machine;
-use crate::record::{Dump, OwnLine, Role, Status, Tool};
-use crate::render::document::{Block, Original};
+use crate::record::{Dump, DumpLine, Role, Status, Tool};
+use crate::render::document::{Block, DumpBlock};
 
 pub struct Excerpt {
     host: String,
     source: String,
     pub tool: Option<Tool>,
     status: Status,
-    lines: Vec<OwnLine>,
+    lines: Vec<DumpLine>,
 }
 
 impl Excerpt {
     /// The dumps that a machine rests on, oldest first.
-    pub fn all(dossier: &Dossier) -> Vec<Self> {
+    pub fn all(sources: &Sources) -> Vec<Self> {
         let mut excerpts: Vec<_> =
-            dossier.built.dumps.iter().map(|place| Self::of(&dossier.dumps[*place].1)).collect();
+            sources.built.dumps.iter().map(|place| Self::of(&sources.dumps[*place].1)).collect();
         // The title may be that of a dump which another has replaced.
-        let title = dossier
+        let title = sources
             .dumps
             .iter()
             .rev()
@@ -30,17 +30,17 @@ impl Excerpt {
         if let Some((first, title)) = excerpts.first_mut().zip(title) {
             first.lines.splice(
                 ..0,
-                reduce_title(&title.text).map(|text| OwnLine { text, ..title.clone() }),
+                reduce_title(&title.text).map(|text| DumpLine { text, ..title.clone() }),
             );
         }
         excerpts
     }
 
     fn of(dump: &Dump) -> Self {
-        let own = |line: &OwnLine| match line.role {
+        let own = |line: &DumpLine| match line.role {
             Role::Foreign | Role::Title => None,
             // A cut value would be read as a whole one once a line end follows it.
-            Role::Elision | Role::Cut => Some(OwnLine { text: "...".to_owned(), ..line.clone() }),
+            Role::Elision | Role::Cut => Some(DumpLine { text: "...".to_owned(), ..line.clone() }),
             _ => Some(line.clone()),
         };
         let (host, source) =
@@ -61,7 +61,7 @@ impl Excerpt {
         }
     }
 
-    fn text(line: &OwnLine, has_padding: bool) -> String {
+    fn text(line: &DumpLine, has_padding: bool) -> String {
         if has_padding {
             return format!("{}{}", " ".repeat(line.indent), line.text);
         }
@@ -82,7 +82,7 @@ impl Excerpt {
             None => "ssh",
             Some(tool) => tool.as_str(),
         };
-        Block::Original(Original {
+        Block::Original(DumpBlock {
             caption: format!(
                 "{} of {} ({}, from {})",
                 self.tool.map_or("answer", Tool::as_str),

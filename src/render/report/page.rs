@@ -7,7 +7,7 @@ use super::Report;
 use super::fit::Budget;
 use crate::check::Severity;
 use crate::fleet::outline;
-use crate::machine::{self, Machine, Part};
+use crate::machine::{self, Component, Machine};
 use crate::record::{DeviceKind, Status};
 use crate::render::Block;
 use crate::render::html::{self, escape};
@@ -28,20 +28,20 @@ const STATES: [(&str, &str); 5] = [
 
 pub fn write(report: &Report) -> String {
     let states = states(report);
-    let mut parts = report.parts();
-    parts.excerpts = &[];
+    let mut sections = report.sections();
+    sections.excerpts = &[];
     let overview = [
         Block::Heading("Overview".to_owned()),
         Block::Html(charts(report.machines)),
         Block::Heading("Hosts".to_owned()),
         Block::Html(grid(&states)),
     ];
-    parts.head.splice(2..2, overview);
-    parts.after_findings.extend([
+    sections.head.splice(2..2, overview);
+    sections.after_findings.extend([
         Block::Heading("Devices".to_owned()),
         Block::Html(device_table(report.machines, &states)),
     ]);
-    html::write(&parts.document(&Budget {
+    html::write(&sections.document(&Budget {
         has_padding: true,
         shows_excerpt: Vec::new(),
         findings: MOST_ROWS,
@@ -136,7 +136,7 @@ fn device_table(machines: &[Machine], states: &[usize]) -> String {
     for (machine, state) in machines.iter().zip(states) {
         let devices = machine.devices().filter(|device| !device.is(DeviceKind::Cpu));
         let mut rows = Vec::new();
-        for equal in machine::group_by(devices, |device: &Part| {
+        for equal in machine::group_by(devices, |device: &Component| {
             (std::sync::Arc::as_ptr(device.description), outline::figure(*device, "memory_bytes"))
         }) {
             let memory = outline::figure(equal[0], "memory_bytes");

@@ -171,15 +171,15 @@ impl Redactor {
             return redacted.clone();
         }
         let runs = configuration.runs.iter().map(|run| self.run(run)).collect();
-        let mut describe = |part: &Arc<Description>| {
-            let shared = part.shared.iter().map(|(name, value)| {
+        let mut describe = |component: &Arc<Description>| {
+            let shared = component.shared.iter().map(|(name, value)| {
                 (name.clone(), self.value(value, name.starts_with(catalog::RAW)))
             });
-            let redacted = Description { shared: shared.collect(), own: part.own.clone() };
-            if redacted == **part { part.clone() } else { Arc::new(redacted) }
+            let redacted = Description { shared: shared.collect(), own: component.own.clone() };
+            if redacted == **component { component.clone() } else { Arc::new(redacted) }
         };
         let redacted = Arc::new(Configuration {
-            parts: configuration.parts.iter().map(&mut describe).collect(),
+            components: configuration.components.iter().map(&mut describe).collect(),
             runs,
         });
         self.configurations.entry(Arc::as_ptr(configuration)).or_insert(redacted).clone()

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use serde_json::{Value as Json, json};
 
 use super::UNKNOWN;
-use crate::fleet::compare::{Cell, Comparison, HOST, Holding, Row};
+use crate::fleet::compare::{Cell, Comparison, HOST, HeldValue, Row};
 use crate::machine;
 use crate::record::{Value, units};
 use crate::render::{Block, Document, View};
@@ -66,7 +66,7 @@ impl View for ComparisonView<'_> {
         let rows = self.0.opening.iter().chain(&self.0.rows);
         let cells = rows.flat_map(|row| row.sides.iter().map(move |cell| (row, cell)));
         cells.flat_map(|(Row { device, field, .. }, Cell { machine, values })| {
-            values.iter().flat_map(move |Holding { value, hosts }| {
+            values.iter().flat_map(move |HeldValue { value, hosts }| {
                 hosts.iter().map(move |host| {
                     json!({
                         "device": device, "field": field, "machine": machine,
@@ -104,18 +104,18 @@ fn cells(row: &Row) -> Vec<Vec<String>> {
 
 /// A group is shown as its values, each with its number of hosts.
 fn cell(row: &Row, side: &Cell, show: impl Fn(&str, &Value) -> String) -> Vec<String> {
-    let shown = |holding: &Holding| match &holding.value {
+    let shown = |holding: &HeldValue| match &holding.value {
         Some(Value::List(items)) if row.is_reduced && items.is_empty() => "nothing more".to_owned(),
         Some(list) if row.is_reduced => format!("also {list}"),
         Some(value) => show(row.field, value),
         None => UNKNOWN.to_owned(),
     };
-    let hosts = |holdings: &[&Holding]| {
+    let hosts = |holdings: &[&HeldValue]| {
         holdings.iter().flat_map(|holding| &holding.hosts).collect::<FxHashSet<_>>().len()
     };
     let values = machine::group_by(&side.values, |holding| shown(holding));
     let is_group = hosts(&values.concat()) > 1;
-    let line = |equal: &Vec<&Holding>| match shown(equal[0]) {
+    let line = |equal: &Vec<&HeldValue>| match shown(equal[0]) {
         value if is_group => format!("{value} ({})", units::counted(hosts(equal), "host")),
         value => value,
     };

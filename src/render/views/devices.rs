@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::{cell, counted_hosts};
 use crate::fleet::outline;
-use crate::machine::{self, Machine, Part, TITLE};
+use crate::machine::{self, Component, Machine, TITLE};
 use crate::render::{Block, Document, View};
 
 pub const KEYS: [&str; 13] = [
@@ -24,14 +24,14 @@ pub const KEYS: [&str; 13] = [
 ];
 
 pub struct DeviceList<'a> {
-    pub devices: &'a [(&'a Machine, Part<'a>)],
+    pub devices: &'a [(&'a Machine, Component<'a>)],
     /// The fields that the user asked for, each with the name that they gave it.
     pub columns: Option<&'a [(String, String)]>,
 }
 
 pub fn object<'a>(
     machine: &Machine,
-    device: Part,
+    device: Component,
     keys: impl Iterator<Item = (&'a str, &'a str)>,
 ) -> Json {
     Json::Object(
@@ -44,7 +44,7 @@ impl View for DeviceList<'_> {
     fn document(&self) -> Document {
         let table = |columns: &[(String, String)]| {
             let others = || columns.iter().filter(|(_, field)| field != "host");
-            let cells = |machine: &Machine, device: Part| {
+            let cells = |machine: &Machine, device: Component| {
                 others()
                     .map(|(_, field)| cell(field, machine.field(Some(device), field).as_deref()))
                     .collect()
@@ -80,8 +80,8 @@ impl View for DeviceList<'_> {
     }
 }
 
-fn device_table(devices: &[(&Machine, Part)]) -> Block {
-    let cells = |_: &Machine, device: Part| {
+fn device_table(devices: &[(&Machine, Component)]) -> Block {
+    let cells = |_: &Machine, device: Component| {
         let mut seen_by: Vec<_> = device
             .words("seen_by")
             .map(|tool| if tool == TITLE { "title only" } else { tool })
@@ -108,9 +108,9 @@ fn device_table(devices: &[(&Machine, Part)]) -> Block {
 
 /// Equal devices of a host make one row with a count, and so do hosts with equal rows.
 fn folded_table(
-    devices: &[(&Machine, Part)],
+    devices: &[(&Machine, Component)],
     head: Vec<String>,
-    cells: impl Fn(&Machine, Part) -> Vec<String>,
+    cells: impl Fn(&Machine, Component) -> Vec<String>,
 ) -> Block {
     let rows =
         devices.iter().map(|(machine, device)| (machine.host.as_str(), cells(machine, *device)));

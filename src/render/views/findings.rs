@@ -58,7 +58,7 @@ impl FindingList<'_> {
         let block = |folded: check::Folded<Finding>| {
             let Finding { id, severity, message, advice, source, .. } = folded.item.clone();
             let evidence = self.evidence_for(folded.machines[0], folded.item).to_vec();
-            Block::Finding(document::Finding {
+            Block::Finding(document::FindingBlock {
                 id,
                 severity,
                 message,

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::{UNKNOWN, counted_hosts, devices};
 use crate::fleet::{field_order, outline};
-use crate::machine::{self, Machine, Part};
+use crate::machine::{self, Component, Machine};
 use crate::record::{DeviceKind, Value, units};
 use crate::render::{Block, Document, View};
 
@@ -18,12 +18,12 @@ fn host_object(machine: &Machine) -> Json {
     object
 }
 
-pub struct HostList<'a>(pub &'a [Machine]);
+pub struct HostTable<'a>(pub &'a [Machine]);
 
-impl View for HostList<'_> {
+impl View for HostTable<'_> {
     fn document(&self) -> Document {
         let cells = |machine: &Machine| {
-            let models = machine::group_by(machine.gpus().map(Part::model), |model| *model);
+            let models = machine::group_by(machine.gpus().map(Component::model), |model| *model);
             let tags: Vec<_> =
                 machine.tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
             [
@@ -74,8 +74,8 @@ impl View for HostList<'_> {
 
 pub struct MachineList<'a>(pub &'a [Machine]);
 
-fn sorted_fields(part: Part<'_>) -> Vec<(&str, &Value)> {
-    let mut fields: Vec<_> = part.fields().collect();
+fn sorted_fields(component: Component<'_>) -> Vec<(&str, &Value)> {
+    let mut fields: Vec<_> = component.fields().collect();
     // A pool's or an ISA's fields stay together, where the first of their kind would stand.
     fields.sort_by_key(|(field, _)| {
         let (first, group) = match field.rsplit_once('.') {
@@ -89,9 +89,9 @@ fn sorted_fields(part: Part<'_>) -> Vec<(&str, &Value)> {
 }
 
 pub fn machine_object(machine: &Machine) -> Json {
-    let fields = |part| {
+    let fields = |component| {
         Json::Object(
-            sorted_fields(part)
+            sorted_fields(component)
                 .into_iter()
                 .map(|(field, value)| (field.to_owned(), json!(value)))
                 .collect(),
@@ -127,13 +127,15 @@ impl View for MachineList<'_> {
     }
 
     fn flat_objects(&self) -> impl Iterator<Item = Json> {
-        let parts =
-            self.0.iter().flat_map(|machine| machine.parts().map(move |part| (machine, part)));
-        parts.flat_map(|(machine, part)| {
-            let device = Some(part.position).filter(|position| *position > 0);
-            sorted_fields(part).into_iter().map(move |(field, value)| {
+        let components = self
+            .0
+            .iter()
+            .flat_map(|machine| machine.components().map(move |component| (machine, component)));
+        components.flat_map(|(machine, component)| {
+            let device = Some(component.position).filter(|position| *position > 0);
+            sorted_fields(component).into_iter().map(move |(field, value)| {
                 json!({
-                    "host": machine.host, "device": device, "kind": part.kind(),
+                    "host": machine.host, "device": device, "kind": component.kind(),
                     "field": field, "value": value,
                 })
             })
@@ -169,7 +171,7 @@ fn machine_blocks(machine: &Machine) -> Document {
     facts.extend(machine.tags.iter().map(|(key, value)| ("Tag", format!("{key}={value}"))));
     facts.extend(hardware_facts(machine, outline::figure(machine.system(), "ram_bytes")));
     let mut blocks = vec![Block::Title(machine.host.clone()), Block::Facts(facts)];
-    for alike in machine::group_by(machine.parts(), |part| part.description) {
+    for alike in machine::group_by(machine.components(), |component| component.description) {
         let kind = alike[0].kind().map_or("device", DeviceKind::as_str).to_uppercase();
         blocks.push(Block::Heading(match alike.len() {
             _ if alike[0].position == 0 => "System".to_owned(),
@@ -179,7 +181,7 @@ fn machine_blocks(machine: &Machine) -> Document {
         let row = |(field, _): (&str, _)| {
             let mut values: Vec<_> = alike
                 .iter()
-                .map(|part| outline::figure(*part, field).unwrap_or_default())
+                .map(|component| outline::figure(*component, field).unwrap_or_default())
                 .collect();
             values.truncate(if values.iter().all(|value| *value == values[0]) {
                 1

@@ -15,7 +15,7 @@ pub use devices::DeviceList;
 pub use explain::explain;
 pub use findings::{FindingList, verdict_line};
 pub use history::EventList;
-pub use machines::{HostList, MachineList, machine_object};
+pub use machines::{HostTable, MachineList, machine_object};
 pub use outliers::OutlierList;
 pub use reference::{FieldTable, RuleList, SupportList};
 pub use summary::CountList;

@@ -79,37 +79,37 @@ pub struct SupportList<'a> {
 
 impl View for SupportList<'_> {
     fn document(&self) -> Document {
-        let row = |listing: Json| {
+        let row = |row: Json| {
             let [first, last, status, source] =
-                ["first", "last", "status", "source"].map(|key| plain(&listing[key]));
+                ["first", "last", "status", "source"].map(|key| plain(&row[key]));
             let releases = if first == last { first } else { format!("{first} to {last}") };
             format!("ROCm {releases}: {status}, by {source}")
         };
         let rows: Vec<_> = self.objects().map(row).collect();
         let scope = self.release.map(|release| format!(" in ROCm {release}")).unwrap_or_default();
         let heading = format!("{}{scope}, as checked on {}", self.target, rocm::checked_on());
-        let listings = if rows.is_empty() {
+        let support_rows = if rows.is_empty() {
             Block::Text("gpudb's table does not know.".to_owned())
         } else {
             Block::Lines(rows)
         };
         let tried = rocm::best_override(self.target).map(|tried| Block::Prose(tried.to_string()));
-        [Block::Heading(heading), listings].into_iter().chain(tried).collect()
+        [Block::Heading(heading), support_rows].into_iter().chain(tried).collect()
     }
 
     fn objects(&self) -> impl Iterator<Item = Json> {
-        let applies = |listing: &&rocm::Listing| {
+        let applies = |row: &&rocm::SupportRow| {
             self.release.is_none_or(|release| {
-                rocm::support(self.target, release).is_some() && listing.releases.contains(&release)
+                rocm::support(self.target, release).is_some() && row.releases.contains(&release)
             })
         };
-        rocm::listings(self.target).filter(applies).map(|listing| {
+        rocm::support_rows(self.target).filter(applies).map(|row| {
             json!({
                 "target": self.target,
-                "first": self.release.unwrap_or(*listing.releases.start()).to_string(),
-                "last": self.release.unwrap_or(*listing.releases.end()).to_string(),
-                "status": listing.support,
-                "source": listing.source.split(' ').next_back(),
+                "first": self.release.unwrap_or(*row.releases.start()).to_string(),
+                "last": self.release.unwrap_or(*row.releases.end()).to_string(),
+                "status": row.support,
+                "source": row.source.split(' ').next_back(),
             })
         })
     }

@@ -26,7 +26,7 @@ fn names<'a>(machines: &[&'a Machine]) -> Vec<&'a str> {
     machines.iter().map(|machine| machine.host.as_str()).collect()
 }
 
-impl summary::Block<'_> {
+impl summary::HostGroup<'_> {
     /// `1.5 TiB`, or `503.1 GiB to 503.7 GiB`.
     fn ram(&self) -> Option<String> {
         let sizes = || self.machines.iter().filter_map(|machine| machine.system().int("ram_bytes"));
@@ -71,7 +71,7 @@ impl Summary<'_> {
 
     /// A row for each configuration.
     pub fn table(&self) -> Block {
-        let row = |block: &summary::Block| {
+        let row = |block: &summary::HostGroup| {
             let first = block.machines[0];
             [
                 counted_hosts(names(&block.machines)),
@@ -92,7 +92,7 @@ impl Summary<'_> {
 
 impl View for Summary<'_> {
     fn document(&self) -> Document {
-        let block = |block: &summary::Block| {
+        let block = |block: &summary::HostGroup| {
             let mut facts = hardware_facts(block.machines[0], block.ram());
             facts.extend(
                 (!block.differences.is_empty())

@@ -6,14 +6,14 @@ use super::Description;
 use crate::record::{DeviceKind, Value};
 
 #[derive(Debug, Clone, Copy)]
-pub struct Part<'a> {
+pub struct Component<'a> {
     /// 0 for the host; devices count from 1.
     pub position: usize,
     pub description: &'a Arc<Description>,
     pub(super) own: &'a [Value],
 }
 
-impl<'a> Part<'a> {
+impl<'a> Component<'a> {
     pub fn get(self, name: &str) -> Option<&'a Value> {
         match self.description.own.iter().position(|own| own == name) {
             Some(index) => self.own.get(index),
@@ -89,7 +89,7 @@ impl<'a> Part<'a> {
     }
 
     /// The address where it has one, and else the model.
-    pub fn whereabouts(self) -> &'a str {
+    pub fn location(self) -> &'a str {
         self.text("pci_address").unwrap_or_else(|| self.model())
     }
 }

@@ -10,7 +10,7 @@ use crate::transcript::Line;
 
 /// What the current line describes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Place {
+pub enum Subject {
     #[default]
     Dump,
     Platform(usize),
@@ -71,40 +71,40 @@ impl Draft {
 }
 
 #[derive(Debug, Default)]
-pub struct Sheet {
+pub struct DumpBuilder {
     pub dump: Draft,
     pub platforms: Vec<Draft>,
     pub devices: Vec<Draft>,
-    pub place: Place,
+    pub subject: Subject,
     pub diagnostics: Vec<Diagnostic>,
     /// The codes among the diagnostics, of which there can be millions.
     noted: Vec<DiagnosticCode>,
     pub last_line: u32,
     /// Lines whose value was read, and those among them that were padded as the tools pad them.
-    pub sound_lines: usize,
+    pub read_lines: usize,
     pub padded_lines: usize,
 }
 
-impl Sheet {
-    pub fn draft(&mut self, place: Place) -> &mut Draft {
-        match place {
-            Place::Platform(index) if index < self.platforms.len() => &mut self.platforms[index],
-            Place::Device(index) if index < self.devices.len() => &mut self.devices[index],
+impl DumpBuilder {
+    pub fn draft(&mut self, subject: Subject) -> &mut Draft {
+        match subject {
+            Subject::Platform(index) if index < self.platforms.len() => &mut self.platforms[index],
+            Subject::Device(index) if index < self.devices.len() => &mut self.devices[index],
             _ => &mut self.dump,
         }
     }
 
     pub fn current(&mut self) -> &mut Draft {
-        self.draft(self.place)
+        self.draft(self.subject)
     }
 
     pub fn open_device(&mut self, device: Draft) {
-        self.place = Place::Device(self.devices.len());
+        self.subject = Subject::Device(self.devices.len());
         self.devices.push(device);
     }
 
     pub fn open_platform(&mut self, line: u32) {
-        self.place = Place::Platform(self.platforms.len());
+        self.subject = Subject::Platform(self.platforms.len());
         self.platforms.push(Draft::at(line));
     }
 
@@ -114,12 +114,12 @@ impl Sheet {
 
     /// Whether most lines kept their padding, so that one without it is not the tool's.
     pub fn is_padded(&self) -> bool {
-        self.padded_lines * 2 > self.sound_lines
+        self.padded_lines * 2 > self.read_lines
     }
 
     pub fn count_line(&mut self, role: Role, is_padded: bool) -> Role {
         if role == Role::Field {
-            self.sound_lines += 1;
+            self.read_lines += 1;
             self.padded_lines += usize::from(is_padded);
         }
         role
@@ -226,12 +226,12 @@ impl Sheet {
     }
 
     /// Keeps a label that the field table lacks. Different values under one label are joined.
-    pub fn keep_unknown(&mut self, place: Place, label: &str, printed: &str, line: u32) {
+    pub fn keep_unknown(&mut self, subject: Subject, label: &str, printed: &str, line: u32) {
         /// Far more than a tool would add, and few enough that searching them stays quick.
         const MOST_FIELDS: usize = 1000;
         let (name, printed) = (catalog::raw_name(label), value::collapse(printed));
         self.note(DiagnosticCode::UnknownLabel, line, format!("`{label}` is kept as {name}"));
-        let fields = &mut self.draft(place).fields;
+        let fields = &mut self.draft(subject).fields;
         let has_room = fields.0.len() < MOST_FIELDS;
         match fields.get_mut(&name) {
             Some(Value::Text(kept))

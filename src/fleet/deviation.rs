@@ -1,13 +1,13 @@
 //! The fields on which a host departs from its peers, and which of them have one cause.
 
-use super::peers::{self, Alike, Norms, Slot, is_usual};
+use super::peers::{self, Alike, PeerNorms, Slot, is_usual};
 use super::{cause, field_order, is_near};
-use crate::machine::{Machine, Part};
+use crate::machine::{Component, Machine};
 use crate::record::{Tool, Value, catalog};
 
-/// One field on which some parts of a host depart from the peers.
+/// One field on which some components of a host depart from the peers.
 #[derive(Clone)]
-pub struct Departure {
+pub struct Deviation {
     pub slot: Slot,
     pub field: String,
     pub value: Option<Value>,
@@ -17,23 +17,23 @@ pub struct Departure {
     pub also: Vec<String>,
 }
 
-/// The departures of each of the machines.
-pub fn departures(alike: &Alike, norms: &Norms) -> impl Iterator<Item = Vec<Departure>> {
-    let shared = [departing_settings(alike[0], norms), absent_settings(alike[0], norms)].concat();
-    departing_sizes(alike, norms).into_iter().map(move |sizes| [shared.clone(), sizes].concat())
+/// The deviations of each of the machines.
+pub fn deviations(alike: &Alike, norms: &PeerNorms) -> impl Iterator<Item = Vec<Deviation>> {
+    let shared = [deviating_settings(alike[0], norms), absent_settings(alike[0], norms)].concat();
+    deviating_sizes(alike, norms).into_iter().map(move |sizes| [shared.clone(), sizes].concat())
 }
 
-pub fn positions(machine: &Machine, slot: &Slot, holds: impl Fn(Part) -> bool) -> Vec<usize> {
+pub fn positions(machine: &Machine, slot: &Slot, holds: impl Fn(Component) -> bool) -> Vec<usize> {
     machine
-        .parts()
-        .filter(|part| holds(*part) && Slot::of(*part) == *slot)
-        .map(|part| part.position)
+        .components()
+        .filter(|component| holds(*component) && Slot::of(*component) == *slot)
+        .map(|component| component.position)
         .collect()
 }
 
-fn departing_settings(machine: &Machine, norms: &Norms) -> Vec<Departure> {
+fn deviating_settings(machine: &Machine, norms: &PeerNorms) -> Vec<Deviation> {
     let settings = peers::settings(machine);
-    let departure = |(slot, field, value): &(Slot, &str, &Value)| {
+    let deviation = |(slot, field, value): &(Slot, &str, &Value)| {
         let votes =
             norms.settings.get(&(slot.clone(), *field)).filter(|votes| votes.sharing.len() > 1)?;
         let (usual, count) = votes.commonest().filter(|(usual, _)| usual != value)?;
@@ -42,26 +42,26 @@ fn departing_settings(machine: &Machine, norms: &Norms) -> Vec<Departure> {
             count - usize::from(settings.binary_search(&(slot.clone(), field, usual)).is_ok());
         let is_usual_too =
             is_usual(votes.sharing.get(value).map_or(0, |count| count - 1), votes.printing - 1);
-        (is_usual(peers, votes.printing - 1) && !is_usual_too).then(|| Departure {
+        (is_usual(peers, votes.printing - 1) && !is_usual_too).then(|| Deviation {
             slot: slot.clone(),
             field: (*field).to_owned(),
             value: Some((*value).clone()),
             usual: usual.clone(),
             peers,
-            positions: positions(machine, slot, |part| part.get(field) == Some(value)),
+            positions: positions(machine, slot, |component| component.get(field) == Some(value)),
             also: Vec::new(),
         })
     };
-    settings.iter().filter_map(departure).collect()
+    settings.iter().filter_map(deviation).collect()
 }
 
 /// What rocminfo prints for the peers and, in a whole dump, not for this host.
-fn absent_settings(machine: &Machine, norms: &Norms) -> Vec<Departure> {
+fn absent_settings(machine: &Machine, norms: &PeerNorms) -> Vec<Deviation> {
     if !machine.run(Tool::Rocminfo).is_some_and(|run| run.is_whole) {
         return Vec::new();
     }
-    let slots: Vec<_> = machine.parts().map(Slot::of).collect();
-    let departure = |((slot, field), votes): (&(Slot, &str), &peers::Votes)| {
+    let slots: Vec<_> = machine.components().map(Slot::of).collect();
+    let deviation = |((slot, field), votes): (&(Slot, &str), &peers::Votes)| {
         let is_rocminfos = catalog::spec(field)
             .is_some_and(|spec| spec.scope.is_rocminfo() && spec.scope != catalog::Scope::Pool);
         let (usual, peers) = votes.commonest().filter(|(_, peers)| {
@@ -72,13 +72,15 @@ fn absent_settings(machine: &Machine, norms: &Norms) -> Vec<Departure> {
                 )
         })?;
         let positions: Vec<_> = machine
-            .parts()
-            .filter(|part| slots[part.position] == *slot && part.get(field).is_none())
-            .map(|part| part.position)
+            .components()
+            .filter(|component| {
+                slots[component.position] == *slot && component.get(field).is_none()
+            })
+            .map(|component| component.position)
             .collect();
-        // Peers may lack it on some of their parts too, as a NUMA node without memory does.
+        // Peers may lack it on some of their components too, as a NUMA node without memory does.
         let is_throughout = positions.len() == slots.iter().filter(|other| *other == slot).count();
-        (is_throughout && !positions.is_empty()).then(|| Departure {
+        (is_throughout && !positions.is_empty()).then(|| Deviation {
             slot: slot.clone(),
             field: (*field).to_owned(),
             value: None,
@@ -88,15 +90,15 @@ fn absent_settings(machine: &Machine, norms: &Norms) -> Vec<Departure> {
             also: Vec::new(),
         })
     };
-    norms.settings.iter().filter_map(departure).collect()
+    norms.settings.iter().filter_map(deviation).collect()
 }
 
 /// For each machine, the memory sizes that are not near the usual one.
-fn departing_sizes(alike: &Alike, norms: &Norms) -> Vec<Vec<Departure>> {
-    let mut departures = vec![Vec::new(); alike.len()];
-    let departure =
+fn deviating_sizes(alike: &Alike, norms: &PeerNorms) -> Vec<Vec<Deviation>> {
+    let mut deviations = vec![Vec::new(); alike.len()];
+    let deviation =
         |(slot, _, field): &peers::SizeKey, value: Option<u64>, usual: u64, peers, positions| {
-            Departure {
+            Deviation {
                 slot: slot.clone(),
                 field: (*field).to_owned(),
                 value: value.map(Value::Int),
@@ -108,14 +110,14 @@ fn departing_sizes(alike: &Alike, norms: &Norms) -> Vec<Vec<Departure>> {
         };
     for (key, places) in peers::size_places(alike[0]) {
         let Some(usual) = norms.sizes.get(&key) else { continue };
-        for (machine, departures) in alike.iter().zip(&mut departures) {
+        for (machine, deviations) in alike.iter().zip(&mut deviations) {
             let sizes =
                 places.iter().filter_map(|place| Some((place.0, peers::size_at(machine, *place)?)));
             let odd: Vec<_> =
                 sizes.filter(|(_, size)| !is_near(*size, usual.median, usual.tolerance)).collect();
             let peers = usual.sharing.saturating_sub(usize::from(odd.len() < places.len()));
             if !odd.is_empty() && is_usual(peers, usual.printing - 1) {
-                departures.push(departure(
+                deviations.push(deviation(
                     &key,
                     Some(odd[0].1),
                     usual.median,
@@ -134,33 +136,33 @@ fn departing_sizes(alike: &Alike, norms: &Norms) -> Vec<Vec<Departure>> {
         if let Some(usual) =
             norms.sizes.get(&key).filter(|usual| is_usual(usual.sharing, norms.hosts - 1))
         {
-            departures.iter_mut().for_each(|own| {
-                own.push(departure(&key, None, usual.median, usual.sharing, vec![cpu.position]))
+            deviations.iter_mut().for_each(|own| {
+                own.push(deviation(&key, None, usual.median, usual.sharing, vec![cpu.position]))
             });
         }
     }
-    departures
+    deviations
 }
 
-pub fn fold_causes(mut departures: Vec<Departure>) -> Vec<Departure> {
-    // A departure can only be explained by an earlier one.
-    departures.sort_by(|a, b| a.rank().cmp(&b.rank()));
-    let mut folded: Vec<Departure> = Vec::new();
-    for departure in departures {
-        match folded.iter_mut().find(|lead| lead.explains(&departure)) {
+pub fn fold_causes(mut deviations: Vec<Deviation>) -> Vec<Deviation> {
+    // A deviation can only be explained by an earlier one.
+    deviations.sort_by(|a, b| a.rank().cmp(&b.rank()));
+    let mut folded: Vec<Deviation> = Vec::new();
+    for deviation in deviations {
+        match folded.iter_mut().find(|lead| lead.explains(&deviation)) {
             Some(lead)
-                if lead.field != departure.field && !lead.also.contains(&departure.field) =>
+                if lead.field != deviation.field && !lead.also.contains(&deviation.field) =>
             {
-                lead.also.push(departure.field)
+                lead.also.push(deviation.field)
             }
             Some(_) => {}
-            None => folded.push(departure),
+            None => folded.push(deviation),
         }
     }
     folded
 }
 
-impl Departure {
+impl Deviation {
     fn rank(&self) -> impl Ord {
         (
             self.field != "numa_nodes",

@@ -3,11 +3,11 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use super::gather::{Entry, Outcome, Sighted, gather_with_progress};
+use super::gather::{HostText, Outcome, Sighted, gather_with_progress};
 use super::naming::{Collisions, Naming};
 use crate::input::Problem;
 
-pub fn rehearse(
+pub fn dry_run(
     database: &Path,
     paths: &[PathBuf],
     naming: &Naming,
@@ -15,7 +15,7 @@ pub fn rehearse(
 ) -> (Vec<Sighted>, Vec<Problem>) {
     let (mut sightings, mut problems) = (Vec::new(), Vec::new());
     let mut collisions = Collisions::default();
-    let prepare = |entry: Entry| {
+    let prepare = |entry: HostText| {
         let tools: Vec<_> = entry.dumps(false)?.iter().map(|dump| dump.tool).collect();
         if tools.is_empty() {
             return Ok(None);
