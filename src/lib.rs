@@ -21,7 +21,7 @@
 //! assert_eq!(gpu.kind, Some(DeviceKind::Gpu));
 //! assert_eq!(gpu.isa.as_deref(), Some("gfx90c"));
 //! assert_eq!(gpu.pci_address.as_deref(), Some("04:00.0"));
-//! assert_eq!(gpu.fields.get("compute_units").and_then(|units| units.as_int()), Some(8));
+//! assert_eq!(gpu.fields.get_int("compute_units"), Some(8));
 //! assert_eq!(gpu.memory_bytes, None);
 //! # Ok::<(), gpudb::LimitExceeded>(())
 //! ```
@@ -57,8 +57,8 @@ mod render;
 mod cli;
 
 pub use record::{
-    Device, DeviceKind, Diagnostic, DiagnosticCode, Dialect, Dump, Field, Fields, LimitExceeded,
-    Platform, Status, Tool, Value,
+    Cache, Device, DeviceKind, Diagnostic, DiagnosticCode, Dialect, Dump, Field, Fields, Isa,
+    LimitExceeded, Platform, Pool, Status, Tool, Value,
 };
 
 /// The binary's entry point. It is not part of the library's interface.
@@ -80,12 +80,12 @@ pub fn parse(text: impl AsRef<[u8]>) -> Result<Vec<Dump>, LimitExceeded> {
     }
     let text = transcript::decode(text.as_ref());
     let Some(sections) = transcript::split(&text)? else {
-        return grammar::read_in_full(&text, grammar::ReadOptions::default());
+        return grammar::read(&text, grammar::ReadOptions::default());
     };
     let mut all = Vec::new();
     for section in sections {
         let (own, lines) = section.extract(&text);
-        let mut dumps = grammar::read_in_full(
+        let mut dumps = grammar::read(
             &own,
             grammar::ReadOptions { keep_lines: false, expects_dump: section.expects_dump },
         )?;

@@ -1,17 +1,17 @@
 //! What a rule sees of a machine, and how it reports.
 
-use super::{Clue, Finding, Rule, Severity, Unchecked, Verdict};
+use super::{Clue, Finding, Rule, RuleId, Severity, Unchecked, Verdict};
 use crate::hardware::Version;
 use crate::hardware::rocm::{self, Releases, Support};
-use crate::machine::{AMD, Component, Machine, PlatformSummary};
-use crate::record::{DiagnosticCode, Tool};
+use crate::machine::{Component, Machine, PlatformSummary};
+use crate::record::{DiagnosticCode, Key, Lookup, Tool, Vendor, key};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     /// Judge targets by this release, and not by those that the dump may be from.
     pub rocm: Option<Version>,
     pub cuda: Option<Version>,
-    pub ignore: Vec<String>,
+    pub ignore: Vec<RuleId>,
 }
 
 pub struct Context<'a> {
@@ -76,7 +76,7 @@ impl<'a> Context<'a> {
     pub fn gpus(&self) -> impl Iterator<Item = Component<'a>> + Clone + use<'a> {
         let machine = self.machine;
         machine.gpus().filter(move |gpu| {
-            let mut tools = gpu.words("seen_by").map(Tool::from_spelling);
+            let mut tools = gpu.words(key::SEEN_BY).map(Tool::from_spelling);
             !tools.all(|tool| tool.is_some_and(|tool| machine.has_failed(tool)))
         })
     }
@@ -84,17 +84,16 @@ impl<'a> Context<'a> {
     /// The GPUs in the tool's newest dump.
     pub fn gpus_of(&self, tool: Tool) -> impl Iterator<Item = Component<'a>> + Clone + use<'a> {
         let has_failed = self.has_failed(tool);
-        self.gpus().filter(move |gpu| !has_failed && gpu.is_seen_by(tool.as_str()))
+        self.gpus().filter(move |gpu| !has_failed && gpu.is_seen_by(tool))
     }
 
     /// The GPUs that ROCm is used with, or is asked about. OpenCL alone needs no supported target.
     pub fn rocm_gpus(&self) -> Vec<Component<'a>> {
-        let is_used = |gpu: &Component| {
-            gpu.is_seen_by(Tool::Rocminfo.as_str()) || gpu.is_seen_by(Tool::HipBanner.as_str())
-        };
+        let is_used =
+            |gpu: &Component| gpu.is_seen_by(Tool::Rocminfo) || gpu.is_seen_by(Tool::HipBanner);
         self.gpus()
             .filter(|gpu| {
-                gpu.text("vendor") == Some(AMD) && (self.options.rocm.is_some() || is_used(gpu))
+                gpu.vendor() == Some(Vendor::Amd) && (self.options.rocm.is_some() || is_used(gpu))
             })
             .collect()
     }
@@ -144,14 +143,14 @@ impl<'a> Context<'a> {
 
 /// Whether the printed target is not the silicon's, and no stack is known to confuse the two.
 pub fn is_overridden(gpu: Component) -> bool {
-    let chip = gpu.int("pci_device_id").and_then(crate::hardware::amd::chip);
-    chip.zip(gpu.text("isa")).is_some_and(|(chip, isa)| !chip.is_printed_as(isa))
+    let chip = gpu.int(key::PCI_DEVICE_ID).and_then(crate::hardware::amd::chip);
+    chip.zip(gpu.text(key::ISA)).is_some_and(|(chip, isa)| !chip.is_printed_as(isa))
 }
 
-pub fn field(device: Component, name: &'static str) -> Clue {
-    Clue::Field(device.position, name)
+pub fn field<T>(device: Component, key: Key<T>) -> Clue {
+    Clue::Field(device.position, key.name)
 }
 
-pub fn system_field(name: &'static str) -> Clue {
-    Clue::Field(0, name)
+pub fn system_field<T>(key: Key<T>) -> Clue {
+    Clue::Field(0, key.name)
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Clue, Finding};
 use crate::ingest::Sources;
-use crate::record::{DiagnosticCode, Dump, DumpLine, Fields, Role};
+use crate::record::{DiagnosticCode, Dump, DumpLine, Fields, Role, key};
 
 /// Enough to show the cause, however often a dump repeats it.
 const MOST_LINES: usize = 6;
@@ -77,7 +77,9 @@ fn platform_lines(dump: &Dump, name: &str) -> Vec<Evidence> {
         return lists;
     }
     let named = dump.platforms.iter().filter(|platform| platform.name.as_deref() == Some(name));
-    named.filter_map(|platform| field_line(dump, &platform.fields, "CL_PLATFORM_NAME")).collect()
+    named
+        .filter_map(|platform| field_line(dump, &platform.fields, key::CL_PLATFORM_NAME.name))
+        .collect()
 }
 
 /// Several lines share a number where they were joined, or packed in one JSON string. Then the

@@ -1,8 +1,8 @@
 //! The node health gate, in which only stated expectations and a failed run count.
 
-use super::{Clue, Finding, Severity};
+use super::{Clue, Finding, RuleId, Severity};
 use crate::machine::{Component, Condition, Machine, Operator};
-use crate::record::{Status, Value, catalog, units};
+use crate::record::{Lookup, Status, Value, catalog, key, units};
 
 pub enum Gate {
     Pass,
@@ -28,7 +28,7 @@ pub fn gate(machine: &Machine, expectations: &[Condition]) -> Gate {
     let fail = |message, clues| {
         let advice = "Run `gpudb check` on it without `--expect` for the likely cause.".to_owned();
         Gate::Fail(Finding {
-            id: "expectation",
+            id: RuleId::Expectation,
             severity: Severity::Error,
             message,
             advice,
@@ -67,11 +67,13 @@ fn judge(machine: &Machine, expectation: &Condition) -> Judgement {
     let field = expectation.field.as_str();
     let spec = catalog::spec(field);
     let clue = |position| spec.map(|spec| Clue::Field(position, spec.name));
-    let is_exact = machine.system().flag("gpu_count_exact") == Some(true);
+    let is_exact = machine.system().flag(key::GPU_COUNT_EXACT) == Some(true);
     if let Some(value) = machine.field(None, field) {
         return match (field, &*value) {
-            ("gpu_count", Value::Int(least))
-                if !is_exact && !is_settled_by_lower_bound(expectation, *least) =>
+            (_, Value::Int(least))
+                if field == key::GPU_COUNT
+                    && !is_exact
+                    && !is_settled_by_lower_bound(expectation, *least) =>
             {
                 Judgement::Unsettled(format!(
                     "the text shows {} but is not whole",
@@ -85,7 +87,9 @@ fn judge(machine: &Machine, expectation: &Condition) -> Judgement {
     let gpus: Vec<Component> = machine.gpus().collect();
     let offenders: Vec<_> = gpus
         .iter()
-        .filter_map(|gpu| Some((gpu, gpu.get(field).filter(|value| !expectation.holds(value))?)))
+        .filter_map(|gpu| {
+            Some((gpu, gpu.by_name(field).filter(|value| !expectation.holds(value))?))
+        })
         .collect();
     let is_host_wide = spec.is_some_and(|spec| spec.scope.is_host_wide());
     match offenders.first() {
@@ -103,10 +107,10 @@ fn judge(machine: &Machine, expectation: &Condition) -> Judgement {
         None if gpus.is_empty() && is_exact && !is_host_wide => {
             Judgement::Unmet(format!("no GPU for {field}"), None)
         }
-        None if gpus.is_empty() || gpus.iter().any(|gpu| gpu.get(field).is_none()) => {
+        None if gpus.is_empty() || gpus.iter().any(|gpu| gpu.by_name(field).is_none()) => {
             Judgement::Unsettled(format!("the text does not give {field}"))
         }
-        None if !is_exact || machine.system().int("gpu_count") != Some(gpus.len() as u64) => {
+        None if !is_exact || machine.system().int(key::GPU_COUNT) != Some(gpus.len() as u64) => {
             Judgement::Unsettled(format!("the text may not show {field} for every GPU"))
         }
         None => Judgement::Met,

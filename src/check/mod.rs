@@ -10,10 +10,10 @@ use std::sync::Arc;
 pub use context::Options;
 pub use evidence::{Evidence, evidence};
 pub use expect::{Gate, gate};
-pub use rules::{RULES, Rule};
+pub use rules::{RULES, Rule, RuleId};
 
 use crate::machine::{self, Machine};
-use crate::record::{DiagnosticCode, Status, Tool, spelled_enum};
+use crate::record::{DiagnosticCode, Status, Tool, Vendor, spelled_enum};
 use context::Context;
 
 spelled_enum! {
@@ -29,7 +29,7 @@ spelled_enum! {
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Finding {
-    pub id: &'static str,
+    pub id: RuleId,
     pub severity: Severity,
     /// Plain text, which may hold names from the dump.
     pub message: String,
@@ -42,7 +42,7 @@ pub struct Finding {
 /// Where to look for a finding's evidence.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Clue {
-    /// A field of the machine's part at this position.
+    /// A field of the machine's component at this position.
     Field(usize, &'static str),
     Complaint(DiagnosticCode),
     /// The OpenCL platforms of this name, and their counts of devices.
@@ -67,7 +67,7 @@ pub struct Verdict {
 
 impl Verdict {
     /// The rules that found something, once each.
-    pub fn ids(&self) -> Vec<&'static str> {
+    pub fn ids(&self) -> Vec<RuleId> {
         let by_rule = machine::group_by(&self.findings, |finding| finding.id);
         by_rule.iter().map(|findings| findings[0].id).collect()
     }
@@ -75,41 +75,62 @@ impl Verdict {
 
 /// Checks each machine. Most rules read only what a configuration shares, and run once for it.
 pub fn check(machines: &[Machine], options: &Options) -> Vec<Arc<Verdict>> {
-    let mut shared = rustc_hash::FxHashMap::default();
+    let mut known = rustc_hash::FxHashMap::default();
     let verdict = |machine: &Machine| {
-        let (unranked, ranked) =
-            shared.entry(Arc::as_ptr(&machine.configuration)).or_insert_with(|| {
-                let mut verdict = apply(machine, options, |rule| !rule.reads_own_values);
-                verdict.unchecked.extend(unchecked_tools(machine));
-                (verdict.clone(), Arc::new(rank(verdict, options)))
-            });
-        match apply(machine, options, |rule| rule.reads_own_values).findings {
-            own if own.is_empty() => ranked.clone(),
-            own => Arc::new(rank(
-                Verdict { findings: [unranked.findings.clone(), own].concat(), ..unranked.clone() },
-                options,
-            )),
-        }
+        let shared = known.entry(machine.configuration.id());
+        shared.or_insert_with(|| SharedVerdict::of(machine, options)).complete(machine, options)
     };
     machines.iter().map(verdict).collect()
 }
 
-fn apply(machine: &Machine, options: &Options, is_due: impl Fn(&Rule) -> bool) -> Verdict {
-    let mut verdict = Verdict::default();
-    for rule in RULES.iter().filter(|rule| is_due(rule)) {
-        (rule.check)(&mut Context { machine, options, rule, verdict: &mut verdict });
+/// What the rules find on every machine of one configuration.
+struct SharedVerdict {
+    unranked: Verdict,
+    ranked: Arc<Verdict>,
+    /// The rules that read a machine's own values, and so must run for each machine.
+    own_rules: Vec<&'static Rule>,
+}
+
+impl SharedVerdict {
+    fn of(machine: &Machine, options: &Options) -> Self {
+        let (mut unranked, mut own_rules) = (Verdict::default(), Vec::new());
+        for rule in RULES {
+            let (findings, unchecked) = (unranked.findings.len(), unranked.unchecked.len());
+            if machine.own.are_read_by(|| apply(rule, machine, options, &mut unranked)) {
+                unranked.findings.truncate(findings);
+                unranked.unchecked.truncate(unchecked);
+                own_rules.push(rule);
+            }
+        }
+        unranked.unchecked.extend(unchecked_tools(machine));
+        Self { ranked: Arc::new(rank(unranked.clone(), options)), unranked, own_rules }
     }
-    verdict
+
+    fn complete(&self, machine: &Machine, options: &Options) -> Arc<Verdict> {
+        let mut own = Verdict::default();
+        self.own_rules.iter().for_each(|rule| apply(rule, machine, options, &mut own));
+        if own.findings.is_empty() && own.unchecked.is_empty() {
+            return self.ranked.clone();
+        }
+        let mut verdict = self.unranked.clone();
+        verdict.findings.extend(own.findings);
+        verdict.unchecked.extend(own.unchecked);
+        Arc::new(rank(verdict, options))
+    }
+}
+
+fn apply(rule: &'static Rule, machine: &Machine, options: &Options, verdict: &mut Verdict) {
+    (rule.check)(&mut Context { machine, options, rule, verdict });
 }
 
 /// Gives the root cause once, and leaves out what the user ignores.
 fn rank(mut verdict: Verdict, options: &Options) -> Verdict {
     let found = verdict.ids();
     let follows_from_another = |id| {
-        Rule::named(id).is_some_and(|rule| rule.caused_by.iter().any(|cause| found.contains(cause)))
+        Rule::of(id).is_some_and(|rule| rule.caused_by.iter().any(|cause| found.contains(cause)))
     };
     verdict.findings.retain(|finding| {
-        !follows_from_another(finding.id) && !options.ignore.iter().any(|id| id == finding.id)
+        !follows_from_another(finding.id) && !options.ignore.contains(&finding.id)
     });
     verdict.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     verdict
@@ -118,7 +139,7 @@ fn rank(mut verdict: Verdict, options: &Options) -> Verdict {
 /// Absence proves nothing where a tool's output is missing or partial.
 fn unchecked_tools(machine: &Machine) -> Vec<Unchecked> {
     let has_only_other_vendors = machine.gpus().next().is_some()
-        && machine.gpus().all(|gpu| gpu.text("vendor") != Some(machine::AMD));
+        && machine.gpus().all(|gpu| gpu.vendor() != Some(Vendor::Amd));
     let gap = |tool: Tool, subject: &str, lacking: &str| {
         let message = match machine.run(tool) {
             None => format!("the {subject} stack"),

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use clap::Args;
-use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use regex::Regex;
 
 use super::session::Session;
-use crate::check::{self, RULES};
+use crate::check::{self, RULES, RuleId};
 use crate::hardware::Version;
 use crate::ingest::Naming;
 use crate::machine::{FieldList, Machine, by_configuration};
@@ -107,8 +107,9 @@ impl MachineArgs {
     }
 }
 
-pub fn rule_ids() -> PossibleValuesParser {
-    PossibleValuesParser::new(RULES.iter().map(|rule| rule.id))
+pub fn rule_ids() -> impl TypedValueParser<Value = RuleId> {
+    PossibleValuesParser::new(RULES.iter().map(|rule| rule.id.as_str()))
+        .try_map(|id| RuleId::from_spelling(&id).ok_or("no such rule"))
 }
 
 #[derive(Args)]
@@ -124,7 +125,7 @@ pub struct Judging {
     /// Leave out the findings of these rules
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     #[arg(value_parser = rule_ids(), hide_possible_values = true)]
-    ignore: Vec<String>,
+    ignore: Vec<RuleId>,
 }
 
 impl Judging {

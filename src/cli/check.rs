@@ -5,7 +5,7 @@ use anyhow::{Result, anyhow};
 use super::args::{self, Judging, MachineArgs, Output};
 use super::evidence::{gather_evidence, witnesses};
 use super::session::{Exit, Session};
-use crate::check::{self, Gate, RULES, Rule, Severity, Verdict};
+use crate::check::{self, Gate, RULES, Rule, RuleId, Severity, Verdict};
 use crate::machine::{self, Condition};
 use crate::record::hostlist;
 use crate::render::views::{FindingList, RuleList};
@@ -143,7 +143,8 @@ impl CheckArgs {
     }
 }
 
-/// A comma parts conditions, unless what follows it is none and so belongs to the value.
+/// Splits at commas, but `isa=gfx942,model~Radeon, Inc` is two conditions: a piece with no
+/// operator belongs to the value before it.
 fn split_conditions(list: &str) -> Vec<String> {
     let pieces: Vec<_> = list.split(',').collect();
     pieces
@@ -156,13 +157,13 @@ fn explain(session: &mut Session, id: &str, format: Format) -> Result<Exit> {
     let unknown = || {
         anyhow!(
             "no rule is named `{id}`{}; `--explain all` lists them",
-            machine::suggest(id, RULES.iter().map(|rule| rule.id))
+            machine::suggest(id, RULES.iter().map(|rule| rule.id.as_str()))
         )
     };
     let rules = if id == "all" {
         RULES
     } else {
-        std::slice::from_ref(Rule::named(id).ok_or_else(unknown)?)
+        std::slice::from_ref(RuleId::from_spelling(id).and_then(Rule::of).ok_or_else(unknown)?)
     };
     session.show(&RuleList(rules), format)?;
     Ok(Exit::Done)

@@ -1,5 +1,4 @@
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,7 +13,7 @@ use crate::machine::{self, Machine};
 use crate::record::{Status, hostlist, units};
 use crate::render::views::counted_hosts;
 use crate::render::{Block, Document, Format};
-use crate::store::{Detail, Store};
+use crate::store::Store;
 
 /// Store the dumps in files, folders, archives or standard input
 #[derive(clap::Args)]
@@ -123,16 +122,16 @@ fn hardware(store: &Store, tally: &Tally) -> Result<Document> {
     // One machine of each configuration is enough to describe them all.
     let (mut hosts, mut has_example) = (Vec::new(), FxHashSet::default());
     let examples = store.read(|store| {
-        store.machines(Detail::Whole, |host, configuration| {
+        store.machines(|host, configuration| {
             if !tally.hosts.contains(host) {
                 return false;
             }
-            hosts.push((Arc::as_ptr(configuration), host.to_owned()));
-            has_example.insert(Arc::as_ptr(configuration))
+            hosts.push((configuration.id(), host.to_owned()));
+            has_example.insert(configuration.id())
         })
     })?;
     let described: FxHashMap<_, _> =
-        examples.iter().map(|it| (Arc::as_ptr(&it.configuration), describe(it))).collect();
+        examples.iter().map(|it| (it.configuration.id(), describe(it))).collect();
     hosts.sort_by(|(_, a), (_, b)| hostlist::natural(a, b));
     let mut kinds = machine::group_by(&hosts, |(key, _)| described.get(key));
     kinds.sort_by_key(|hosts| std::cmp::Reverse(hosts.len()));

@@ -6,15 +6,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::args::{self, Output, TagFilter};
 use super::session::{Exit, Session};
-use crate::check;
+use crate::check::{self, RuleId};
 use crate::fleet::outliers;
 use crate::fleet::query::{self, Filter, SortKey};
 use crate::machine::{self, Condition, FieldList, Machine};
-use crate::record::{DeviceKind, hostlist};
-use crate::render::Format;
+use crate::record::{DeviceKind, hostlist, key};
 use crate::render::views::DeviceList;
 use crate::select::HostPattern;
-use crate::store::{Detail, Store};
+use crate::store::Store;
 
 /// List devices across the fleet
 #[derive(clap::Args)]
@@ -63,7 +62,7 @@ pub struct QueryArgs {
     /// Only hosts that have this finding of `check`
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     #[arg(value_parser = args::rule_ids(), hide_possible_values = true)]
-    finding: Vec<String>,
+    finding: Vec<RuleId>,
 
     #[command(flatten)]
     tags: TagFilter,
@@ -122,22 +121,16 @@ impl QueryArgs {
             |host: &str| hosts.is_empty() || hosts.iter().any(|pattern| pattern.matches(host));
         let mut machines = if self.finding.is_empty() {
             let mut may_match = FxHashMap::default();
-            store.machines(self.detail(filter), |host, configuration| {
-                let known = may_match.entry(Arc::as_ptr(configuration));
+            store.machines(|host, configuration| {
+                let known = may_match.entry(configuration.id());
                 is_named(host) && *known.or_insert_with(|| filter.may_match(configuration))
             })?
         } else {
             // Whether a host lacks a GPU is told by its peers, which must then be read too.
-            with_finding(store.machines(Detail::Whole, |_, _| true)?, &self.finding)
+            with_finding(store.machines(|_, _| true)?, &self.finding)
         };
         machines.retain(|machine| is_named(&machine.host) && self.tags.admits(&machine.tags));
         Ok(machines)
-    }
-
-    /// A bare list of hosts needs no card's UUID or exact memory, unless it is asked about.
-    fn detail(&self, filter: &Filter) -> Detail {
-        let is_bare = self.output.format == Format::Hostlist && filter.conditions.is_empty();
-        if is_bare { Detail::Configuration } else { Detail::Whole }
     }
 
     fn filter(&self, fields: &FieldList) -> Result<Filter> {
@@ -161,16 +154,16 @@ impl QueryArgs {
 }
 
 /// `gpu-count-short` also takes the hosts that have fewer GPUs than their peers.
-fn with_finding(machines: Vec<Machine>, ids: &[String]) -> Vec<Machine> {
-    let is_wanted = |id: &str| ids.iter().any(|wanted| wanted == id);
-    let outliers = if is_wanted("gpu-count-short") {
+fn with_finding(machines: Vec<Machine>, ids: &[RuleId]) -> Vec<Machine> {
+    let is_wanted = |id: RuleId| ids.contains(&id);
+    let outliers = if is_wanted(RuleId::GpuCountShort) {
         outliers::survey(&machines).outliers
     } else {
         Vec::new()
     };
     let short: FxHashSet<_> = outliers
         .iter()
-        .filter(|outlier| outlier.field == "gpu_count" && outlier.value < outlier.usual)
+        .filter(|outlier| outlier.field == key::GPU_COUNT.name && outlier.value < outlier.usual)
         .map(|outlier| outlier.host.to_owned())
         .collect();
     let verdicts = check::check(&machines, &check::Options::default());

@@ -52,7 +52,11 @@ impl SummaryArgs {
         let mut findings = Vec::new();
         if fields.iter().any(|field| field == FINDING) {
             let verdicts = check::check(machines, &check::Options::default());
-            findings.extend(verdicts.iter().map(|verdict| verdict.ids()));
+            findings.extend(
+                verdicts
+                    .iter()
+                    .map(|verdict| verdict.ids().into_iter().map(check::RuleId::as_str).collect()),
+            );
         }
         Ok(count::count_by(machines, &findings, &fields))
     }

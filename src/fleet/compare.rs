@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::{field_order, is_alike, may_restate, outline, tolerance};
-use crate::machine::{self, AMD, Component, Machine, TITLE};
+use crate::machine::{self, Component, Machine, TITLE};
 use crate::record::catalog::{self, RAW};
-use crate::record::{DeviceKind, Dialect, Tool, Value, hostlist};
+use crate::record::{DeviceKind, Dialect, Lookup, Tool, Value, Vendor, hostlist, key};
 
 /// The `device` of a row about the machine as a whole.
 pub const HOST: &str = "host";
@@ -112,11 +112,11 @@ pub fn compare<'a>(sides: &[Side<'a>], wants_all: bool) -> Comparison<'a> {
 fn opening<'a>(sides: &[Side<'a>]) -> Vec<Row<'a>> {
     let value = |machine: &Machine, field| match field {
         "gpus" => outline::devices(machine).map(Value::Text),
-        "seen_by" => {
-            let title = machine.devices().any(|device| device.is_seen_by(TITLE)).then_some(TITLE);
-            Some(Value::list(machine.system().words("tools").chain(title)))
+        _ if field == key::SEEN_BY => {
+            let title = machine.devices().any(|device| device.is_named_by_title()).then_some(TITLE);
+            Some(Value::list(machine.system().words(key::TOOLS).chain(title)))
         }
-        _ => machine.system().get(field).cloned(),
+        _ => machine.system().by_name(field).cloned(),
     };
     let row = |field| {
         let cell = |side: &Side<'a>| {
@@ -137,13 +137,23 @@ fn opening<'a>(sides: &[Side<'a>]) -> Vec<Row<'a>> {
             is_reduced: false,
         }
     };
-    ["cpu_model", "ram_bytes", "gpu_count", "gpus", "seen_by", "status"].map(row).into()
+    [
+        key::CPU_MODEL.name,
+        key::RAM_BYTES.name,
+        key::GPU_COUNT.name,
+        "gpus",
+        key::SEEN_BY.name,
+        key::STATUS.name,
+    ]
+    .map(row)
+    .into()
 }
 
 fn line_up<'a>(sides: &[Side<'a>]) -> BTreeMap<RowGroup, Vec<SideValues<'a>>> {
     let configurations: Vec<_> =
         sides.iter().map(|side| machine::by_configuration(side.machines)).collect();
-    let has = |machine: &Machine, is_apu| machine.gpus().any(|gpu| gpu.flag("apu") == Some(is_apu));
+    let has =
+        |machine: &Machine, is_apu| machine.gpus().any(|gpu| gpu.flag(key::APU) == Some(is_apu));
     let tells_integrated =
         configurations.iter().flatten().any(|alike| has(alike[0], true) && has(alike[0], false));
     let chips = |side: &Vec<Vec<&Machine>>| {
@@ -167,7 +177,7 @@ fn line_up<'a>(sides: &[Side<'a>]) -> BTreeMap<RowGroup, Vec<SideValues<'a>>> {
                     [index];
                 let component = alike[0].component(position);
                 holdings.tolerance = holdings.tolerance.max(tolerance(component));
-                holdings.tools.extend(component.words("seen_by").next());
+                holdings.tools.extend(component.words(key::SEEN_BY).next());
                 holdings.has_amd_clinfo |=
                     alike[0].run(Tool::Clinfo).is_some_and(|run| run.dialect == Some(Dialect::Amd));
                 let mut add = |(field, value), hosts: &[&'a Machine]| {
@@ -179,7 +189,7 @@ fn line_up<'a>(sides: &[Side<'a>]) -> BTreeMap<RowGroup, Vec<SideValues<'a>>> {
                         .or_default()
                         .extend(hosts.iter().map(|machine| machine.host.as_str()));
                 };
-                if shared_done.insert((slot, std::sync::Arc::as_ptr(component.description))) {
+                if shared_done.insert((slot, component.description.id())) {
                     component.shared_fields().for_each(|field| add(field, alike));
                 }
                 alike.iter().for_each(|machine| {
@@ -203,7 +213,7 @@ fn assign_slots(
     let key = |device: Component| {
         let role = match device.kind() {
             Some(DeviceKind::Cpu) => return (DeviceRole::Cpu, false, String::new()),
-            Some(DeviceKind::Gpu) if tells_integrated && device.flag("apu") == Some(true) => {
+            Some(DeviceKind::Gpu) if tells_integrated && device.flag(key::APU) == Some(true) => {
                 DeviceRole::IntegratedGpu
             }
             Some(DeviceKind::Gpu) => DeviceRole::Gpu,
@@ -244,7 +254,7 @@ fn is_difference(slot: RowGroup, field: &str, sides: &[SideValues]) -> bool {
                 .any(|(near, _)| is_alike(field, near, value, tolerance))
         })
     };
-    let is_news = known.len() < sides.len() && (field == "model" || field.starts_with(RAW));
+    let is_news = known.len() < sides.len() && (field == key::MODEL.name || field.starts_with(RAW));
     catalog::class(field).is_comparable()
         && means_the_same(slot, field, sides)
         && (is_news
@@ -255,15 +265,15 @@ fn is_difference(slot: RowGroup, field: &str, sides: &[SideValues]) -> bool {
 fn means_the_same(slot: RowGroup, field: &str, sides: &[SideValues]) -> bool {
     let has_same_tools = || sides.iter().all(|side| side.tools == sides[0].tools);
     match field {
-        "model" | "vendor" => true,
-        // These may be pairs; `compute_units` has them undone.
-        "CL_DEVICE_MAX_COMPUTE_UNITS" => false,
+        _ if field == key::MODEL || field == key::VENDOR => true,
+        // This may count pairs of units; `compute_units` never does.
+        _ if field == key::CL_DEVICE_MAX_COMPUTE_UNITS => false,
         // AMD's clinfo prints only some of the flags.
-        "CL_DEVICE_SINGLE_FP_CONFIG" => {
+        _ if field == key::CL_DEVICE_SINGLE_FP_CONFIG => {
             sides.iter().all(|side| side.has_amd_clinfo == sides[0].has_amd_clinfo)
         }
         // One tool's is a target, and another's a product or a code name.
-        "name" => has_same_tools(),
+        _ if field == key::NAME => has_same_tools(),
         // OpenCL's figures for a CPU are not those of a NUMA node.
         _ => slot.0 != DeviceRole::Cpu || has_same_tools(),
     }
@@ -316,7 +326,7 @@ fn hints(side: &Side, all: &[Side]) -> Vec<String> {
     let mut gpus = side.machines.iter().flat_map(Machine::gpus);
     let mut hints = Vec::new();
     if !has(side, Tool::Rocminfo) {
-        let also = if gpus.clone().any(|gpu| gpu.text("vendor") == Some(AMD)) {
+        let also = if gpus.clone().any(|gpu| gpu.vendor() == Some(Vendor::Amd)) {
             ", and the AMD GPUs in full"
         } else {
             ""
@@ -327,7 +337,7 @@ fn hints(side: &Side, all: &[Side]) -> Vec<String> {
         ));
     }
     if !has(side, Tool::Clinfo) {
-        if let Some(named) = gpus.find(|gpu| gpu.is_seen_by(TITLE)) {
+        if let Some(named) = gpus.find(|gpu| gpu.is_named_by_title()) {
             hints.push(format!(
                 "{}: {} is named only by a title; the output of clinfo would give its figures",
                 side.name,

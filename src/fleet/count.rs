@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use super::key;
 use crate::machine::{self, Component, Machine};
-use crate::record::{DeviceKind, Value};
+use crate::record::{DeviceKind, Lookup, Value};
 
 /// Hosts can be counted by the ids of their findings, as if that were a field.
 pub const FINDING: &str = "finding";
@@ -33,8 +34,8 @@ pub fn count_by<'a>(
     let configurations = machine::by_configuration(machines);
     let devices = || configurations.iter().flat_map(|alike| alike[0].devices());
     let counts_devices =
-        devices().any(|device| fields.iter().any(|name| device.get(name).is_some()));
-    let counts_cpus = fields.iter().any(|field| field == "kind");
+        devices().any(|device| fields.iter().any(|name| device.by_name(name).is_some()));
+    let counts_cpus = fields.iter().any(|field| field == key::KIND.name);
     let is_counted =
         |device: &Component| counts_devices && (counts_cpus || !device.is(DeviceKind::Cpu));
     let mut entries = Vec::new();

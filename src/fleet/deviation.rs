@@ -1,9 +1,10 @@
 //! The fields on which a host departs from its peers, and which of them have one cause.
 
+use super::catalog::Cause;
 use super::peers::{self, Alike, PeerNorms, Slot, is_usual};
 use super::{cause, field_order, is_near};
 use crate::machine::{Component, Machine};
-use crate::record::{Tool, Value, catalog};
+use crate::record::{Lookup, Tool, Value, catalog, key};
 
 /// One field on which some components of a host depart from the peers.
 #[derive(Clone)]
@@ -48,7 +49,9 @@ fn deviating_settings(machine: &Machine, norms: &PeerNorms) -> Vec<Deviation> {
             value: Some((*value).clone()),
             usual: usual.clone(),
             peers,
-            positions: positions(machine, slot, |component| component.get(field) == Some(value)),
+            positions: positions(machine, slot, |component| {
+                component.by_name(field) == Some(value)
+            }),
             also: Vec::new(),
         })
     };
@@ -74,7 +77,7 @@ fn absent_settings(machine: &Machine, norms: &PeerNorms) -> Vec<Deviation> {
         let positions: Vec<_> = machine
             .components()
             .filter(|component| {
-                slots[component.position] == *slot && component.get(field).is_none()
+                slots[component.position] == *slot && component.by_name(field).is_none()
             })
             .map(|component| component.position)
             .collect();
@@ -129,10 +132,11 @@ fn deviating_sizes(alike: &Alike, norms: &PeerNorms) -> Vec<Vec<Deviation>> {
     }
     // A NUMA node that lost all its memory has no pool.
     let is_whole = alike[0].run(Tool::Rocminfo).is_some_and(|run| run.is_whole);
-    for (node, cpu) in
-        (1..).zip(alike[0].cpus()).filter(|(_, cpu)| is_whole && cpu.get("memory_bytes").is_none())
+    for (node, cpu) in (1..)
+        .zip(alike[0].cpus())
+        .filter(|(_, cpu)| is_whole && cpu.value(key::MEMORY_BYTES).is_none())
     {
-        let key = (Slot::Cpu, node, "memory_bytes");
+        let key = (Slot::Cpu, node, key::MEMORY_BYTES.name);
         if let Some(usual) =
             norms.sizes.get(&key).filter(|usual| is_usual(usual.sharing, norms.hosts - 1))
         {
@@ -165,7 +169,7 @@ pub fn fold_causes(mut deviations: Vec<Deviation>) -> Vec<Deviation> {
 impl Deviation {
     fn rank(&self) -> impl Ord {
         (
-            self.field != "numa_nodes",
+            self.field != key::NUMA_NODES.name,
             self.value.is_none(),
             field_order(&self.field),
             &self.positions,
@@ -176,7 +180,7 @@ impl Deviation {
         let is_same_place = match (&self.slot, &other.slot) {
             // A host's threads are its CPU's units, and not a GPU's.
             (Slot::Host, Slot::Device(_)) | (Slot::Device(_), Slot::Host) => {
-                cause(&self.field) != Some("units")
+                cause(&self.field) != Some(Cause::Units)
             }
             (Slot::Host, _) | (_, Slot::Host) => true,
             _ => self.positions == other.positions,
@@ -186,9 +190,11 @@ impl Deviation {
             && cause(&self.field) == cause(&other.field);
         // Another release prints other labels, and a label that is gone rarely goes alone.
         let is_gone_with_it = other.value.is_none()
-            && other.field != "memory_bytes"
-            && (self.value.is_none() || matches!(cause(&self.field), Some("software" | "target")));
-        self.field == "numa_nodes" && (other.slot == Slot::Cpu || other.field == "cpu_threads")
+            && other.field != key::MEMORY_BYTES.name
+            && (self.value.is_none()
+                || matches!(cause(&self.field), Some(Cause::Software | Cause::Target)));
+        self.field == key::NUMA_NODES.name
+            && (other.slot == Slot::Cpu || other.field == key::CPU_THREADS.name)
             || is_gone_with_it
             || is_same_place && is_same_cause
     }

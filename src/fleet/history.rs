@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{field_order, is_alike, may_restate, outline, tolerance};
 use crate::ingest::Timeline;
 use crate::machine::{self, Component, Identity, Machine};
-use crate::record::{DeviceKind, Status, Value, catalog};
+use crate::record::{DeviceKind, Lookup, Status, Value, catalog, key};
 
 #[derive(Debug, Serialize)]
 pub struct Event {
@@ -69,10 +69,11 @@ fn change(
     after: Option<&Value>,
     device: Option<Component>,
 ) -> Change {
-    let name = |device: Component| match device.int("node").filter(|_| device.is(DeviceKind::Cpu)) {
-        Some(node) => format!("NUMA node {node}"),
-        None => device.location().to_owned(),
-    };
+    let name =
+        |device: Component| match device.int(key::NODE).filter(|_| device.is(DeviceKind::Cpu)) {
+            Some(node) => format!("NUMA node {node}"),
+            None => device.location().to_owned(),
+        };
     Change {
         field: field.to_owned(),
         before: before.cloned(),
@@ -84,30 +85,33 @@ fn change(
 /// Noise is no change: volatile fields, a little memory, and what only one of the dumps prints.
 pub fn changes(before: Option<&Machine>, after: &Machine) -> Vec<Change> {
     let Some(before) = before else {
-        let known = |field| Some(change(field, None, Some(after.system().get(field)?), None));
+        let known = |field| Some(change(field, None, Some(after.system().by_name(field)?), None));
         let gpus =
             outline::devices(after).map(|gpus| change("gpus", None, Some(&gpus.into()), None));
-        return ["status", "cpu_model", "gpu_count", "runtime_version"]
-            .into_iter()
-            .filter_map(known)
-            .chain(gpus)
-            .collect();
+        return [
+            key::STATUS.name,
+            key::CPU_MODEL.name,
+            key::GPU_COUNT.name,
+            key::RUNTIME_VERSION.name,
+        ]
+        .into_iter()
+        .filter_map(known)
+        .chain(gpus)
+        .collect();
     };
     let mut changes = Vec::new();
     if (before.status() == Status::Failed) != (after.status() == Status::Failed) {
         changes.push(change(
-            "status",
-            before.system().get("status"),
-            after.system().get("status"),
+            key::STATUS.name,
+            before.system().value(key::STATUS),
+            after.system().value(key::STATUS),
             None,
         ));
     }
-    let is_exact = |machine: &Machine| machine.system().flag("gpu_count_exact") == Some(true);
-    changes.extend(
-        field_changes(before.system(), after.system())
-            .into_iter()
-            .filter(|change| change.field != "gpu_count" || is_exact(before) && is_exact(after)),
-    );
+    let is_exact = |machine: &Machine| machine.system().flag(key::GPU_COUNT_EXACT) == Some(true);
+    changes.extend(field_changes(before.system(), after.system()).into_iter().filter(|change| {
+        change.field != key::GPU_COUNT.name || is_exact(before) && is_exact(after)
+    }));
 
     let (old, new): (Vec<_>, Vec<_>) = (before.devices().collect(), after.devices().collect());
     let identities = |devices: &[Component]| {
@@ -132,17 +136,17 @@ pub fn changes(before: Option<&Machine>, after: &Machine) -> Vec<Change> {
 
 fn field_changes(before: Component, after: Component) -> Vec<Change> {
     let tolerance = tolerance(before).max(tolerance(after));
-    let is_same_description = before.description == after.description;
+    let is_same_description = before.description.id() == after.description.id();
     let mut fields: Vec<_> =
         after.shared_fields().filter(|_| !is_same_description).chain(after.own_fields()).collect();
     fields.sort_by_key(|(field, _)| field_order(field));
     let mut changes: Vec<Change> = Vec::new();
     for (field, new) in fields {
-        let Some(old) = before.get(field) else { continue };
+        let Some(old) = before.by_name(field) else { continue };
         let has_changed = match field {
             // A new UUID at the same address is a card that was replaced.
-            "uuid" => old != new,
-            "pci_address" => {
+            _ if field == key::UUID => old != new,
+            _ if field == key::PCI_ADDRESS => {
                 !old.to_string().ends_with(&new.to_string())
                     && !new.to_string().ends_with(&old.to_string())
             }
@@ -170,13 +174,13 @@ pub fn card_changes(uuid: &str, before: Option<&Machine>, after: &Machine) -> Ve
     let place = |machine: &Machine| {
         let card = machine
             .devices()
-            .find(|device| device.text("uuid").is_some_and(|own| bare(own) == bare(uuid)))?;
+            .find(|device| device.text(key::UUID).is_some_and(|own| bare(own) == bare(uuid)))?;
         Some(Value::from(card.location()))
     };
     let (old, new) = (before.and_then(place), place(after));
     (old != new)
         .then(|| Change {
-            field: "pci_address".to_owned(),
+            field: key::PCI_ADDRESS.name.to_owned(),
             before: old,
             after: new,
             device: Some(uuid.to_owned()),

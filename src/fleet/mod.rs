@@ -12,15 +12,16 @@ pub mod summary;
 
 use crate::machine::Component;
 use crate::record::catalog::{self, Class};
-use crate::record::{DeviceKind, Value};
+use crate::record::{DeviceKind, Lookup, Value, key};
+use catalog::Cause;
 
 /// The share by which memory sizes of equal hardware differ.
 fn tolerance(component: Component) -> f64 {
     // What is left of the RAM varies with the kernel and the firmware. A card's own memory varies
     // only by a few retired pages, and a banner rounds it.
-    if !component.is(DeviceKind::Gpu) || component.flag("apu") == Some(true) {
+    if !component.is(DeviceKind::Gpu) || component.flag(key::APU) == Some(true) {
         0.02
-    } else if component.words("inexact").any(|field| field == "memory_bytes") {
+    } else if component.words(key::INEXACT).any(|field| field == key::MEMORY_BYTES.name) {
         0.01
     } else {
         0.001
@@ -41,14 +42,14 @@ fn is_alike(field: &str, one: &Value, other: &Value, tolerance: f64) -> bool {
     }
 }
 
-fn cause(field: &str) -> Option<&'static str> {
+fn cause(field: &str) -> Option<Cause> {
     catalog::spec(field)?.cause
 }
 
 /// Whether a field with the same values as an earlier one only says the same again.
 fn may_restate(field: &str, earlier: &str) -> bool {
     cause(field).is_some() && cause(field) == cause(earlier)
-        || (field, earlier) == ("name", "model")
+        || (field, earlier) == (key::NAME.name, key::MODEL.name)
 }
 
 /// The order of the field table, which puts what matters most first.

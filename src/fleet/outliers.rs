@@ -2,11 +2,12 @@
 
 use serde::Serialize;
 
+use super::catalog::Cause;
 use super::cause;
 use super::deviation::{Deviation, deviations, fold_causes, positions};
 use super::peers::{self, PeerNorms, Slot};
 use crate::machine::Machine;
-use crate::record::{Status, Value, hostlist, units};
+use crate::record::{Lookup, Status, Value, hostlist, key, units};
 
 #[derive(Debug, Serialize)]
 pub struct Outlier<'a> {
@@ -55,7 +56,7 @@ pub fn survey(machines: &[Machine]) -> Survey<'_> {
 fn failure(machine: &Machine, peers: usize) -> Outlier<'_> {
     Outlier {
         host: &machine.host,
-        field: "status".to_owned(),
+        field: key::STATUS.name.to_owned(),
         value: Some(Status::Failed.as_str().into()),
         usual: Some(Status::Complete.as_str().into()),
         peers,
@@ -74,19 +75,20 @@ fn take_gpu_count<'a>(
     deviations: &mut Vec<Deviation>,
     norms: &PeerNorms,
 ) -> Option<Outlier<'a>> {
-    let deviation =
-        deviations.remove(deviations.iter().position(|deviation| deviation.field == "gpu_count")?);
+    let deviation = deviations
+        .remove(deviations.iter().position(|deviation| deviation.field == key::GPU_COUNT.name)?);
     let (count, usual, peers) =
         (deviation.value.as_ref()?.as_int()?, deviation.usual.as_int()?, deviation.peers);
-    let total_units =
-        |machine: &Machine| machine.gpus().map(|gpu| gpu.int("compute_units")).sum::<Option<u64>>();
+    let total_units = |machine: &Machine| {
+        machine.gpus().map(|gpu| gpu.int(key::COMPUTE_UNITS)).sum::<Option<u64>>()
+    };
     let is_partitioned = total_units(machine).is_some()
         && norms.peer_with(usual).and_then(total_units) == total_units(machine);
     deviations.retain(|other| {
-        cause(&other.field) != Some("count")
+        cause(&other.field) != Some(Cause::Count)
             && !(is_partitioned
                 && matches!(other.slot, Slot::Device(_))
-                && cause(&other.field) != Some("firmware"))
+                && cause(&other.field) != Some(Cause::Firmware))
     });
     let own = peers::addresses(machine);
     let missing: Vec<_> = norms
@@ -110,7 +112,7 @@ impl Deviation {
     fn describe(self, machine: &Machine) -> Outlier<'_> {
         let name = |position: &usize| match (machine.component(*position), &self.slot) {
             (cpu, Slot::Cpu) => cpu
-                .int("node")
+                .int(key::NODE)
                 .map_or_else(|| "the CPU".to_owned(), |node| format!("NUMA node {node}")),
             (device, _) => device.location().to_owned(),
         };

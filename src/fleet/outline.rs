@@ -1,19 +1,23 @@
 //! A machine in a few words.
 
-use crate::machine::{self, Component, Machine, TITLE};
-use crate::record::{DeviceKind, units};
+use crate::machine::{self, Component, Machine};
+use crate::record::{DeviceKind, Key, Lookup, key, units};
 
 /// `about 191.9 GiB` where the figure is not as printed.
-pub fn figure(device: Component, field: &str) -> Option<String> {
-    let shown = units::show(field, device.get(field)?);
-    let is_rounded =
-        field == "memory_bytes" && device.words("inexact").any(|inexact| inexact == field);
+pub fn figure(device: Component, key: Key<u64>) -> Option<String> {
+    figure_by_name(device, key.name)
+}
+
+pub fn figure_by_name(device: Component, field: &str) -> Option<String> {
+    let shown = units::show(field, device.by_name(field)?);
+    let is_rounded = field == key::MEMORY_BYTES.name
+        && device.words(key::INEXACT).any(|inexact| inexact == field);
     Some(if is_rounded { format!("about {shown}") } else { shown })
 }
 
 /// `gfx1201 posing as gfx1100` under an override.
 pub fn isa(device: Component) -> Option<String> {
-    match (device.text("isa"), device.text("native_isa")) {
+    match (device.text(key::ISA), device.text(key::NATIVE_ISA)) {
         (Some(printed), Some(native)) if printed != native => {
             Some(format!("{native} posing as {printed}"))
         }
@@ -24,13 +28,13 @@ pub fn isa(device: Component) -> Option<String> {
 /// `AMD Instinct MI300X (gfx942, 304 CUs, 192.0 GiB)`.
 pub fn device(device: Component) -> String {
     let units = device
-        .int("compute_units")
+        .int(key::COMPUTE_UNITS)
         .filter(|units| *units > 0)
         .map(|units| units::counted(units, "CU"));
-    let memory = figure(device, "memory_bytes").filter(|_| device.is(DeviceKind::Gpu));
-    let origin = device.is_seen_by(TITLE).then(|| "named by the title only".to_owned());
+    let memory = figure(device, key::MEMORY_BYTES).filter(|_| device.is(DeviceKind::Gpu));
+    let origin = device.is_named_by_title().then(|| "named by the title only".to_owned());
     let staleness =
-        (device.flag("stale") == Some(true)).then(|| "not seen in the newest run".to_owned());
+        (device.flag(key::STALE) == Some(true)).then(|| "not seen in the newest run".to_owned());
     let details: Vec<_> =
         [isa(device), units, memory, origin, staleness].into_iter().flatten().collect();
     match device.model().strip_suffix(')') {
@@ -48,7 +52,7 @@ pub fn devices(machine: &Machine) -> Option<String> {
     };
     let mut parts: Vec<_> =
         machine::group_by(described, String::clone).into_iter().map(counted).collect();
-    match (machine.system().int("gpu_count"), machine.gpus().count() as u64) {
+    match (machine.system().int(key::GPU_COUNT), machine.gpus().count() as u64) {
         (Some(0), _) => parts.insert(0, "no GPU".to_owned()),
         (Some(declared), shown) if declared > shown => {
             parts.push(format!("{} declared, {shown} described", units::counted(declared, "GPU")))
@@ -60,7 +64,7 @@ pub fn devices(machine: &Machine) -> Option<String> {
 
 /// `runtime 1.13 (ROCm 6.1)`.
 pub fn runtime(machine: &Machine) -> Option<String> {
-    let version = machine.system().text("runtime_version")?;
+    let version = machine.system().text(key::RUNTIME_VERSION)?;
     Some(match machine.releases().filter(|releases| !releases.versions().is_empty()) {
         Some(releases) => format!("runtime {version} (probably {releases})"),
         None => format!("runtime {version}"),
@@ -69,10 +73,12 @@ pub fn runtime(machine: &Machine) -> Option<String> {
 
 /// The runtime, the kernel module and the OpenCL drivers.
 pub fn software(machine: &Machine) -> Vec<String> {
-    let module =
-        machine.system().text("kernel_module_version").map(|version| format!("amdgpu {version}"));
+    let module = machine
+        .system()
+        .text(key::KERNEL_MODULE_VERSION)
+        .map(|version| format!("amdgpu {version}"));
     let mut drivers: Vec<_> =
-        machine.devices().filter_map(|device| device.text("driver_version")).collect();
+        machine.devices().filter_map(|device| device.text(key::DRIVER_VERSION)).collect();
     drivers.sort_unstable();
     drivers.dedup();
     runtime(machine)
@@ -83,7 +89,7 @@ pub fn software(machine: &Machine) -> Vec<String> {
 }
 
 pub fn machine(machine: &Machine) -> String {
-    let cpu = machine.system().text("cpu_model").map(str::to_owned);
+    let cpu = machine.system().text(key::CPU_MODEL).map(str::to_owned);
     let parts: Vec<_> = [cpu, devices(machine), runtime(machine)].into_iter().flatten().collect();
     if parts.is_empty() { "no hardware is shown".to_owned() } else { parts.join("; ") }
 }

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{is_near, tolerance};
 use crate::machine::{self, Component, Machine};
 use crate::record::catalog::{self, Class};
-use crate::record::{DeviceKind, Status, Tool, Value};
+use crate::record::{DeviceKind, Lookup, Status, Tool, Value, key};
 
 const LEAST_PEERS: usize = 3;
 
@@ -22,9 +22,9 @@ pub fn is_usual(sharing: usize, printing: usize) -> bool {
 pub type PeerKey<'a> = (Option<&'a str>, BTreeSet<String>);
 
 pub fn peer_key(machine: &Machine) -> PeerKey<'_> {
-    let former = machine.system().words("former_chips").map(str::to_owned);
+    let former = machine.system().words(key::FORMER_CHIPS).map(str::to_owned);
     (
-        machine.system().text("cpu_model"),
+        machine.system().text(key::CPU_MODEL),
         machine.gpus().map(Component::chip_key).chain(former).collect(),
     )
 }
@@ -119,15 +119,15 @@ impl<'a> Votes<'a> {
 
 /// The settings that a configuration votes with. A count of GPUs that may be short has no vote.
 pub fn settings(machine: &Machine) -> Vec<(Slot, &str, &Value)> {
-    let is_exact = machine.system().flag("gpu_count_exact") == Some(true);
+    let is_exact = machine.system().flag(key::GPU_COUNT_EXACT) == Some(true);
     let mut described = FxHashSet::default();
-    let components = machine
-        .components()
-        .filter(|component| described.insert(Arc::as_ptr(component.description)));
+    let components =
+        machine.components().filter(|component| described.insert(component.description.id()));
     let of_component = |component| {
         let slot = Slot::of(component);
         let votes = move |(field, _): &(&str, _)| {
-            catalog::class(field) == Class::Configuration && (*field != "gpu_count" || is_exact)
+            catalog::class(field) == Class::Configuration
+                && (*field != key::GPU_COUNT.name || is_exact)
         };
         Component::shared_fields(component)
             .filter(votes)
@@ -168,7 +168,7 @@ pub fn size_places(machine: &Machine) -> Vec<(SizeKey<'_>, Vec<(usize, usize)>)>
 }
 
 pub fn size_at(machine: &Machine, (position, index): (usize, usize)) -> Option<u64> {
-    machine.own.get(position)?.get(index)?.as_int()
+    machine.own.of(position).get(index)?.as_int()
 }
 
 /// The median of a memory size, and how many hosts are near it.
@@ -255,7 +255,7 @@ impl<'a> PeerNorms<'a> {
         let having = self
             .voters
             .iter()
-            .filter(|alike| alike[0].system().int("gpu_count") == Some(gpu_count));
+            .filter(|alike| alike[0].system().int(key::GPU_COUNT) == Some(gpu_count));
         having.max_by_key(|alike| alike.len()).map(|alike| alike[0])
     }
 }
@@ -265,7 +265,7 @@ pub fn addresses(machine: &Machine) -> BTreeSet<&str> {
     let short = |address: &'_ str| address.len().saturating_sub("00:00.0".len());
     machine
         .gpus()
-        .filter_map(|gpu| gpu.text("pci_address"))
+        .filter_map(|gpu| gpu.text(key::PCI_ADDRESS))
         .filter_map(|address| address.get(short(address)..))
         .collect()
 }

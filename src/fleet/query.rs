@@ -6,7 +6,7 @@ use anyhow::Result;
 use globset::GlobMatcher;
 
 use crate::machine::{self, Component, Condition, Configuration, FieldList, Machine};
-use crate::record::{DeviceKind, Value};
+use crate::record::{DeviceKind, Lookup, Value, key};
 
 /// A device must meet every criterion, and any one of a criterion's values.
 #[derive(Debug, Default)]
@@ -34,9 +34,9 @@ impl Filter {
         fn any<T>(wanted: &[T], holds: impl Fn(&T) -> bool) -> bool {
             wanted.is_empty() || wanted.iter().any(holds)
         }
-        let isas = || [device.text("isa"), device.text("native_isa")].into_iter().flatten();
+        let isas = || [device.text(key::ISA), device.text(key::NATIVE_ISA)].into_iter().flatten();
         let has_extension = |wanted: &String| {
-            device.words("extensions").any(|extension| extension.eq_ignore_ascii_case(wanted))
+            device.words(key::EXTENSIONS).any(|extension| extension.eq_ignore_ascii_case(wanted))
         };
         (if self.kinds.is_empty() {
             !device.is(DeviceKind::Cpu)
@@ -47,10 +47,10 @@ impl Filter {
                 device.names().any(|name| name.to_lowercase().contains(wanted))
             })
             && any(&self.vendors, |wanted| {
-                device.text("vendor").is_some_and(|vendor| vendor.eq_ignore_ascii_case(wanted))
+                device.text(key::VENDOR).is_some_and(|vendor| vendor.eq_ignore_ascii_case(wanted))
             })
             && self.extensions.iter().all(has_extension)
-            && (!self.is_apu || device.flag("apu") == Some(true))
+            && (!self.is_apu || device.flag(key::APU) == Some(true))
     }
 
     /// The matching devices, in the machines' order. Null satisfies no condition.
@@ -60,9 +60,7 @@ impl Filter {
             .iter()
             .flat_map(|machine| machine.devices().map(move |device| (machine, device)));
         let matches = |(machine, device): &(&Machine, Component)| {
-            *fits
-                .entry(std::sync::Arc::as_ptr(device.description))
-                .or_insert_with(|| self.fits_description(*device))
+            *fits.entry(device.description.id()).or_insert_with(|| self.fits_description(*device))
                 && self.conditions.iter().all(|condition| {
                     machine
                         .field(Some(*device), &condition.field)

@@ -1,14 +1,13 @@
 //! The fleet by configuration.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::{field_order, is_near, tolerance};
 use crate::machine::{self, Component, Machine};
 use crate::record::catalog::{self, Class};
-use crate::record::{DeviceKind, Status, Value};
+use crate::record::{DeviceKind, Lookup, Status, Value, key};
 
 /// Machines that are alike in all but identities, card order and a little memory.
 pub struct HostGroup<'a> {
@@ -45,8 +44,8 @@ type Settings<'a> = BTreeMap<&'a str, &'a Value>;
 /// Gives equal numbers to configurations that differ only in order and in how they are known.
 #[derive(Default)]
 struct Keys<'a> {
-    by_configuration: FxHashMap<*const machine::Configuration, usize>,
-    by_description: FxHashMap<*const machine::Description, usize>,
+    by_configuration: FxHashMap<machine::ConfigurationId, usize>,
+    by_description: FxHashMap<machine::DescriptionId, usize>,
     settings: FxHashMap<Settings<'a>, usize>,
     sets: FxHashMap<Vec<usize>, usize>,
 }
@@ -57,11 +56,11 @@ impl<'a> Keys<'a> {
             let next = known.len();
             *known.entry(key).or_insert(next)
         }
-        *self.by_configuration.entry(Arc::as_ptr(&machine.configuration)).or_insert_with(|| {
+        *self.by_configuration.entry(machine.configuration.id()).or_insert_with(|| {
             let component = |component: Component<'a>| {
                 *self
                     .by_description
-                    .entry(Arc::as_ptr(component.description))
+                    .entry(component.description.id())
                     .or_insert_with(|| number(&mut self.settings, settings(component).collect()))
             };
             let mut components: Vec<_> = machine.components().map(component).collect();
@@ -75,12 +74,12 @@ fn settings(component: Component<'_>) -> impl Iterator<Item = (&str, &Value)> {
     component.shared_fields().filter(|(field, _)| catalog::class(field) == Class::Configuration)
 }
 
-/// Parts a group where its RAM, or its smallest GPU's memory, jumps by more than the tolerance.
+/// Splits a group where its RAM, or its smallest GPU's memory, jumps by more than the tolerance.
 fn split_by_memory(machines: Vec<&Machine>) -> Vec<Vec<&Machine>> {
     type Size = fn(&Machine) -> Option<u64>;
     let gpu_tolerance = machines[0].gpus().map(tolerance).fold(0.0, f64::max);
     let sizes: [(Size, f64); 2] = [
-        (|machine| machine.system().int("ram_bytes"), tolerance(machines[0].system())),
+        (|machine| machine.system().int(key::RAM_BYTES), tolerance(machines[0].system())),
         (least_gpu_memory, gpu_tolerance),
     ];
     let bands = sizes.map(|(size, tolerance)| {
@@ -104,13 +103,13 @@ fn split_by_memory(machines: Vec<&Machine>) -> Vec<Vec<&Machine>> {
 fn least_gpu_memory(machine: &Machine) -> Option<u64> {
     machine
         .devices()
-        .filter_map(|device| device.int("memory_bytes").filter(|_| device.is(DeviceKind::Gpu)))
+        .filter_map(|device| device.int(key::MEMORY_BYTES).filter(|_| device.is(DeviceKind::Gpu)))
         .min()
 }
 
 /// The settings that the reference lacks, one for each cause.
 fn differences<'a>(machine: &'a Machine, reference: &Machine) -> Vec<(&'a str, Value)> {
-    if Arc::ptr_eq(&machine.configuration, &reference.configuration) {
+    if machine.configuration.id() == reference.configuration.id() {
         return Vec::new();
     }
     let usual: BTreeSet<_> = reference.components().flat_map(settings).collect();
@@ -121,6 +120,6 @@ fn differences<'a>(machine: &'a Machine, reference: &Machine) -> Vec<(&'a str, V
         .collect();
     let mut own: Vec<_> = own.into_iter().collect();
     own.sort_by_key(|(field, _)| field_order(field));
-    let by_cause = machine::group_by(own, |(field, _)| super::cause(field).unwrap_or(field));
+    let by_cause = machine::group_by(own, |(field, _)| super::cause(field).ok_or(*field));
     by_cause.into_iter().map(|settings| (settings[0].0, settings[0].1.clone())).collect()
 }

@@ -8,14 +8,13 @@ use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
 use super::builder::{Draft, DumpBuilder, Subject};
+use super::parsers::{accepts, any_tag};
 use super::{LineUse, Reader, label, target, value};
 use crate::record::catalog::Scope;
-use crate::record::{DiagnosticCode, Dialect, Role, Tool, Value};
+use crate::record::{DiagnosticCode, Dialect, Lookup, Role, Tool, Value, key};
 use crate::transcript::Line;
 
 pub const COUNT_PHRASE: &str = "Query device success";
-const DEVICE_COUNT: &str = "hip.device_count";
-const TARGET_DEVICE: &str = "hip.target_device";
 
 #[derive(Default)]
 pub struct BannerReader {
@@ -35,7 +34,7 @@ enum BannerLine<'a> {
 }
 
 pub fn is_line(text: &str) -> bool {
-    ["Query device ", "Device ID ", "maxGridDimX "].iter().any(|start| text.starts_with(start))
+    accepts(any_tag(&["Query device ", "Device ID ", "maxGridDimX "]), text)
         || banner_line(text).is_ok()
 }
 
@@ -47,6 +46,8 @@ pub fn line_starts(text: &str) -> Vec<usize> {
         .collect()
 }
 
+/// `Query device success: there are 8 devices`, `Device ID 0 : AMD Instinct MI300X gfx942`, or a
+/// line of that device's figures.
 fn banner_line(input: &str) -> IResult<&str, BannerLine<'_>> {
     let target = delimited(tag(". (Target device ID is "), u64, char(')'));
     let count =
@@ -86,11 +87,11 @@ fn memory_line(input: &str) -> IResult<&str, Facts> {
     let capability = alt((tag(", compute capability "), tag(" @ computing capability ")));
     let (input, capability) = opt(preceded(capability, decimal)).parse(input)?;
     let facts = [
-        ("memory_bytes", Some(size.into())),
-        ("max_clock_mhz", clock.map(Value::Int)),
-        ("hip.memory_clock_mhz", memory_clock.map(Value::Int)),
-        ("hip.memory_bus_bits", bus_bytes.map(|bytes| bytes.saturating_mul(8).into())),
-        ("hip.compute_capability", capability.map(Value::from)),
+        (key::MEMORY_BYTES.name, Some(size.into())),
+        (key::MAX_CLOCK_MHZ.name, clock.map(Value::Int)),
+        (key::HIP_MEMORY_CLOCK_MHZ.name, memory_clock.map(Value::Int)),
+        (key::HIP_MEMORY_BUS_BITS.name, bus_bytes.map(|bytes| bytes.saturating_mul(8).into())),
+        (key::HIP_COMPUTE_CAPABILITY.name, capability.map(Value::from)),
     ];
     Ok((input, facts.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()))
 }
@@ -99,8 +100,8 @@ fn memory_line(input: &str) -> IResult<&str, Facts> {
 /// `65.5 KB` is a multiple of 1024 that was divided by 1000, and rocSPARSE's `64KB` is binary.
 fn limits_line(input: &str) -> IResult<&str, Facts> {
     let first = alt((
-        tag("maxGridDimX ").map(|_| "hip.max_grid_x"),
-        tag("regsPerBlock ").map(|_| "hip.registers_per_block"),
+        tag("maxGridDimX ").map(|_| key::HIP_MAX_GRID_X.name),
+        tag("regsPerBlock ").map(|_| key::HIP_REGISTERS_PER_BLOCK.name),
     ));
     let kib = alt((
         terminated(decimal, tag(" KB")).map(|kb| scaled(kb, 1000.0 / 1024.0)),
@@ -112,8 +113,8 @@ fn limits_line(input: &str) -> IResult<&str, Facts> {
     let (input, size) = opt(preceded(tag(", "), wavefront)).parse(input)?;
     let facts = [
         (name, first),
-        ("hip.shared_memory_bytes", kib.saturating_mul(1024)),
-        ("hip.max_threads_per_block", threads),
+        (key::HIP_SHARED_MEMORY_BYTES.name, kib.saturating_mul(1024)),
+        (key::HIP_MAX_THREADS_PER_BLOCK.name, threads),
     ];
     Ok((input, facts.into_iter().map(|(name, number)| (name, number.into())).chain(size).collect()))
 }
@@ -122,7 +123,7 @@ fn limits_line(input: &str) -> IResult<&str, Facts> {
 fn wavefront(input: &str) -> IResult<&str, (&'static str, Value)> {
     let size = alt((tag("32").map(|_| 32), tag("64").map(|_| 64)));
     preceded(alt((tag("warpSize "), tag("wavefrontSize "))), size)
-        .map(|size| ("wavefront_size", Value::Int(size)))
+        .map(|size| (key::WAVEFRONT_SIZE.name, Value::Int(size)))
         .parse(input)
 }
 
@@ -135,20 +136,22 @@ impl Reader for BannerReader {
             self.is_cut |= line.unterminated
                 && is_in_device
                 && !after_break
-                && builder.current().fields.get("wavefront_size").is_none();
+                && builder.current().fields.value(key::WAVEFRONT_SIZE).is_none();
             return library_version(builder, line);
         };
-        let has_begun = builder.dump.fields.get(DEVICE_COUNT).is_some() || is_in_device;
+        let has_begun = builder.dump.fields.has(key::HIP_DEVICE_COUNT) || is_in_device;
         match banner_line {
             BannerLine::Count { .. } if has_begun => return LineUse::NextRun,
             BannerLine::Count { devices, target } => {
-                builder.dump.fields.push(DEVICE_COUNT, devices, line.number);
+                builder.dump.fields.push(key::HIP_DEVICE_COUNT, devices, line.number);
                 target.into_iter().for_each(|target| {
-                    builder.dump.fields.push(TARGET_DEVICE, target, line.number)
+                    builder.dump.fields.push(key::HIP_TARGET_DEVICE, target, line.number)
                 });
             }
             BannerLine::Device { index, description } => {
-                if is_in_device && builder.current().fields.int("hip.device_index") >= Some(index) {
+                if is_in_device
+                    && builder.current().fields.int(key::HIP_DEVICE_INDEX) >= Some(index)
+                {
                     return LineUse::NextRun;
                 }
                 self.is_cut = line.unterminated;
@@ -157,13 +160,15 @@ impl Reader for BannerReader {
             BannerLine::Figures(_) if !is_in_device => return LineUse::Declined,
             BannerLine::Figures(mut facts) => {
                 self.is_cut = line.unterminated
-                    && facts.last().is_some_and(|(name, _)| *name != "wavefront_size");
+                    && facts.last().is_some_and(|(name, _)| *name != key::WAVEFRONT_SIZE);
                 if self.is_cut && text.ends_with(|c: char| c.is_ascii_digit()) {
                     facts.pop();
                 }
-                facts.into_iter().for_each(|(name, value)| {
-                    builder.current().fields.offer(name, value, line.number)
-                });
+                let fields = &mut builder.current().fields;
+                facts.retain(|(name, _)| fields.get(name).is_none());
+                for (name, value) in facts {
+                    fields.push_named(name.into(), value, line.number);
+                }
             }
             BannerLine::Error => {
                 self.has_error = true;
@@ -175,9 +180,9 @@ impl Reader for BannerReader {
     }
 
     fn is_genuine(&self, builder: &DumpBuilder) -> bool {
-        let has_figures = |device: &Draft| device.fields.get("memory_bytes").is_some();
+        let has_figures = |device: &Draft| device.fields.has(key::MEMORY_BYTES);
         self.has_error
-            || builder.dump.fields.get(DEVICE_COUNT).is_some()
+            || builder.dump.fields.has(key::HIP_DEVICE_COUNT)
             || builder.devices.first().is_some_and(has_figures)
     }
 
@@ -193,9 +198,9 @@ impl Reader for BannerReader {
             diagnostic.code != DiagnosticCode::Elided || Some(diagnostic.line) < last_field
         });
         let (first_line, shown) = (builder.dump.line, builder.devices.len() as u64);
-        let declared = builder.dump.fields.int(DEVICE_COUNT);
+        let declared = builder.dump.fields.int(key::HIP_DEVICE_COUNT);
         match declared.map(|count| {
-            if builder.dump.fields.get(TARGET_DEVICE).is_some() { count.min(1) } else { count }
+            if builder.dump.fields.has(key::HIP_TARGET_DEVICE) { count.min(1) } else { count }
         }) {
             None => builder.note_missing(first_line, "the line `Query device success` is missing"),
             Some(due) if shown < due => {
@@ -223,16 +228,17 @@ fn open_device(builder: &mut DumpBuilder, index: u64, description: &str, line: u
     let name = description.split(' ').take_while(|word| !is_target(word)).collect::<Vec<_>>();
     let name = &*name.join(" ");
     let target = description.split(' ').find(|word| word.starts_with("gfx")).unwrap_or_default();
-    fields.push("kind", "gpu", line);
-    fields.push("hip.device_index", index, line);
-    for (field, text) in
-        [("name", name), ("hip.target", target)].into_iter().filter(|(_, text)| !text.is_empty())
+    fields.push(key::KIND, "gpu", line);
+    fields.push(key::HIP_DEVICE_INDEX, index, line);
+    for (field, text) in [(key::NAME, name), (key::HIP_TARGET, target)]
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty())
     {
         fields.push(field, text, line);
     }
-    target::derive(fields, "hip.target");
+    target::derive(fields, key::HIP_TARGET);
     if let Some(id) = chip.strip_suffix(')').and_then(value::integer) {
-        fields.push("pci_device_id", id, line);
+        fields.push(key::PCI_DEVICE_ID, id, line);
     }
 }
 

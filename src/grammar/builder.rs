@@ -1,10 +1,16 @@
-//! A dump in the making, which every reader writes on.
+//! Collects what a reader finds, and makes a [`Dump`] of it.
 
-use super::{label, notice, stray, value};
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_until};
+use nom::character::complete::char;
+use nom::{IResult, Parser};
+
+use super::parsers::parse;
+use super::{elision, label, notice, value};
 use crate::record::catalog::{self, FieldSpec, Syntax};
 use crate::record::{
-    Device, Diagnostic, DiagnosticCode, Dialect, Dump, FieldName, Fields, Platform, Role, Status,
-    Tool, Value, limits,
+    Device, Diagnostic, DiagnosticCode, Dialect, Dump, FieldName, Fields, Key, Lookup, Platform,
+    Role, Status, Tool, Value, key, limits,
 };
 use crate::transcript::Line;
 
@@ -43,7 +49,7 @@ impl SpecSet {
     }
 }
 
-/// A platform or device in the making.
+/// A platform or device whose lines are still being read.
 #[derive(Debug, Default)]
 pub struct Draft {
     pub fields: Fields,
@@ -65,8 +71,8 @@ impl Draft {
         Self { line, ..Self::default() }
     }
 
-    pub fn has_printed(&self, name: &str) -> bool {
-        catalog::spec(name).is_some_and(|spec| self.printed.contains(spec))
+    pub fn has_printed<T>(&self, key: Key<T>) -> bool {
+        self.printed.contains(key.spec())
     }
 }
 
@@ -163,7 +169,7 @@ impl DumpBuilder {
         let (value, role) = self.read(syntax, printed, line);
         if let Some(value) = value {
             let draft = self.current();
-            draft.fields.push(name, value, line.number);
+            draft.fields.push_named(name, value, line.number);
             draft.indent.get_or_insert(line.indent);
         }
         role
@@ -172,17 +178,7 @@ impl DumpBuilder {
     /// Reads a value. A bad one costs a diagnostic and that one field.
     pub fn read(&mut self, syntax: Syntax, printed: &str, line: &Line) -> (Option<Value>, Role) {
         let printed = printed.strip_prefix('`').map_or(printed, |code| code.trim_matches('`'));
-        if printed.starts_with('<')
-            && (printed.contains("error")
-                || printed.contains("mismatch")
-                || printed.contains("failed")
-                || printed.starts_with("<unknown ("))
-        {
-            let code = if printed.starts_with("<getWGsizes") || printed == "<detection failed>" {
-                DiagnosticCode::BuildFailed
-            } else {
-                DiagnosticCode::QueryFailed
-            };
+        if let Some(code) = parse(inline_error, printed) {
             self.note(code, line.number, printed);
             return (None, Role::Message);
         }
@@ -191,7 +187,7 @@ impl DumpBuilder {
             self.note(DiagnosticCode::OpenclCallFailed, line.number, printed);
             return (None, Role::Message);
         }
-        if let Some(kept) = stray::strip_elision(printed) {
+        if let Some(kept) = elision::strip_from_value(printed) {
             self.note(DiagnosticCode::Elided, line.number, "part of the value was left out");
             let whole_words = kept.rsplit_once(' ').map_or("", |(words, _)| words);
             let kept = if printed[kept.len()..].starts_with(' ') { kept } else { whole_words };
@@ -239,7 +235,7 @@ impl DumpBuilder {
             {
                 kept.extend(["; ", &printed]);
             }
-            None if has_room => fields.push(name, printed, line),
+            None if has_room => fields.push_named(name.into(), printed.into(), line),
             _ => {}
         }
     }
@@ -265,7 +261,7 @@ impl DumpBuilder {
         }
         self.diagnostics.sort_by_key(|diagnostic| diagnostic.line);
         let platform = |draft: Draft| Platform {
-            name: draft.fields.text("CL_PLATFORM_NAME").map(str::to_owned),
+            name: draft.fields.text(key::CL_PLATFORM_NAME).map(str::to_owned),
             device_count: draft.device_count,
             fields: draft.fields,
         };
@@ -277,7 +273,7 @@ impl DumpBuilder {
             tool,
             dialect,
             status,
-            runtime_version: self.dump.fields.text("runtime_version").map(str::to_owned),
+            runtime_version: self.dump.fields.text(key::RUNTIME_VERSION).map(str::to_owned),
             platforms: self.platforms.into_iter().map(platform).collect(),
             devices: self.devices.into_iter().map(device).collect(),
             diagnostics: self.diagnostics,
@@ -302,6 +298,16 @@ impl DumpBuilder {
             Status::Complete
         }
     }
+}
+
+/// What clinfo prints in place of a value: `<printDeviceInfo:0: get CL_DEVICE_NAME : error -30>`.
+fn inline_error(input: &str) -> IResult<&str, DiagnosticCode> {
+    let complaint =
+        alt((tag("unknown ("), take_until("error"), take_until("mismatch"), take_until("failed")));
+    let (rest, _) = (char('<'), complaint).parse(input)?;
+    // These two values come from a test kernel that clinfo compiles.
+    let needs_kernel = input.starts_with("<getWGsizes") || input == "<detection failed>";
+    Ok((rest, if needs_kernel { DiagnosticCode::BuildFailed } else { DiagnosticCode::QueryFailed }))
 }
 
 /// A number that nothing follows may have had more digits, and an unknown word more letters.

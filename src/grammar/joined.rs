@@ -2,31 +2,43 @@
 
 use std::borrow::Cow;
 
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_until};
+use nom::character::complete::digit1;
+use nom::combinator::{recognize, rest, verify};
+use nom::{IResult, Parser};
+
 use super::label::{self, Heading, Labelled};
 use super::mend::Mended;
+use super::parsers::accepts;
 use super::stray::{self, Stray};
 use super::{banner, notice};
 use crate::transcript::{Line, find_opener, has_opener};
 
-/// What follows prose, a prompt or a fence's language on a line, if a run could begin so. Prose
+/// From `Here it is: ROCk module is loaded`, the part that could be a dump's first line. Prose
 /// quotes such lines too, so only [the next line](continues_a_run) can tell.
 pub fn glued_first_line(Mended { line, last_number }: &Mended) -> Option<Mended<'static>> {
     let tail = &line.text[find_opener(&line.text).filter(|&at| at > 0)?..];
     let is_laid_out = label::leading(tail).is_some_and(|line| line.is_padded);
-    (is_laid_out || begins_a_run(tail)).then(|| Mended {
+    (is_laid_out || accepts(first_line, tail)).then(|| Mended {
         line: Line { text: Cow::Owned(tail.to_owned()), ..*line },
         last_number: *last_number,
     })
 }
 
-fn begins_a_run(text: &str) -> bool {
-    let is_count = |line: Labelled| {
+/// `Number of platforms 2`, `ROCk module is loaded`, `Query device success` or `Platform #0:`.
+fn first_line(input: &str) -> IResult<&str, &str> {
+    let platform_count = verify(label::labelled, |line| {
         line.label.heading == Some(Heading::PlatformCount) && line.value.parse::<u64>().is_ok()
-    };
-    label::leading(text).is_some_and(is_count)
-        || text.starts_with("ROCk module") && text.ends_with("is loaded")
-        || text.starts_with(banner::COUNT_PHRASE)
-        || text.starts_with("Platform #0:")
+    });
+    let module = (tag("ROCk module"), verify(rest, |rest: &str| rest.ends_with("is loaded")));
+    alt((
+        recognize(platform_count),
+        recognize(module),
+        tag(banner::COUNT_PHRASE),
+        tag("Platform #0:"),
+    ))
+    .parse(input)
 }
 
 pub fn continues_a_run(text: &str) -> bool {
@@ -35,20 +47,20 @@ pub fn continues_a_run(text: &str) -> bool {
         || notice::recognise(text).is_some()
         || banner::is_line(text)
         || is_list_entry(text);
-    is_own && !begins_a_run(text)
+    is_own && !accepts(first_line, text)
 }
 
+/// `Platform #0: rusticl` or `+-- Device #0: gfx90c`, from `clinfo --list`.
 pub fn is_list_entry(text: &str) -> bool {
-    text.starts_with("Platform #") || text.contains("Device #")
+    accepts(alt((tag("Platform #"), take_until("Device #"))), text)
 }
 
+/// A number, `Yes` or `No`.
 pub fn starts_like_value(value: &str) -> bool {
-    value.starts_with(|c: char| c.is_ascii_digit())
-        || value.starts_with("Yes")
-        || value.starts_with("No")
+    accepts(alt((digit1, tag("Yes"), tag("No"))), value)
 }
 
-/// Where further labels begin within a line.
+/// Where further labels begin in a line such as `Name: gfx90c Uuid: GPU-XX Vendor Name: AMD`.
 pub fn cuts(text: &str) -> Vec<usize> {
     /// Two fields of the column layout are longer than this even with their blanks collapsed.
     const LONG_LINE: usize = 90;
@@ -63,7 +75,7 @@ pub fn cuts(text: &str) -> Vec<usize> {
     if text.contains(banner::COUNT_PHRASE) && text.contains("Device ID ") {
         return banner::line_starts(text);
     }
-    // An inline error names its property.
+    // `<printDeviceInfo:0: get CL_DEVICE_NAME : error -30>` holds a label that begins no line.
     let is_cut_error =
         first.is_some_and(|line| line.value.starts_with('<') && !line.value.contains('>'));
     if first.is_none() && !has_opener(text) || text.contains("\"CL_") || is_cut_error {

@@ -5,7 +5,13 @@
 
 use std::sync::LazyLock;
 
+use nom::bytes::complete::tag;
+use nom::character::complete::{char, one_of};
+use nom::combinator::{cond, not, opt};
+use nom::{IResult, Parser};
 use rustc_hash::FxHashMap;
+
+use super::parsers::{no_match, parse};
 
 use crate::record::catalog::{self, FieldSpec};
 use crate::record::tsv;
@@ -32,7 +38,7 @@ pub enum Heading {
     PlatformCount,
     DeviceCount,
     OfflineCount,
-    /// A line of clinfo that holds nothing that another does not.
+    /// A heading of clinfo over lines that name themselves, such as `Device Partition`.
     Group,
     ImageFormats,
     NullTrailer,
@@ -117,7 +123,7 @@ pub struct Label {
     pub flag: Option<Constant>,
 }
 
-/// A line, parted after its label.
+/// A line, split after its label.
 #[derive(Debug, Clone, Copy)]
 pub struct Labelled<'a> {
     pub label: &'static Label,
@@ -205,7 +211,7 @@ pub fn is_constant(family: &str, printed: &str) -> bool {
     })
 }
 
-/// A colon is a word of its own, since a long label touches its value.
+/// A colon is a word of its own, since a long label touches its value: `Shader Arrs. per Eng.:1`.
 fn next_word(text: &str) -> Option<(&str, &str)> {
     let text = trim_blanks_start(text);
     let length = match text.bytes().position(|byte| matches!(byte, b' ' | b'\t' | b':')) {
@@ -215,15 +221,35 @@ fn next_word(text: &str) -> Option<(&str, &str)> {
     (length > 0).then(|| text.split_at(length))
 }
 
-/// The longest label that the text begins with.
+/// The line as a known label and its value, if it is one.
 pub fn leading(text: &str) -> Option<Labelled<'_>> {
-    let (label, rest) = up_to_colon(text).or_else(|| word_by_word(text))?;
-    // rocminfo doubles some colons. Other programs add `:` or `=` to labels that have none.
-    let rest = if label.has_colon() { rest.strip_prefix(':').unwrap_or(rest) } else { rest };
-    let value = trim_blanks_start(rest);
-    let gap = &rest[..rest.len() - value.len()];
-    (label.has_colon() || !value.starts_with([':', '=']) || value.starts_with("==="))
-        .then_some(Labelled { label, value, is_padded: gap.len() > 1 || gap == "\t" })
+    parse(labelled, text)
+}
+
+/// `Compute Unit:      60` or `Max compute units      60`.
+pub fn labelled(input: &str) -> IResult<&str, Labelled<'_>> {
+    let (input, label) = known_label(input)?;
+    // rocminfo doubles some colons, as in `SDMA engine uCode::`.
+    let (input, _) = cond(label.has_colon(), opt(char(':'))).parse(input)?;
+    let (value, gap) = padding(input)?;
+    // `Device Name: foo` and `Device Name = foo` are another program's. `Agent ===` has lost a line end.
+    let sign = (not(tag("===")), one_of(":="));
+    cond(!label.has_colon(), not(sign)).parse(value)?;
+    let (end, value) = nom::combinator::rest(value)?;
+    Ok((end, Labelled { label, value, is_padded: gap.len() > 1 || gap == "\t" }))
+}
+
+/// The longest label of the table that the input begins with.
+fn known_label(input: &str) -> IResult<&str, &'static Label> {
+    let (label, rest) =
+        up_to_colon(input).or_else(|| word_by_word(input)).ok_or(no_match(input))?;
+    Ok((rest, label))
+}
+
+/// Like nom's `space0`, but quicker on the long runs of blanks that fill half of a dump.
+fn padding(input: &str) -> IResult<&str, &str> {
+    let rest = trim_blanks_start(input);
+    Ok((rest, &input[..input.len() - rest.len()]))
 }
 
 fn up_to_colon(text: &str) -> Option<(&'static Label, &str)> {

@@ -5,17 +5,19 @@
 //! labels, never from indentation.
 //!
 //! [`mend`] undoes wrapping and joining, and the [`scanner`] offers each line to the readers:
-//! one for each layout, all of which write on a [`builder`].
+//! one for each layout, each of which fills a [`DumpBuilder`].
 
 mod banner;
 mod builder;
 mod clinfo;
+mod elision;
 mod joined;
 mod label;
 mod margin;
 mod mend;
 mod notice;
-mod precedent;
+mod parsers;
+
 mod rocminfo;
 mod run;
 mod scanner;
@@ -24,7 +26,6 @@ mod stray;
 mod target;
 mod value;
 
-pub use precedent::read;
 pub use value::decode_ascii_uuid;
 
 use crate::record::{Dialect, Dump, LimitExceeded, Role, Tool};
@@ -35,13 +36,12 @@ use builder::DumpBuilder;
 pub struct ReadOptions {
     /// Keep each dump's own lines and what they became, for evidence and reports.
     pub keep_lines: bool,
-    /// The text is a host's answer in a sweep, so that no dump is a failure. It has no bearing on
-    /// a text that holds one.
+    /// The text is a host's answer in a sweep. If it holds no dump, it gives a failed one.
     pub expects_dump: bool,
 }
 
-/// Like [`read`], but it keeps nothing for later calls.
-pub fn read_in_full(text: &str, options: ReadOptions) -> Result<Vec<Dump>, LimitExceeded> {
+/// The dumps in one host's text, in order.
+pub fn read(text: &str, options: ReadOptions) -> Result<Vec<Dump>, LimitExceeded> {
     let mut scanner = scanner::Scanner::new(options);
     let mut mender = mend::Mender::new(text);
     transcript::read_lines(text, |line| mender.push(line, &mut |line| scanner.feed(line)))?;
@@ -54,7 +54,7 @@ trait Reader {
     /// `after_break` says that other text lies between this line and the reader's last.
     fn take(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse;
 
-    /// Parts a line that has the form of a field, but no known label, into label and value.
+    /// Splits a line that has the form of a field, but no known label, into label and value.
     fn unknown_field<'a>(
         &self,
         _builder: &DumpBuilder,
@@ -75,6 +75,7 @@ trait Reader {
     fn conclude(&mut self, builder: &mut DumpBuilder) -> (Tool, Option<Dialect>);
 }
 
+/// What a reader made of a line.
 enum LineUse {
     Taken(Role),
     Declined,

@@ -18,7 +18,7 @@ pub struct Notice {
     lead: Lead,
 }
 
-/// What the message itself puts before its phrase.
+/// What the message itself puts before its phrase, as `ann` in `ann is member of render group`.
 #[derive(Debug, Clone, Copy)]
 enum Lead {
     Nothing,
@@ -111,23 +111,27 @@ pub fn recognise(text: &str) -> Option<(&'static Notice, &str)> {
     let notice = &notices[found.pattern().as_usize()];
     let (head, tail) = (text[..found.start()].trim_end(), &text[found.end()..]);
     let (before_word, word) = head.rsplit_once(' ').unwrap_or(("", head));
-    // A single line has no neighbour to learn a logger's prefix from.
-    let is_prefix =
-        |head: &str| head.is_empty() || head.trim_end_matches(':').ends_with([']', '|']);
+
     let fits = match notice.lead {
-        Lead::Nothing => is_prefix(head),
+        Lead::Nothing => is_log_prefix(head),
         Lead::OneWord if notice.is_about_module() => {
-            is_prefix(before_word) && matches!(word, "ROCk" | "OCk" | "ROCm")
+            is_log_prefix(before_word) && matches!(word, "ROCk" | "OCk" | "ROCm")
         }
-        Lead::OneWord => is_prefix(before_word) && !word.is_empty() && tail.contains("group"),
+        Lead::OneWord => is_log_prefix(before_word) && !word.is_empty() && tail.contains("group"),
         Lead::Anything if notice.code == Some(InvalidOverride) => tail.ends_with("is invalid"),
         Lead::Anything => true,
     };
     fits.then_some((notice, tail))
 }
 
+/// Nothing, `[job-7]` or `rocminfo[12]:`. A failed run can be a single line, which has no
+/// neighbour for `transcript` to learn its prefix from.
+fn is_log_prefix(head: &str) -> bool {
+    head.is_empty() || head.trim_end_matches(':').ends_with([']', '|'])
+}
+
 impl Notice {
-    /// rocminfo says one such thing in a run, before all else.
+    /// Whether it is a run's first line: `ROCk module is loaded`, or one of its alternatives.
     pub fn is_about_module(&self) -> bool {
         self.phrase.starts_with("module ") || self.phrase == WSL
     }

@@ -2,6 +2,7 @@
 
 use super::builder::DumpBuilder;
 use super::clinfo::{ColumnReader, JsonReader, ListReader};
+use super::elision::Elision;
 use super::joined::{self, continues_a_run};
 use super::mend::Mended;
 use super::run::{OpenRun, Pending, PendingKind};
@@ -21,16 +22,17 @@ const LONGEST_ANSWER: usize = 20;
 
 pub struct Scanner {
     options: ReadOptions,
-    /// The run that last took a line comes first, unless it is not yet known to be genuine.
+    /// Several are open when one tool's error lands within another's output. The run that last
+    /// took a line comes first, unless its lines so far could be another program's.
     runs: Vec<OpenRun>,
     pending: Vec<Pending>,
     title: Option<DumpLine>,
     dumps: Vec<Dump>,
-    /// Why the host gave no answer, or else the last thing that it said.
+    /// What to give as the reason if the text turns out to hold no dump.
     failure: Option<(DiagnosticCode, DumpLine)>,
     stray_count: usize,
     last_line: u32,
-    /// The end of the last line, if that could be a run's first line with other text before it.
+    /// From a last line such as `Output: ROCk module is loaded`, what may be a dump's first line.
     glued: Option<Mended<'static>>,
     refusal: Option<LimitExceeded>,
 }
@@ -211,8 +213,8 @@ impl Scanner {
             }
             Stray::Rule => (PendingKind::Rule, Role::Heading),
             Stray::Fence => (PendingKind::Break, Role::Foreign),
-            Stray::Elision => (PendingKind::Elision, Role::Elision),
-            Stray::Remark => (PendingKind::Remark, Role::Elision),
+            Stray::Elision(Elision::Mark) => (PendingKind::Elision, Role::Elision),
+            Stray::Elision(Elision::Sentence) => (PendingKind::Remark, Role::Elision),
             Stray::Other => unknown()
                 .map_or((PendingKind::Foreign, Role::Foreign), |kind| (kind, Role::Unknown)),
         })

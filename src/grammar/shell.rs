@@ -1,9 +1,26 @@
 //! What a shell, ssh or a parallel shell says when the tool never ran.
 
-use crate::record::{DiagnosticCode, Tool};
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_until};
+use nom::combinator::value;
+use nom::{IResult, Parser};
+
+use super::parsers::{any_tag, parse};
+use crate::record::DiagnosticCode::{self, CommandNotFound, LibraryMissing, TimedOut, Unreachable};
+use crate::record::Tool;
 
 /// The tool that the line says could not be started, and why.
 pub fn unstarted_tool(text: &str) -> Option<(Tool, DiagnosticCode)> {
+    Tool::all().find_map(|tool| {
+        let (before, after) = text.split_once(tool.spec().command?)?;
+        let code = parse(complaint_after_name, after).filter(|_| is_shell_speaking(before));
+        let is_named_last = after.len() <= 1 && ends_in_complaint(before);
+        Some((tool, code.or(is_named_last.then_some(CommandNotFound))?))
+    })
+}
+
+/// What follows the tool's name in `bash: rocminfo: command not found`, in any shell's words.
+fn complaint_after_name(input: &str) -> IResult<&str, DiagnosticCode> {
     const NOT_FOUND: [&str; 7] = [
         ": command not found",
         ": Command not found",
@@ -13,33 +30,40 @@ pub fn unstarted_tool(text: &str) -> Option<(Tool, DiagnosticCode)> {
         "' is not recognized",
         "\": executable file not found",
     ];
-    const NAMED_LAST: [&str; 4] = [
+    alt((
+        value(CommandNotFound, any_tag(&NOT_FOUND)),
+        value(LibraryMissing, tag(": error while loading shared libraries")),
+    ))
+    .parse(input)
+}
+
+/// What precedes the tool's name in `zsh: command not found: rocminfo`.
+fn ends_in_complaint(before: &str) -> bool {
+    const PHRASES: [&str; 4] = [
         "command not found: ",
         "Unknown command: ",
         "No such file or directory: b'",
         "No such file or directory: '",
     ];
-    [Tool::Rocminfo, Tool::Clinfo].into_iter().find_map(|tool| {
-        let (before, after) = text.split_once(tool.as_str())?;
-        // What is left once a path and quotes are taken off must be the shell's own name.
-        let speaker = before.trim_end_matches(|c: char| !c.is_whitespace()).trim_end();
-        let is_shell = speaker.is_empty()
-            || speaker.ends_with(':')
-            || speaker.ends_with("Command")
-            || speaker.ends_with("The term");
-        let is_missing = is_shell && NOT_FOUND.iter().any(|phrase| after.starts_with(phrase))
-            || after.len() <= 1 && NAMED_LAST.iter().any(|phrase| before.contains(phrase));
-        if is_missing {
-            return Some((tool, DiagnosticCode::CommandNotFound));
-        }
-        (is_shell && after.starts_with(": error while loading shared libraries"))
-            .then_some((tool, DiagnosticCode::LibraryMissing))
-    })
+    PHRASES.iter().any(|phrase| before.contains(phrase))
+}
+
+/// `bash: /opt/rocm/bin/` and `Command '` precede a tool's name in a shell's message. `I get ` does
+/// so in prose.
+fn is_shell_speaking(before: &str) -> bool {
+    let speaker = before.trim_end_matches(|c: char| !c.is_whitespace()).trim_end();
+    speaker.is_empty() || [":", "Command", "The term"].iter().any(|end| speaker.ends_with(end))
 }
 
 /// Whether the line says that the host did not answer.
 pub fn lost_host(text: &str) -> Option<DiagnosticCode> {
-    const UNREACHABLE: [&str; 7] = [
+    let timed_out = value(TimedOut, tag("command timeout"));
+    parse(alt((timed_out, value(Unreachable, alt((no_connection, refused_login))))), text)
+}
+
+/// `ssh: connect to host n05 port 22: No route to host`, or a collector's word for the same.
+fn no_connection(input: &str) -> IResult<&str, &str> {
+    any_tag(&[
         "ssh: connect to host",
         "ssh: Could not resolve",
         "Failed to connect to the host",
@@ -47,11 +71,10 @@ pub fn lost_host(text: &str) -> Option<DiagnosticCode> {
         "Host key verification failed",
         "ssh exited with exit code 255",
         "exited with exit code 255",
-    ];
-    if text.starts_with("command timeout") {
-        return Some(DiagnosticCode::TimedOut);
-    }
-    let is_refused = text.contains("Permission denied (publickey");
-    (is_refused || UNREACHABLE.iter().any(|phrase| text.starts_with(phrase)))
-        .then_some(DiagnosticCode::Unreachable)
+    ])(input)
+}
+
+/// `ann@n05: Permission denied (publickey).`
+fn refused_login(input: &str) -> IResult<&str, &str> {
+    take_until("Permission denied (publickey")(input)
 }

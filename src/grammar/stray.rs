@@ -1,172 +1,138 @@
-//! Lines that no reader takes, and what they mean for the dump around them.
+//! The kinds of line that no reader takes, and what each means for the dump around it.
 
-use super::label;
+use nom::branch::alt;
+use nom::bytes::complete::{is_a, tag, take_till, take_till1, take_while};
+use nom::character::complete::{char, one_of, space0, space1};
+use nom::combinator::{all_consuming, eof, peek, recognize, rest, verify};
+use nom::multi::many0_count;
+use nom::sequence::{preceded, terminated};
+use nom::{IResult, Parser};
+
+use super::elision::{self, Elision};
+use super::parsers::{accepts, any_tag, parse};
+use crate::record::Tool;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stray {
     /// A blank line or a pager's prompt, which means nothing.
     Debris,
-    /// A rule of `=` or `*`, which means nothing either but is the tool's own.
+    /// A line of `=` or `*`. It means nothing either, but the tool printed it.
     Rule,
-    /// The start or end of a code block.
+    /// The start or end of a Markdown code block.
     Fence,
     /// A command was typed, so whatever ran before it is over.
     Command,
-    /// A mark that stands for text left out.
-    Elision,
-    /// Words that do so within a dump, and are mere prose after it.
-    Remark,
+    Elision(Elision),
     Other,
 }
 
 pub fn classify(text: &str) -> Stray {
-    let command = prompted_command(text);
-    if let Some(elision) = elision(text) {
-        elision
-    } else if matches!(text, "" | ":" | "(END)")
-        || text.starts_with("--More--")
-        || command == Some("")
-    {
-        Stray::Debris
-    } else if text.starts_with("```") || text.starts_with("~~~") {
-        Stray::Fence
-    } else if text.chars().all(|c| matches!(c, '=' | '*' | '-' | '_' | ' ' | '\\')) {
-        Stray::Rule
-    } else if command.is_some() || runs_tool(text) {
-        Stray::Command
-    } else {
-        Stray::Other
+    if let Some(elision) = elision::recognise(text) {
+        return Stray::Elision(elision);
     }
+    let mut kinds = alt((
+        debris.map(|_| Stray::Debris),
+        fence.map(|_| Stray::Fence),
+        rule.map(|_| Stray::Rule),
+        alt((prompt, tool_command)).map(|_| Stray::Command),
+    ));
+    kinds.parse(text).map_or(Stray::Other, |(_, kind)| kind)
+}
+
+/// An empty line, a pager's `:`, `(END)` or `--More--`, or a prompt with no command.
+fn debris(input: &str) -> IResult<&str, &str> {
+    alt((
+        terminated(any_tag(&["(END)", ":", ""]), eof),
+        tag("--More--"),
+        terminated(prompt, (space0, eof)),
+    ))
+    .parse(input)
+}
+
+/// Three backticks or tildes, with or without a language.
+fn fence(input: &str) -> IResult<&str, &str> {
+    any_tag(&["```", "~~~"])(input)
+}
+
+/// `=====================`, `*******`, or `\*\*\*` as Markdown escapes it.
+fn rule(input: &str) -> IResult<&str, &str> {
+    all_consuming(take_while(|c| "=*-_ \\".contains(c))).parse(input)
+}
+
+/// `$ `, `me@box:~$ `, `[me@box ~]# ` or `PS C:\>`, up to the command.
+pub fn prompt(input: &str) -> IResult<&str, &str> {
+    const SIGNS: &str = "$#%>❯";
+    let is_short = |text: &str| text.split_whitespace().count() <= 3;
+    let before_sign = || take_till(|c| SIGNS.contains(c));
+    // `Ann <ann@example.org>` is a mail address.
+    let user_at_host = verify(before_sign(), |text: &str| {
+        text.is_empty() || is_short(text) && text.contains('@') && !text.contains('<')
+    });
+    let windows_folder = verify(before_sign(), |text: &str| is_short(text) && text.contains(":\\"));
+    alt((
+        recognize((user_at_host, one_of(SIGNS), peek(alt((tag(" "), eof))))),
+        recognize((windows_folder, one_of(SIGNS))),
+    ))
+    .parse(input)
+}
+
+/// `sudo /opt/rocm/bin/rocminfo | grep gfx`: a command whose prompt was not pasted.
+fn tool_command(input: &str) -> IResult<&str, &str> {
+    let wrappers = many0_count((any_tag(&["sudo", "+"]), space1));
+    let program = verify(take_till1(char::is_whitespace), |path: &str| {
+        path.rsplit('/').next().and_then(Tool::run_by).is_some()
+    });
+    let arguments = alt((eof, recognize((space1, one_of("-|")))));
+    recognize((wrappers, program, arguments)).parse(input)
 }
 
 /// What follows `rocminfo - ` or `clinfo - `, whose hyphen an editor may have made a dash.
 pub fn title(text: &str) -> Option<&str> {
-    let rest = text.strip_prefix("rocminfo ").or_else(|| text.strip_prefix("clinfo "))?;
-    rest.strip_prefix(['-', '–', '—'])?.strip_prefix(' ')
+    let tool = any_tag(&["rocminfo ", "clinfo "]);
+    parse(preceded((tool, one_of("-–—"), char(' ')), rest), text)
 }
 
-/// What follows a prompt such as `$`, `me@box:~$`, `[me@box ~]#` or `PS C:\>`.
-fn prompted_command(text: &str) -> Option<&str> {
-    let (prompt, command) = text.split_once(['$', '#', '%', '>', '❯'])?;
-    let words = prompt.split_whitespace().count();
-    let is_prompt = prompt.is_empty()
-        || words <= 3 && (prompt.contains('@') && !prompt.contains('<') || prompt.contains(":\\"));
-    (is_prompt && (command.is_empty() || command.starts_with(' ') || prompt.contains(":\\")))
-        .then_some(command.trim())
+/// `Fabric Support:   NO`, where the label is not in the table of fields.
+pub fn colon_field(text: &str, must_be_padded: bool) -> Option<(&str, &str)> {
+    /// rocminfo pads labels to 25 columns, so a longer one touches its value.
+    const LONG_LABEL: usize = 22;
+    let label = terminated(take_till(|c| c == ':'), is_a(":"));
+    let (label, value) = parse((label, rest), text)?;
+    let is_padded = accepts(alt((eof, tag("  "), tag("\t"))), value) || label.len() >= LONG_LABEL;
+    let label = label.trim_end();
+    // In `MESA: warning: ...` a driver puts its name before a message.
+    let is_message = value.split_once(':').is_some_and(|(level, _)| is_log_level(level.trim()));
+    let is_url = value.starts_with("//");
+    (is_label_like(label) && !is_message && !is_url && (is_padded || !must_be_padded))
+        .then(|| (label, value.trim()))
 }
 
-/// A command line whose prompt was not pasted, or was taken for quoting.
-fn runs_tool(text: &str) -> bool {
-    let mut words = text.split_whitespace().skip_while(|word| matches!(*word, "sudo" | "+"));
-    let program = words.next().and_then(|path| path.rsplit('/').next());
-    matches!(program, Some("rocminfo" | "clinfo"))
-        && words.next().is_none_or(|word| word.starts_with(['-', '|']))
-}
-
-/// Whether a value ends in a mark of elision, and what stands before the mark.
-pub fn strip_elision(value: &str) -> Option<&str> {
-    let marks = ["[...]", "(...)", "<...>", "[…]", "...", "…"];
-    marks
-        .iter()
-        .find_map(|mark| value.strip_suffix(mark))
-        .map(|kept| kept.trim_end_matches(['.', ' ', '\t']))
-}
-
-fn elision(text: &str) -> Option<Stray> {
-    const BRACKETED: [&str; 8] =
-        ["skip", "cut", "removed", "trim", "more", "same", "similar", "rest"];
-    const REMARKS: [&str; 14] = [
-        "omitted",
-        "snip",
-        "skipped",
-        "truncated",
-        "elided",
-        "identical",
-        "and so on",
-        "same as",
-        "same for",
-        "more agents",
-        "more gpus",
-        "other agents",
-        "other gpus",
-        "repeat",
-    ];
-    const LONGEST_REMARK: usize = 120;
-    const MOST_WORDS_OF_MARK: usize = 4;
-    if text.is_empty() || text.len() > LONGEST_REMARK {
-        return None;
-    }
-    let inner = text.trim_matches(|c| "[]()<>{}*-# ".contains(c));
-    let has_dots = inner
-        .split(' ')
-        .any(|word| word.starts_with("..") && !word.contains('/') || word.starts_with(['…', '⋮']))
-        || !inner.is_empty() && inner.chars().all(|c| c == '.' || c == ' ');
-    // grep parts its matches with `--`, and a diff shows neither run whole.
-    let is_excerpt = text == "--"
-        || text.starts_with("@@ ")
-        || text
-            .strip_prefix(['+', '-'])
-            .is_some_and(|rest| label::leading(rest).is_some_and(|line| line.is_padded));
-    let lower = inner.to_lowercase();
-    let is_bracketed = text.starts_with(['[', '(', '<']) && text.ends_with([']', ')', '>']);
-    let is_worded = REMARKS.iter().any(|remark| lower.contains(remark));
-    let is_mark = is_excerpt
-        || is_bracketed
-        || inner.starts_with(['.', '…'])
-        || inner.split(' ').count() <= MOST_WORDS_OF_MARK && (has_dots || is_worded);
-    let is_message = lower.contains("error") || lower.contains("warning");
-    let counts_devices = !lower.starts_with("no ")
-        && !lower.contains(':')
-        && lower
-            .split(|c: char| !c.is_alphabetic())
-            .any(|word| matches!(word, "agents" | "gpus" | "etc"));
-    let is_elision = has_dots
-        || is_excerpt
-        || (is_worded || counts_devices) && !is_message
-        || is_bracketed
-            && lower
-                .split(|c: char| !c.is_alphabetic())
-                .any(|word| BRACKETED.iter().any(|remark| word.starts_with(remark)));
-    is_elision.then_some(if is_mark { Stray::Elision } else { Stray::Remark })
-}
-
-fn is_message_word(word: &str) -> bool {
-    const MESSAGE_WORDS: [&str; 12] = [
-        "warn", "error", "fatal", "fail", "note", "info", "debug", "edit", "update", "cannot",
-        "unable", "see",
-    ];
-    let word = word.to_lowercase();
-    MESSAGE_WORDS.iter().any(|known| word.starts_with(known))
+/// `Max frobnicators      12`: a label, a tab or two blanks, and a value.
+pub fn column_field(text: &str) -> Option<(&str, &str)> {
+    let gap = text.find("  ").into_iter().chain(text.find('\t')).min()?;
+    Some((&text[..gap], text[gap..].trim_start()))
 }
 
 /// Whether text before a value reads as a tool's label, and not as a message or prose.
 pub fn is_label_like(label: &str) -> bool {
+    const LONGEST: usize = 60;
+    const MOST_WORDS: usize = 8;
     let first_word = label.split([' ', '_']).next().unwrap_or_default();
-    label.len() <= 60
+    label.len() <= LONGEST
         && label.starts_with(|c: char| c.is_ascii_uppercase())
         && label.chars().all(|c| c.is_ascii_alphanumeric() || " ./()-_+[]#".contains(c))
-        && label.split(' ').count() <= 8
-        && !is_message_word(first_word)
+        && label.split(' ').count() <= MOST_WORDS
+        && !is_log_level(first_word)
         && !label.to_lowercase().ends_with("error")
         && !label.contains("failed")
 }
 
-/// Parts `Label: value`, where the label is not a known one.
-pub fn colon_field(text: &str, must_be_padded: bool) -> Option<(&str, &str)> {
-    /// rocminfo pads labels to 25 columns, so a longer one touches its value.
-    const LONG_LABEL: usize = 22;
-    let (label, rest) = text.split_once(':')?;
-    let rest = rest.trim_start_matches(':');
-    let is_padded = rest.is_empty()
-        || rest.starts_with("  ")
-        || rest.starts_with('\t')
-        || label.len() >= LONG_LABEL;
-    let label = label.trim_end();
-    // A driver signs its messages: `MESA: warning: ...`.
-    let is_signed = rest.split_once(':').is_some_and(|(level, _)| is_message_word(level.trim()));
-    (is_label_like(label)
-        && !is_signed
-        && !rest.starts_with("//")
-        && (is_padded || !must_be_padded))
-        .then(|| (label, rest.trim()))
+/// `Warning`, `ERROR`, `Edit`: a word that opens a message or a remark.
+fn is_log_level(word: &str) -> bool {
+    const STARTS: [&str; 12] = [
+        "warn", "error", "fatal", "fail", "note", "info", "debug", "edit", "update", "cannot",
+        "unable", "see",
+    ];
+    let word = word.to_lowercase();
+    accepts(any_tag(&STARTS), &word)
 }

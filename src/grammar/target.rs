@@ -1,12 +1,14 @@
 //! The gfx target within a name, such as `amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-`.
 
-use crate::record::{Fields, Value};
+use crate::record::{Fields, Key, Value, key};
 
 /// Adds `isa`, `xnack` and `sramecc` from the named field, unless they are known already.
-pub fn derive(fields: &mut Fields, from: &str) {
-    fields.derive("isa", from, |name| bare(name.as_text()?));
-    fields.derive("xnack", from, |name| mode(name, "xnack"));
-    fields.derive("sramecc", from, |name| mode(name, "sramecc").or_else(|| mode(name, "sram-ecc")));
+pub fn derive(fields: &mut Fields, from: Key<String>) {
+    fields.derive(key::ISA, from, |name| bare(name.as_text()?));
+    fields.derive(key::XNACK, from, |name| mode(name, "xnack"));
+    fields.derive(key::SRAMECC, from, |name| {
+        mode(name, "sramecc").or_else(|| mode(name, "sram-ecc"))
+    });
 }
 
 pub fn bare(name: &str) -> Option<String> {

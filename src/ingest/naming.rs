@@ -15,7 +15,7 @@ use crate::transcript::Owner;
 
 const EXTENSIONS: [&str; 10] =
     ["txt", "log", "out", "json", "md", "gz", "zst", "tar", "tgz", "zip"];
-const TOOL_WORDS: [&str; 2] = ["rocminfo", "clinfo"];
+
 const SEPARATORS: [char; 4] = ['.', '-', '_', ' '];
 
 /// What the user said of hosts and times.
@@ -117,8 +117,7 @@ fn extension(name: &str) -> Option<Range<usize>> {
 
 fn tool_word(name: &str) -> Option<Range<usize>> {
     let lower = name.to_ascii_lowercase();
-    let mut found = TOOL_WORDS
-        .iter()
+    let mut found = Tool::commands()
         .flat_map(|word| lower.match_indices(word))
         .map(|(start, word)| start..start + word.len());
     found.find(|found| {

@@ -8,22 +8,11 @@ use jiff::Timestamp;
 use super::describe::{self, Derived};
 use super::identity::Identity;
 use super::merge::{self, Merged};
+use super::relevance::is_whole;
+use super::run::newest_runs;
 use super::sharing::Components;
-use super::timeline::is_whole;
-use super::{Configuration, Machine, PlatformSummary, Run, TITLE, system, title};
-use crate::record::{Device, DeviceKind, DiagnosticCode, Dump, Fields, Status, Tool, Value};
-
-/// In order of trust.
-const TOOLS: [Tool; 3] = [Tool::Rocminfo, Tool::Clinfo, Tool::HipBanner];
-
-/// A dump of the host, and when it was seen.
-#[derive(Clone, Copy)]
-pub struct Seen<'a> {
-    /// Its place among the host's dumps, which are in order of time.
-    pub place: usize,
-    pub at: Timestamp,
-    pub dump: &'a Dump,
-}
+use super::{Configuration, DatedDump, Machine, OwnValues, Run, TITLE, system, title};
+use crate::record::{Device, DeviceKind, Dump, Fields, List, Lookup, Status, Tool, Vendor, key};
 
 pub struct Built {
     pub machine: Machine,
@@ -35,31 +24,34 @@ pub struct Built {
 
 /// `dumps` are in order of time, and hold at least those that are [relevant](super::relevant).
 pub fn build(host: &str, dumps: &[(Timestamp, &Dump)]) -> Built {
-    let all: Vec<_> =
-        dumps.iter().enumerate().map(|(place, &(at, dump))| Seen { place, at, dump }).collect();
-    let bases: Vec<_> = TOOLS.into_iter().filter_map(|tool| basis(&all, tool)).collect();
+    let all: Vec<_> = dumps
+        .iter()
+        .enumerate()
+        .map(|(index, &(at, dump))| DatedDump { index, at, dump })
+        .collect();
+    let bases: Vec<_> = Tool::all().filter_map(|tool| basis(&all, tool)).collect();
     let newest = newest_runs(&all, &bases);
-    let titled = all.iter().rfind(|seen| seen.dump.title.is_some());
-    let title = titled.and_then(|seen| seen.dump.title.clone());
+    let titled = all.iter().rfind(|dated| dated.dump.title.is_some());
+    let title = titled.and_then(|dated| dated.dump.title.clone());
 
     let mut deciders = BTreeMap::new();
     let (devices, lost): (Vec<_>, Vec<_>) = merge::merge(&bases).into_iter().partition(|device| {
         let vendor = device.identity.vendor;
         device.identity.kind != Some(DeviceKind::Gpu)
             || device.still_exists(
-                *deciders.entry(vendor).or_insert_with(|| merge::decider(&bases, vendor)),
+                *deciders.entry(vendor).or_insert_with(|| merge::deciding_dump(&bases, vendor)),
             )
     });
     let mut named = title.as_deref().map(title::named_gpus).unwrap_or_default();
     named.retain(|(vendor, _)| !deciders.contains_key(&Some(*vendor)));
 
     let mut system = Fields::default();
-    let status = newest.iter().map(|seen| seen.dump.status).max().unwrap_or(Status::Failed);
-    let tools = bases.iter().filter_map(|seen| Some(seen.dump.tool?.as_str()));
-    let failures = newest.iter().filter(|seen| seen.dump.status == Status::Failed);
+    let status = newest.iter().map(|dated| dated.dump.status).max().unwrap_or(Status::Failed);
+    let tools = bases.iter().filter_map(|dated| Some(dated.dump.tool?.as_str()));
+    let failures = newest.iter().filter(|dated| dated.dump.status == Status::Failed);
     let is_decided = deciders.values().all(Option::is_some) && named.is_empty();
-    system.push("status", status.as_str(), 0);
-    system.push("tools", Value::list(tools), 0);
+    system.push(key::STATUS, status.as_str(), 0);
+    system.push(key::TOOLS, List::of(tools), 0);
     system::count_gpus(&mut system, &bases, &devices, named.len(), is_decided);
     system::sum_cpus(&mut system, &bases, &devices);
     system::note_losses(&mut system, &all, &lost);
@@ -69,31 +61,31 @@ pub fn build(host: &str, dumps: &[(Timestamp, &Dump)]) -> Built {
     components.push(system.iter());
     for device in &devices {
         let printed = device.fields();
-        let derived = derived_fields(device, &printed, &newest, system.text("cpu_model"));
+        let derived = derived_fields(device, &printed, &newest, system.text(key::CPU_MODEL));
         let others = printed.iter().filter(|field| derived.field(&field.name).is_none());
         components.push(derived.iter().chain(others));
     }
     named.iter().for_each(|gpu| components.push(title_fields(gpu).iter()));
-    let runs = newest.iter().map(|seen| run(*seen, &bases)).collect();
+    let runs = newest.iter().map(|dated| Run::of(*dated, &bases)).collect();
     let machine = Machine {
         host: host.to_owned(),
         title,
-        last_seen: all.last().map_or(Timestamp::UNIX_EPOCH, |seen| seen.at),
+        last_seen: all.last().map_or(Timestamp::UNIX_EPOCH, |dated| dated.at),
         tags: BTreeMap::new(),
-        configuration: Arc::new(Configuration { components: components.descriptions, runs }),
-        own: components.own,
+        configuration: Arc::new(Configuration::new(components.descriptions, runs)),
+        own: OwnValues::new(components.own),
     };
-    let mut dumps: Vec<_> = bases.iter().chain(failures).map(|seen| seen.place).collect();
+    let mut dumps: Vec<_> = bases.iter().chain(failures).map(|dated| dated.index).collect();
     dumps.sort_unstable();
-    let entries = devices
-        .iter()
-        .map(|device| device.entries.iter().map(|entry| (entry.seen.place, entry.index)).collect());
+    let entries = devices.iter().map(|device| {
+        device.entries.iter().map(|entry| (entry.dated.index, entry.index)).collect()
+    });
     Built { machine, dumps, entries: [Vec::new()].into_iter().chain(entries).collect() }
 }
 
 /// The dump of a tool that describes the machine. A partial dump or a list of names replaces a
 /// fuller one only if it names a device that the fuller one lacks.
-fn basis<'a>(all: &[Seen<'a>], tool: Tool) -> Option<Seen<'a>> {
+fn basis<'a>(all: &[DatedDump<'a>], tool: Tool) -> Option<DatedDump<'a>> {
     let fullness = |dump: &Dump| {
         (
             is_whole(dump.status, dump.dialect),
@@ -103,7 +95,7 @@ fn basis<'a>(all: &[Seen<'a>], tool: Tool) -> Option<Seen<'a>> {
     let usable = all
         .iter()
         .copied()
-        .filter(|seen| seen.dump.tool == Some(tool) && seen.dump.status != Status::Failed);
+        .filter(|dated| dated.dump.tool == Some(tool) && dated.dump.status != Status::Failed);
     usable.reduce(|older, newer| {
         let replaces = is_whole(newer.dump.status, newer.dump.dialect)
             || fullness(newer.dump) >= fullness(older.dump)
@@ -127,76 +119,26 @@ fn names_other_device(dump: &Dump, fuller: &Dump) -> bool {
     })
 }
 
-/// Each tool's newest dump, as far as it counts for the host's status.
-fn newest_runs<'a>(all: &[Seen<'a>], bases: &[Seen]) -> Vec<Seen<'a>> {
-    let newest =
-        TOOLS.into_iter().filter_map(|tool| all.iter().rfind(|seen| seen.dump.tool == Some(tool)));
-    let counts = |seen: &&Seen| {
-        let is_not_found = seen
-            .dump
-            .diagnostics
-            .iter()
-            .any(|diagnostic| diagnostic.code == DiagnosticCode::CommandNotFound);
-        !is_not_found
-            || bases.is_empty()
-            || bases.iter().any(|basis| basis.dump.tool == seen.dump.tool)
-    };
-    let unanswered = all.last().filter(|seen| seen.dump.tool.is_none());
-    newest.filter(counts).chain(unanswered).copied().collect()
-}
-
-fn run(newest: Seen, bases: &[Seen]) -> Run {
-    /// More would only repeat these.
-    const MOST_COMPLAINTS: usize = 16;
-    let basis = bases
-        .iter()
-        .find(|basis| basis.dump.tool == newest.dump.tool && newest.dump.status != Status::Failed);
-    let dump = basis.map_or(newest.dump, |basis| basis.dump);
-    let mut complaints = Vec::new();
-    for diagnostic in
-        dump.diagnostics.iter().filter(|diagnostic| diagnostic.code.is_about_machine())
-    {
-        let complaint = (diagnostic.code, diagnostic.message.clone());
-        if complaints.len() < MOST_COMPLAINTS && !complaints.contains(&complaint) {
-            complaints.push(complaint);
-        }
-    }
-    let platforms = dump.platforms.iter().map(|platform| PlatformSummary {
-        name: platform.name.clone().unwrap_or_default(),
-        version: platform.fields.text("CL_PLATFORM_VERSION").map(str::to_owned),
-        device_count: platform.device_count,
-    });
-    let is_whole = is_whole(dump.status, dump.dialect);
-    Run {
-        tool: dump.tool,
-        status: newest.dump.status,
-        is_whole,
-        dialect: dump.dialect,
-        complaints,
-        platforms: platforms.collect(),
-    }
-}
-
 /// What gpudb works out about a device, which takes precedence over what was printed.
 fn derived_fields(
     device: &Merged,
     printed: &Fields,
-    newest: &[Seen],
+    newest: &[DatedDump],
     cpu_name: Option<&str>,
 ) -> Fields {
     let mut derived = describe::describe(&device.identity, printed, cpu_name);
     let memory_source = device.entries.iter().find(|entry| entry.device.memory_bytes.is_some());
     if memory_source.is_some_and(|entry| entry.tool == Tool::HipBanner) {
-        derived.inexact.push("memory_bytes");
+        derived.inexact.push(key::MEMORY_BYTES.name);
     }
     let platforms: Vec<_> =
         device.entries.iter().filter_map(|entry| entry.platform?.name.as_deref()).collect();
     if !platforms.is_empty() {
-        derived.fields.push("opencl_platforms", Value::list(platforms), 0);
+        derived.fields.push(key::OPENCL_PLATFORMS, List::of(platforms), 0);
     }
     let has_since_failed = |entry: &merge::DeviceEntry| {
         newest.iter().any(|run| {
-            let is_lost_host = run.dump.tool.is_none() && run.at > entry.seen.at;
+            let is_lost_host = run.dump.tool.is_none() && run.at > entry.dated.at;
             is_lost_host || run.dump.tool == Some(entry.tool) && run.dump.status == Status::Failed
         })
     };
@@ -205,10 +147,10 @@ fn derived_fields(
     with_provenance(derived, tools, device.entries.iter().all(has_since_failed))
 }
 
-fn title_fields((vendor, product): &(&'static str, String)) -> Fields {
+fn title_fields((vendor, product): &(Vendor, String)) -> Fields {
     let identity = Identity {
         kind: Some(DeviceKind::Gpu),
-        vendor: Some(vendor),
+        vendor: Some(*vendor),
         product: Some(product.clone()),
         ..Identity::default()
     };
@@ -220,8 +162,8 @@ fn with_provenance(
     seen_by: Vec<&str>,
     is_stale: bool,
 ) -> Fields {
-    fields.push("seen_by", Value::list(seen_by), 0);
-    fields.push("stale", is_stale, 0);
-    fields.push("inexact", Value::list(inexact), 0);
+    fields.push(key::SEEN_BY, List::of(seen_by), 0);
+    fields.push(key::STALE, is_stale, 0);
+    fields.push(key::INEXACT, List::of(inexact), 0);
     fields
 }

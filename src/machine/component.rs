@@ -2,53 +2,38 @@
 
 use std::sync::Arc;
 
-use super::Description;
-use crate::record::{DeviceKind, Value};
+use super::{Description, OwnValues};
+use crate::record::{DeviceKind, Lookup, Tool, Value, Vendor, key};
+
+const UNNAMED: &str = "unnamed device";
 
 #[derive(Debug, Clone, Copy)]
 pub struct Component<'a> {
     /// 0 for the host; devices count from 1.
     pub position: usize,
     pub description: &'a Arc<Description>,
-    pub(super) own: &'a [Value],
+    /// `None` for a device of a configuration, which is no one machine's.
+    pub(super) own: Option<&'a OwnValues>,
+}
+
+impl<'a> Lookup<'a> for Component<'a> {
+    fn by_name(self, name: &str) -> Option<&'a Value> {
+        if let Some(index) = self.description.own.iter().position(|own| own == name) {
+            return self.own?.of(self.position).get(index);
+        }
+        let mut shared = self.description.shared.iter();
+        shared.find(|(shared, _)| shared == name).map(|(_, value)| value)
+    }
 }
 
 impl<'a> Component<'a> {
-    pub fn get(self, name: &str) -> Option<&'a Value> {
-        match self.description.own.iter().position(|own| own == name) {
-            Some(index) => self.own.get(index),
-            None => self
-                .description
-                .shared
-                .iter()
-                .find(|(shared, _)| shared == name)
-                .map(|(_, value)| value),
-        }
-    }
-
-    pub fn text(self, name: &str) -> Option<&'a str> {
-        self.get(name)?.as_text()
-    }
-
-    pub fn int(self, name: &str) -> Option<u64> {
-        self.get(name)?.as_int()
-    }
-
-    pub fn flag(self, name: &str) -> Option<bool> {
-        self.get(name)?.as_bool()
-    }
-
-    /// The items of a list; none when the field is unknown.
-    pub fn words(self, name: &str) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.get(name).into_iter().flat_map(Value::words)
-    }
-
     pub fn shared_fields(self) -> impl Iterator<Item = (&'a str, &'a Value)> {
         self.description.shared.iter().map(|(name, value)| (&**name, value))
     }
 
     pub fn own_fields(self) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        self.description.own.iter().map(|name| &**name).zip(self.own)
+        let values = self.own.map_or(&[][..], |own| own.of(self.position));
+        self.description.own.iter().map(|name| &**name).zip(values)
     }
 
     pub fn fields(self) -> impl Iterator<Item = (&'a str, &'a Value)> {
@@ -56,7 +41,7 @@ impl<'a> Component<'a> {
     }
 
     pub fn kind(self) -> Option<DeviceKind> {
-        DeviceKind::from_spelling(self.text("kind")?)
+        DeviceKind::from_spelling(self.text(key::KIND)?)
     }
 
     pub fn is(self, kind: DeviceKind) -> bool {
@@ -64,32 +49,52 @@ impl<'a> Component<'a> {
     }
 
     pub fn model(self) -> &'a str {
-        self.text("model").unwrap_or("unnamed device")
+        self.text(key::MODEL).unwrap_or(UNNAMED)
     }
 
     /// The silicon's target where that is known, and else the printed one.
     pub fn target(self) -> Option<&'a str> {
-        self.text("native_isa").or_else(|| self.text("isa"))
+        self.text(key::NATIVE_ISA).or_else(|| self.text(key::ISA))
     }
 
     /// What tells one kind of chip from another, whatever names and overrides say.
     pub fn chip_key(self) -> String {
-        let name = || self.target().unwrap_or_else(|| self.model()).to_owned();
-        self.int("pci_device_id").map_or_else(name, |id| format!("{id:#06x}"))
+        chip_key(self.int(key::PCI_DEVICE_ID), self.target(), self.text(key::MODEL))
     }
 
     pub fn names(self) -> impl Iterator<Item = &'a str> {
-        ["model", "name", "marketing_name", "chip", "CL_DEVICE_NAME", "CL_DEVICE_BOARD_NAME_AMD"]
-            .into_iter()
-            .filter_map(move |name| self.text(name))
+        [
+            key::MODEL,
+            key::NAME,
+            key::MARKETING_NAME,
+            key::CHIP,
+            key::CL_DEVICE_NAME,
+            key::CL_DEVICE_BOARD_NAME_AMD,
+        ]
+        .into_iter()
+        .filter_map(move |name| self.text(name))
     }
 
-    pub fn is_seen_by(self, source: &str) -> bool {
-        self.words("seen_by").any(|seen| seen == source)
+    pub fn vendor(self) -> Option<Vendor> {
+        Vendor::from_spelling(self.text(key::VENDOR)?)
+    }
+
+    pub fn is_seen_by(self, tool: Tool) -> bool {
+        self.words(key::SEEN_BY).any(|seen| seen == tool.as_str())
+    }
+
+    /// Whether no dump shows it, and only a page's title names it.
+    pub fn is_named_by_title(self) -> bool {
+        self.words(key::SEEN_BY).any(|seen| seen == super::TITLE)
     }
 
     /// The address where it has one, and else the model.
     pub fn location(self) -> &'a str {
-        self.text("pci_address").unwrap_or_else(|| self.model())
+        self.text(key::PCI_ADDRESS).unwrap_or_else(|| self.model())
     }
+}
+
+/// `0x74a1`; without a PCI id `gfx942`; without either, the model.
+pub fn chip_key(id: Option<u64>, target: Option<&str>, model: Option<&str>) -> String {
+    id.map_or_else(|| target.or(model).unwrap_or(UNNAMED).to_owned(), |id| format!("{id:#06x}"))
 }

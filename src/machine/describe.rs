@@ -2,26 +2,22 @@
 
 use super::identity::Identity;
 use crate::hardware::{self, amd, nvidia};
-use crate::record::{Device, DeviceKind, Fields, Platform, Tool, Value};
-
-pub const AMD: &str = "amd";
-pub const NVIDIA: &str = "nvidia";
-pub const INTEL: &str = "intel";
+use crate::record::{Device, DeviceKind, Fields, Key, Lookup, Platform, Tool, Value, Vendor, key};
 
 /// Each vendor, with its PCI id and the words that give it away.
-const VENDORS: [(&str, u64, &[&str]); 9] = [
-    (NVIDIA, 0x10de, &["nvidia", "geforce", "quadro", "tesla"]),
-    (AMD, 0x1002, &["amd", "ati", "radeon", "advanced", "authenticamd"]),
-    (INTEL, 0x8086, &["intel", "genuineintel"]),
-    ("arm", 0x13b5, &["arm", "mali", "cortex"]),
-    ("qualcomm", 0x5143, &["qualcomm", "adreno"]),
-    ("apple", 0x106b, &["apple"]),
-    ("hygon", 0x1d94, &["hygon"]),
-    ("broadcom", 0x14e4, &["broadcom", "videocore"]),
-    ("imagination", 0x1010, &["imagination", "powervr"]),
+const VENDORS: [(Vendor, u64, &[&str]); 9] = [
+    (Vendor::Nvidia, 0x10de, &["nvidia", "geforce", "quadro", "tesla"]),
+    (Vendor::Amd, 0x1002, &["amd", "ati", "radeon", "advanced", "authenticamd"]),
+    (Vendor::Intel, 0x8086, &["intel", "genuineintel"]),
+    (Vendor::Arm, 0x13b5, &["arm", "mali", "cortex"]),
+    (Vendor::Qualcomm, 0x5143, &["qualcomm", "adreno"]),
+    (Vendor::Apple, 0x106b, &["apple"]),
+    (Vendor::Hygon, 0x1d94, &["hygon"]),
+    (Vendor::Broadcom, 0x14e4, &["broadcom", "videocore"]),
+    (Vendor::Imagination, 0x1010, &["imagination", "powervr"]),
 ];
 
-pub fn vendor_named(name: &str) -> Option<&'static str> {
+pub fn vendor_named(name: &str) -> Option<Vendor> {
     let words = name.split(|c: char| !c.is_ascii_alphanumeric());
     words
         .into_iter()
@@ -34,7 +30,7 @@ pub fn vendor_named(name: &str) -> Option<&'static str> {
 }
 
 /// The vendor whose own driver a platform is. Mesa and PoCL have none.
-pub fn platform_vendor(platform: &Platform) -> Option<&'static str> {
+pub fn platform_vendor(platform: &Platform) -> Option<Vendor> {
     vendor_named(platform.name.as_deref()?)
 }
 
@@ -51,7 +47,7 @@ pub fn identify(device: &Device, tool: Tool, platform: Option<&Platform>) -> Ide
         let is_gpu = device.isa.is_some()
             || by_code_name.is_some()
             || name.contains("DRM ")
-            || platform_vendor == Some(NVIDIA);
+            || platform_vendor == Some(Vendor::Nvidia);
         let is_cpu = ["pthread-", "cpu-", "basic-"].iter().any(|driver| name.starts_with(driver))
             || [" CPU", " Processor", "Ryzen", "EPYC", "Xeon"]
                 .iter()
@@ -61,27 +57,27 @@ pub fn identify(device: &Device, tool: Tool, platform: Option<&Platform>) -> Ide
     let by_id = || {
         VENDORS
             .iter()
-            .find(|vendor| device.fields.int("CL_DEVICE_VENDOR_ID") == Some(vendor.1))
+            .find(|vendor| device.fields.int(key::CL_DEVICE_VENDOR_ID) == Some(vendor.1))
             .map(|vendor| vendor.0)
     };
     let printed = || {
         device
             .fields
-            .text("CL_DEVICE_VENDOR")
-            .or(device.fields.text("vendor_name"))
+            .text(key::CL_DEVICE_VENDOR)
+            .or(device.fields.text(key::VENDOR_NAME))
             .and_then(vendor_named)
     };
     let vendor = match kind {
         // AMD's CPU runtime claims every CPU for AMD.
         Some(DeviceKind::Cpu) => vendor_named(name).or_else(printed),
-        _ if device.isa.is_some() => Some(AMD),
-        _ => by_id()
-            .or_else(printed)
-            .or_else(|| vendor_named(name))
-            .or(platform_vendor)
-            .or((tool == Tool::HipBanner).then_some(AMD)),
+        _ if device.isa.is_some() => Some(Vendor::Amd),
+        _ => by_id().or_else(printed).or_else(|| vendor_named(name)).or(platform_vendor).or(tool
+            .spec()
+            .sees
+            .only_vendor()
+            .filter(|_| kind == Some(DeviceKind::Gpu))),
     };
-    let chip = device.pci_device_id.filter(|_| vendor == Some(AMD)).and_then(amd::chip);
+    let chip = device.pci_device_id.filter(|_| vendor == Some(Vendor::Amd)).and_then(amd::chip);
     let native = chip.map(|chip| chip.target).or_else(|| by_code_name?.0.name);
     Identity {
         kind,
@@ -97,8 +93,8 @@ pub fn identify(device: &Device, tool: Tool, platform: Option<&Platform>) -> Ide
 /// The printed name that is meant for people, less what Mesa and PoCL add.
 fn product(fields: &Fields) -> Option<&str> {
     let name = fields
-        .text("marketing_name")
-        .or_else(|| fields.text("name").filter(|name| !name.starts_with("gfx")))?;
+        .text(key::MARKETING_NAME)
+        .or_else(|| fields.text(key::NAME).filter(|name| !name.starts_with("gfx")))?;
     let name = match name.rsplit_once(" (") {
         Some((product, details)) if details.contains("DRM ") || details.contains("LLVM") => product,
         _ => name,
@@ -129,29 +125,31 @@ pub struct Derived {
 }
 
 impl Derived {
-    fn set(&mut self, name: &'static str, value: Option<impl Into<Value>>) {
-        value.into_iter().for_each(|value| self.fields.offer(name, value, 0));
+    fn set<T: Into<Value>>(&mut self, key: Key<T>, value: Option<impl Into<T>>) {
+        value.into_iter().for_each(|value| self.fields.offer(key, value, 0));
     }
 }
 
 pub fn describe(identity: &Identity, printed: &Fields, cpu_name: Option<&str>) -> Derived {
     let mut derived = Derived::default();
-    derived.set("kind", identity.kind.map(DeviceKind::as_str));
-    derived.set("vendor", identity.vendor);
+    derived.set(key::KIND, identity.kind.map(DeviceKind::as_str));
+    derived.set(key::VENDOR, identity.vendor.map(Vendor::as_str));
     match (identity.kind, identity.vendor) {
-        (Some(DeviceKind::Gpu), Some(AMD)) => {
+        (Some(DeviceKind::Gpu), Some(Vendor::Amd)) => {
             describe_amd_gpu(&mut derived, identity, printed, cpu_name)
         }
-        (Some(DeviceKind::Gpu), Some(NVIDIA)) => {
+        (Some(DeviceKind::Gpu), Some(Vendor::Nvidia)) => {
             describe_nvidia_gpu(&mut derived, identity, printed)
         }
         (Some(DeviceKind::Gpu), _) => {
-            derived.set("apu", printed.get("CL_DEVICE_HOST_UNIFIED_MEMORY").cloned())
+            derived.set(key::APU, printed.flag(key::CL_DEVICE_HOST_UNIFIED_MEMORY))
         }
         _ => {}
     }
-    derived
-        .set("model", identity.product.as_deref().or(printed.text("name")).or(printed.text("isa")));
+    derived.set(
+        key::MODEL,
+        identity.product.as_deref().or(printed.text(key::NAME)).or(printed.text(key::ISA)),
+    );
     derived
 }
 
@@ -162,9 +160,9 @@ fn describe_amd_gpu(
     cpu_name: Option<&str>,
 ) {
     let chip = identity.chip_id.and_then(amd::chip);
-    let isa = printed.text("isa");
+    let isa = printed.text(key::ISA);
     let by_code_name = printed
-        .text("CL_DEVICE_NAME")
+        .text(key::CL_DEVICE_NAME)
         .filter(|_| chip.is_none() && isa.is_none())
         .and_then(amd::by_code_name);
     let native = chip
@@ -181,53 +179,55 @@ fn describe_amd_gpu(
         Some(format!("AMD Radeon Graphics ({})", code_name.or(isa)?))
             .filter(|_| identity.product.is_some() || code_name.is_some())
     };
-    derived.set("model", specific.or_else(|| chip?.product).map(str::to_owned).or_else(qualified));
-    derived.set("native_isa", native);
-    derived.set("chip", code_name);
-    derived.set("architecture", target.and_then(|target| target.architecture));
+    derived
+        .set(key::MODEL, specific.or_else(|| chip?.product).map(str::to_owned).or_else(qualified));
+    derived.set(key::NATIVE_ISA, native);
+    derived.set(key::CHIP, code_name);
+    derived.set(key::ARCHITECTURE, target.and_then(|target| target.architecture));
     let is_flagged = printed
-        .get("memory_properties")
+        .value(key::MEMORY_PROPERTIES)
         .is_some_and(|flags| flags.words().any(|flag| flag == "APU"));
     derived.set(
-        "apu",
+        key::APU,
         is_flagged.then_some(true).or(chip.map(|chip| chip.is_apu)).or_else(|| target?.is_apu),
     );
     // From gfx10 on, AMD's own platform counts pairs of units, unless it says that a unit has only
     // the two SIMDs of a single one.
-    let counts_pairs = printed.text("CL_PLATFORM_NAME").and_then(vendor_named) == Some(AMD)
-        && printed.get("device_type").is_none()
+    let counts_pairs = printed.text(key::CL_PLATFORM_NAME).and_then(vendor_named)
+        == Some(Vendor::Amd)
+        && printed.value(key::DEVICE_TYPE).is_none()
         && native.or(isa).and_then(amd::major) >= Some(10)
-        && printed.int("CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD") != Some(2);
-    let doubled = printed.int("compute_units").filter(|_| counts_pairs).map(|pairs| pairs * 2);
+        && printed.int(key::CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD) != Some(2);
+    let doubled = printed.int(key::COMPUTE_UNITS).filter(|_| counts_pairs).map(|pairs| pairs * 2);
     if let Some(units) = doubled.filter(|&units| {
         target.and_then(|target| target.max_units).is_none_or(|most| units <= most)
     }) {
-        derived.set("compute_units", Some(units));
-        derived.inexact.push("compute_units");
+        derived.set(key::COMPUTE_UNITS, Some(units));
+        derived.inexact.push(key::COMPUTE_UNITS.name);
     }
 }
 
 fn describe_nvidia_gpu(derived: &mut Derived, identity: &Identity, printed: &Fields) {
     let chip = identity.product.as_deref().and_then(nvidia::chip);
     let printed_capability = printed
-        .int("CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV")
-        .zip(printed.int("CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV"));
+        .int(key::CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)
+        .zip(printed.int(key::CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
     let capability =
         printed_capability.map(|(major, minor)| format!("{major}.{minor}")).or_else(|| {
-            derived.inexact.extend(chip.as_ref().map(|_| "compute_capability"));
+            derived.inexact.extend(chip.as_ref().map(|_| key::COMPUTE_CAPABILITY.name));
             Some(chip.as_ref()?.capability.to_owned())
         });
     derived.set(
-        "chip",
+        key::CHIP,
         chip.filter(|chip| Some(chip.capability) == capability.as_deref()).map(|chip| chip.name),
     );
     derived.set(
-        "architecture",
+        key::ARCHITECTURE,
         capability
             .as_deref()
             .and_then(nvidia::generation)
             .map(|generation| generation.architecture),
     );
-    derived.set("compute_capability", capability);
-    derived.set("apu", printed.get("CL_DEVICE_INTEGRATED_MEMORY_NV").cloned());
+    derived.set(key::COMPUTE_CAPABILITY, capability);
+    derived.set(key::APU, printed.flag(key::CL_DEVICE_INTEGRATED_MEMORY_NV));
 }

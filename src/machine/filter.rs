@@ -7,17 +7,17 @@ use std::fmt;
 use anyhow::{Result, anyhow, bail};
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::Configuration;
+use super::{Configuration, key};
 use crate::record::catalog::{self, Type};
 use crate::record::{Value, units};
 
 /// Short names that people guess.
 const ALIASES: [(&str, &str); 5] = [
-    ("gpus", "gpu_count"),
-    ("target", "isa"),
-    ("memory", "memory_bytes"),
-    ("ram", "ram_bytes"),
-    ("driver", "driver_version"),
+    ("gpus", key::GPU_COUNT.name),
+    ("target", key::ISA.name),
+    ("memory", key::MEMORY_BYTES.name),
+    ("ram", key::RAM_BYTES.name),
+    ("driver", key::DRIVER_VERSION.name),
 ];
 
 /// The fields that can be named: the table's, and those that only the machines at hand have.
@@ -200,7 +200,7 @@ impl fmt::Display for Condition {
 /// Orders text as people do, ignoring case: 1.9 before 1.13, and gfx906 before gfx90a and gfx1030.
 pub fn order_text(field: &str, left: &str, right: &str) -> Ordering {
     let (left, right) = (left.to_lowercase(), right.to_lowercase());
-    if matches!(field, "isa" | "native_isa") {
+    if field == key::ISA || field == key::NATIVE_ISA {
         (left.len(), left).cmp(&(right.len(), right))
     } else {
         alphanumeric_sort::compare_str(left, right)

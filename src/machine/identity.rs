@@ -1,13 +1,13 @@
 //! Tells which entries of two lists are the same device.
 
 use super::Component;
-use crate::record::DeviceKind;
+use crate::record::{DeviceKind, Lookup, Vendor, key};
 
 /// What is known of a device that could tell it from another.
 #[derive(Debug, Clone, Default)]
 pub struct Identity {
     pub kind: Option<DeviceKind>,
-    pub vendor: Option<&'static str>,
+    pub vendor: Option<Vendor>,
     pub uuid: Option<String>,
     pub address: Option<String>,
     pub chip_id: Option<u64>,
@@ -22,11 +22,11 @@ impl Identity {
         Self {
             kind: device.kind(),
             vendor: None,
-            uuid: text("uuid"),
-            address: text("pci_address"),
-            chip_id: device.int("pci_device_id"),
-            targets: [text("isa"), text("native_isa")].into_iter().flatten().collect(),
-            product: text("model"),
+            uuid: text(key::UUID),
+            address: text(key::PCI_ADDRESS),
+            chip_id: device.int(key::PCI_DEVICE_ID),
+            targets: [text(key::ISA), text(key::NATIVE_ISA)].into_iter().flatten().collect(),
+            product: text(key::MODEL),
         }
     }
 

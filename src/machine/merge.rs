@@ -5,17 +5,19 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 
-use super::build::Seen;
-use super::describe::{self, AMD};
+use super::DatedDump;
+use super::describe::{self};
 use super::identity::{self, Identity};
-use super::timeline::is_same_state;
+use super::relevance::is_same_state;
 use crate::record::catalog::{self, PLATFORM};
-use crate::record::{Device, DeviceKind, Fields, Platform, Status, Tool};
+use crate::record::{
+    Device, DeviceKind, Fields, Lookup, Platform, Sees, Status, Tool, Vendor, key,
+};
 
 /// One dump's account of a device.
 #[derive(Clone, Copy)]
 pub struct DeviceEntry<'a> {
-    pub seen: Seen<'a>,
+    pub dated: DatedDump<'a>,
     pub tool: Tool,
     /// The device's place in the dump.
     pub index: usize,
@@ -30,16 +32,16 @@ pub struct Merged<'a> {
 }
 
 /// Pairs the devices of each tool's dump, which come in order of trust.
-pub fn merge<'a>(dumps: &[Seen<'a>]) -> Vec<Merged<'a>> {
+pub fn merge<'a>(dumps: &[DatedDump<'a>]) -> Vec<Merged<'a>> {
     let (mut identities, mut entries): (Vec<Identity>, Vec<Vec<DeviceEntry>>) = Default::default();
-    for list in dumps.iter().flat_map(|seen| lists(*seen)) {
+    for list in dumps.iter().flat_map(|dated| lists(*dated)) {
         let listed: Vec<_> = list
             .iter()
             .map(|entry| describe::identify(entry.device, entry.tool, entry.platform))
             .collect();
         // Within a day, an override can explain two targets at one address. Later, a new card does.
         let allowed = |known: usize, new: usize| {
-            let (one, other) = (entries[known][0].seen.at, list[new].seen.at);
+            let (one, other) = (entries[known][0].dated.at, list[new].dated.at);
             let is_replaced = !is_same_state(one.min(other), one.max(other))
                 && identities[known].is_other_target(&listed[new]);
             listed[new].kind == Some(DeviceKind::Cpu)
@@ -67,16 +69,17 @@ pub fn merge<'a>(dumps: &[Seen<'a>]) -> Vec<Merged<'a>> {
         .collect()
 }
 
-/// A dump's entries by platform, since two of one list are never one device. A vendor's own
+/// A dump's entries, in a list for each platform. Two entries of one list are two devices.
+/// A vendor's own
 /// platform leads, and the order in which a loader happens to find platforms does not count.
-fn lists(seen: Seen<'_>) -> Vec<Vec<DeviceEntry<'_>>> {
-    let Some(tool) = seen.dump.tool else { return Vec::new() };
-    let entries = seen.dump.devices.iter().enumerate().map(|(index, device)| DeviceEntry {
-        seen,
+fn lists(dated: DatedDump<'_>) -> Vec<Vec<DeviceEntry<'_>>> {
+    let Some(tool) = dated.dump.tool else { return Vec::new() };
+    let entries = dated.dump.devices.iter().enumerate().map(|(index, device)| DeviceEntry {
+        dated,
         tool,
         index,
         device,
-        platform: device.platform.and_then(|index| seen.dump.platforms.get(index)),
+        platform: device.platform.and_then(|index| dated.dump.platforms.get(index)),
     });
     let mut lists = super::group_by(entries, |entry| entry.device.platform);
     lists.sort_by_key(|list| {
@@ -91,38 +94,37 @@ fn lists(seen: Seen<'_>) -> Vec<Vec<DeviceEntry<'_>>> {
     lists
 }
 
-/// The newest complete dump that would show the vendor's GPUs, which decides which exist.
-pub fn decider<'a>(dumps: &[Seen<'a>], vendor: Option<&str>) -> Option<Seen<'a>> {
-    let can_see =
-        |seen: &&Seen| match seen.dump.tool {
-            Some(Tool::Rocminfo) => vendor == Some(AMD),
-            Some(Tool::HipBanner) => {
-                vendor == Some(AMD) && seen.dump.fields.get("hip.target_device").is_none()
-            }
-            _ => {
-                let shows = |entry: &DeviceEntry| {
-                    let identity = describe::identify(entry.device, entry.tool, entry.platform);
-                    identity.kind == Some(DeviceKind::Gpu) && identity.vendor == vendor
-                };
-                seen.dump.platforms.iter().any(|platform| {
-                    vendor.is_some() && describe::platform_vendor(platform) == vendor
-                }) || lists(**seen).iter().flatten().any(shows)
-            }
+/// The newest complete dump that would show the vendor's GPUs. It decides which of them exist.
+pub fn deciding_dump<'a>(dumps: &[DatedDump<'a>], vendor: Option<Vendor>) -> Option<DatedDump<'a>> {
+    let decides = |dated: &&DatedDump| {
+        let Some(spec) = dated.dump.tool.map(Tool::spec) else { return false };
+        let can_see = match spec.sees {
+            Sees::Only(own) => vendor == Some(own),
+            Sees::OpenclPlatforms => has_driver_for(**dated, vendor),
         };
-    dumps
-        .iter()
-        .filter(|seen| seen.dump.status == Status::Complete)
-        .filter(can_see)
-        .max_by_key(|seen| seen.place)
-        .copied()
+        // A benchmark that was told which device to use prints only that one.
+        let lists_all = !dated.dump.fields.has(key::HIP_TARGET_DEVICE);
+        dated.dump.status == Status::Complete && spec.proves_absence && can_see && lists_all
+    };
+    dumps.iter().filter(decides).max_by_key(|dated| dated.index).copied()
+}
+
+/// Whether clinfo shows the vendor's own platform, or one of its GPUs on another.
+fn has_driver_for(dated: DatedDump, vendor: Option<Vendor>) -> bool {
+    let is_vendors = |platform| vendor.is_some() && describe::platform_vendor(platform) == vendor;
+    let is_vendors_gpu = |entry: &DeviceEntry| {
+        let identity = describe::identify(entry.device, entry.tool, entry.platform);
+        identity.kind == Some(DeviceKind::Gpu) && identity.vendor == vendor
+    };
+    dated.dump.platforms.iter().any(is_vendors) || lists(dated).iter().flatten().any(is_vendors_gpu)
 }
 
 impl Merged<'_> {
     /// A GPU that only dumps from long before the decider show is gone.
-    pub fn still_exists(&self, decider: Option<Seen>) -> bool {
+    pub fn still_exists(&self, decider: Option<DatedDump>) -> bool {
         self.identity.kind != Some(DeviceKind::Gpu)
             || decider.is_none_or(|decider| {
-                self.entries.iter().any(|entry| is_same_state(entry.seen.at, decider.at))
+                self.entries.iter().any(|entry| is_same_state(entry.dated.at, decider.at))
             })
     }
 
@@ -149,14 +151,15 @@ impl Merged<'_> {
                     _ => field.name.clone(),
                 };
                 if names.insert(name.clone()) {
-                    merged.push(name, field.value.clone(), field.line);
+                    merged.push_named(name, field.value.clone(), field.line);
                 }
             }
         }
         // An address with its domain says more than the same without.
         let addresses = self.entries.iter().filter_map(|entry| entry.device.pci_address.as_deref());
-        if let Some((address, longest)) =
-            merged.get_mut("pci_address").zip(addresses.rev().max_by_key(|address| address.len()))
+        if let Some((address, longest)) = merged
+            .get_mut(key::PCI_ADDRESS.name)
+            .zip(addresses.rev().max_by_key(|address| address.len()))
         {
             *address = longest.into();
         }

@@ -5,13 +5,17 @@
 
 mod build;
 mod component;
+mod configuration;
+mod dated;
 mod describe;
 mod filter;
 mod identity;
 mod merge;
+mod own;
+mod relevance;
+mod run;
 mod sharing;
 mod system;
-mod timeline;
 mod title;
 
 use std::borrow::Cow;
@@ -19,21 +23,24 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 pub use build::{Built, build};
 pub use component::Component;
-pub use describe::{AMD, NVIDIA, is_generic_name};
+pub use configuration::{Configuration, ConfigurationId, Description, DescriptionId};
+use dated::DatedDump;
+pub use describe::is_generic_name;
 pub use filter::{Condition, FieldList, Operator, glob, order_text, suggest};
 pub use identity::{Identity, pair};
+pub use own::OwnValues;
+pub use relevance::{DumpSummary, fingerprint, relevant};
+pub use run::{PlatformSummary, Run};
 pub use sharing::{Configurations, by_configuration};
-pub use timeline::{DumpSummary, fingerprint, relevant};
 pub use title::named_gpus;
 
 use crate::hardware::Version;
 use crate::hardware::rocm::Releases;
-use crate::record::catalog;
-use crate::record::{DeviceKind, DiagnosticCode, Dialect, FieldName, Status, Tool, Value};
+use crate::record::{DeviceKind, Status, Tool, Value};
+use crate::record::{Lookup, catalog, key};
 
 /// What `seen_by` says of a device that only a page title names.
 pub const TITLE: &str = "title";
@@ -45,51 +52,13 @@ pub struct Machine {
     pub last_seen: Timestamp,
     pub tags: BTreeMap<String, String>,
     pub configuration: Arc<Configuration>,
-    /// For each of the configuration's components, the values of its `own` names.
-    pub own: Vec<Vec<Value>>,
-}
-
-/// What machines that are alike have in common.
-#[derive(Debug)]
-pub struct Configuration {
-    /// The host itself, then each device.
-    pub components: Vec<Arc<Description>>,
-    pub runs: Vec<Run>,
-}
-
-/// The fields of a host or device.
-#[derive(Debug, Default, PartialEq, Eq, Hash)]
-pub struct Description {
-    pub shared: Vec<(FieldName, Value)>,
-    /// The fields whose values each machine holds for itself.
-    pub own: Vec<FieldName>,
-}
-
-/// How one tool last fared on a machine.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Run {
-    /// `None` when the host did not answer.
-    pub tool: Option<Tool>,
-    /// Of the newest dump.
-    pub status: Status,
-    /// Whether the dump that describes the machine is complete, and more than a list of names.
-    pub is_whole: bool,
-    pub dialect: Option<Dialect>,
-    pub complaints: Vec<(DiagnosticCode, String)>,
-    pub platforms: Vec<PlatformSummary>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct PlatformSummary {
-    pub name: String,
-    pub version: Option<String>,
-    pub device_count: Option<u64>,
+    pub own: OwnValues,
 }
 
 impl Machine {
     pub fn component(&self, position: usize) -> Component<'_> {
-        let own = self.own.get(position).map_or(&[][..], Vec::as_slice);
-        Component { position, description: &self.configuration.components[position], own }
+        let description = &self.configuration.components[position];
+        Component { position, description, own: Some(&self.own) }
     }
 
     /// The fields of the host as a whole.
@@ -140,12 +109,14 @@ impl Machine {
     /// The ROCm releases that its rocminfo may be from, if that says anything of them.
     pub fn releases(&self) -> Option<Releases> {
         let system = self.system();
-        let releases =
-            Releases::printing(system.text("runtime_version")?, system.text("runtime_ext_version"));
+        let releases = Releases::printing(
+            system.text(key::RUNTIME_VERSION)?,
+            system.text(key::RUNTIME_EXT_VERSION),
+        );
         // The runtime's version is mute before 6.1, but some labels came with a known release.
-        Some(if system.get("mwaitx").is_some() {
+        Some(if system.has(key::MWAITX) {
             releases.since(Version { major: 5, minor: 7 })
-        } else if self.devices().any(|device| device.get("asic_revision").is_some()) {
+        } else if self.devices().any(|device| device.has(key::ASIC_REVISION)) {
             releases.since(Version { major: 5, minor: 3 })
         } else {
             releases
@@ -160,32 +131,17 @@ impl Machine {
     ) -> Option<Cow<'a, Value>> {
         let text = |text: &str| Some(Cow::Owned(text.into()));
         match name {
-            "host" => text(&self.host),
-            "title" => text(self.title.as_ref()?),
-            "last_seen" => text(&self.last_seen.to_string()),
+            _ if name == key::HOST => text(&self.host),
+            _ if name == key::TITLE => text(self.title.as_ref()?),
+            _ if name == key::LAST_SEEN => text(&self.last_seen.to_string()),
             _ => match name.strip_prefix(catalog::TAG) {
                 Some(key) => text(self.tags.get(key)?),
                 None => device
-                    .and_then(|device| device.get(name))
-                    .or_else(|| self.system().get(name))
+                    .and_then(|device| device.by_name(name))
+                    .or_else(|| self.system().by_name(name))
                     .map(Cow::Borrowed),
             },
         }
-    }
-}
-
-impl Configuration {
-    /// The devices, without the values that are each machine's own.
-    pub fn devices(&self) -> impl Iterator<Item = Component<'_>> {
-        self.components.iter().enumerate().skip(1).map(|(position, description)| Component {
-            position,
-            description,
-            own: &[],
-        })
-    }
-
-    pub fn status(&self) -> Status {
-        self.runs.iter().map(|run| run.status).max().unwrap_or(Status::Failed)
     }
 }
 

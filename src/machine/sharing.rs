@@ -1,10 +1,10 @@
-//! Makes what is equal one, so that work done for one card or machine serves all that are alike.
+//! Keeps one copy of equal descriptions and configurations, since a fleet repeats itself.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::{Configuration, Description, Machine, Run, group_by};
+use super::{Configuration, ConfigurationId, Description, DescriptionId, Machine, group_by};
 use crate::record::catalog::{self, Class};
 use crate::record::{Field, Value};
 
@@ -30,18 +30,18 @@ impl Components {
 }
 
 impl Description {
-    /// Components fields into those that machines share and the values that they do not.
+    /// Splits fields into those that machines share and the values that they do not.
     fn split<'a>(fields: impl Iterator<Item = &'a Field>) -> (Self, Vec<Value>) {
-        let (mut description, mut own) = (Self::default(), Vec::new());
+        let (mut shared, mut own_names, mut own) = (Vec::new(), Vec::new(), Vec::new());
         for Field { name, value, .. } in fields {
             if matches!(catalog::class(name), Class::Configuration | Class::Provenance) {
-                description.shared.push((name.clone(), value.clone()));
+                shared.push((name.clone(), value.clone()));
             } else {
-                description.own.push(name.clone());
+                own_names.push(name.clone());
                 own.push(value.clone());
             }
         }
-        (description, own)
+        (Self::new(shared, own_names), own)
     }
 
     /// The own values, if [`Self::split`] would give this description.
@@ -64,28 +64,22 @@ pub struct Configurations(Mutex<Known>);
 
 #[derive(Default)]
 struct Known {
-    descriptions: FxHashSet<Arc<Description>>,
-    /// By the addresses of their descriptions, and their runs.
-    configurations: FxHashMap<(Vec<usize>, Vec<Run>), Arc<Configuration>>,
+    descriptions: FxHashMap<DescriptionId, Arc<Description>>,
+    configurations: FxHashMap<ConfigurationId, Arc<Configuration>>,
 }
 
 impl Configurations {
+    /// The same machine, holding the copies that earlier machines hold.
     pub fn share(&self, machine: Machine) -> Machine {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut components = Vec::new();
-        for equal in machine.configuration.components.chunk_by(Arc::ptr_eq) {
-            let shared = known.descriptions.get(&equal[0]).cloned().unwrap_or_else(|| {
-                known.descriptions.insert(equal[0].clone());
-                equal[0].clone()
+        let Known { descriptions, configurations } = &mut *known;
+        let configuration = configurations.entry(machine.configuration.id()).or_insert_with(|| {
+            let components = machine.configuration.components.iter().map(|description| {
+                descriptions.entry(description.id()).or_insert_with(|| description.clone()).clone()
             });
-            components.extend(std::iter::repeat_n(shared, equal.len()));
-        }
-        let addresses = components.iter().map(|component| Arc::as_ptr(component).addr()).collect();
-        let runs = || machine.configuration.runs.clone();
-        let entry = known.configurations.entry((addresses, runs()));
-        let configuration =
-            entry.or_insert_with(|| Arc::new(Configuration { components, runs: runs() })).clone();
-        Machine { configuration, ..machine }
+            Arc::new(Configuration::new(components.collect(), machine.configuration.runs.clone()))
+        });
+        Machine { configuration: configuration.clone(), ..machine }
     }
 }
 
@@ -93,5 +87,5 @@ impl Configurations {
 pub fn by_configuration<'a>(
     machines: impl IntoIterator<Item = &'a Machine>,
 ) -> Vec<Vec<&'a Machine>> {
-    group_by(machines, |machine| Arc::as_ptr(&machine.configuration))
+    group_by(machines, |machine| machine.configuration.id())
 }

@@ -1,16 +1,16 @@
 //! The fields of a host as a whole.
 
-use super::build::{Seen, build};
+use super::DatedDump;
 use super::describe;
 use super::merge::{self, Merged};
-use super::timeline::is_same_state;
-use crate::record::{Device, DeviceKind, Dump, Fields, Status, Tool, Value};
+use super::relevance::is_same_state;
+use crate::record::{Device, DeviceKind, Dump, Fields, List, Lookup, Status, Tool, Vendor, key};
 
-/// `named` counts the GPUs that only a title names. `is_decided` says that a complete dump vouches
-/// for each vendor's.
+/// `named` counts the GPUs that only a title names. `is_decided` says that each vendor's GPUs were
+/// listed by a complete dump.
 pub fn count_gpus(
     system: &mut Fields,
-    bases: &[Seen],
+    bases: &[DatedDump],
     devices: &[Merged],
     named: usize,
     is_decided: bool,
@@ -18,46 +18,50 @@ pub fn count_gpus(
     let shown =
         (devices.iter().filter(|device| device.identity.kind == Some(DeviceKind::Gpu)).count()
             + named) as u64;
-    let decider = || merge::decider(bases, Some(describe::AMD));
-    let declared = bases.iter().find_map(|seen| {
-        seen.dump
+    let decider = || merge::deciding_dump(bases, Some(Vendor::Amd));
+    let declared = bases.iter().find_map(|dated| {
+        dated
+            .dump
             .fields
-            .int("hip.device_count")
-            .filter(|_| decider().is_none_or(|decider| is_same_state(seen.at, decider.at)))
+            .int(key::HIP_DEVICE_COUNT)
+            .filter(|_| decider().is_none_or(|decider| is_same_state(dated.at, decider.at)))
     });
-    let could_show_gpu = |seen: &Seen| {
+    let could_show_gpu = |dated: &DatedDump| {
         let is_for_cpus = |name: &str| {
             name == "Portable Computing Language" || name.contains("CPU") || name.contains("FPGA")
         };
-        let only_cpu_platforms = seen.dump.tool == Some(Tool::Clinfo)
-            && seen
+        let only_cpu_platforms = dated.dump.tool == Some(Tool::Clinfo)
+            && dated
                 .dump
                 .platforms
                 .iter()
                 .all(|platform| platform.name.as_deref().is_some_and(is_for_cpus));
-        seen.dump.status == Status::Complete && !only_cpu_platforms
+        dated.dump.status == Status::Complete && !only_cpu_platforms
     };
     let are_all_typed = devices.iter().all(|device| device.identity.kind.is_some());
     let count = shown.max(declared.unwrap_or(0));
     if count > 0 || are_all_typed && bases.iter().any(could_show_gpu) {
-        system.push("gpu_count", count, 0);
-        system.push("gpu_count_exact", declared == Some(count) || is_decided && are_all_typed, 0);
+        system.push(key::GPU_COUNT, count, 0);
+        system.push(
+            key::GPU_COUNT_EXACT,
+            declared == Some(count) || is_decided && are_all_typed,
+            0,
+        );
     }
 }
 
 /// rocminfo has an agent for each NUMA node, and OpenCL one device for them all.
-pub fn sum_cpus(system: &mut Fields, bases: &[Seen], devices: &[Merged]) {
+pub fn sum_cpus(system: &mut Fields, bases: &[DatedDump], devices: &[Merged]) {
     let cpus = || devices.iter().filter(|device| device.identity.kind == Some(DeviceKind::Cpu));
-    let mut set = |name, value: Option<Value>| {
-        value.into_iter().for_each(|value| system.push(name, value, 0))
-    };
-    set("cpu_model", cpus().find_map(|cpu| cpu.identity.product.as_deref()).map(Value::from));
-    let agents = bases.iter().find(|seen| {
-        seen.dump.tool == Some(Tool::Rocminfo) && seen.dump.status == Status::Complete
+    if let Some(model) = cpus().find_map(|cpu| cpu.identity.product.as_deref()) {
+        system.push(key::CPU_MODEL, model, 0);
+    }
+    let agents = bases.iter().find(|dated| {
+        dated.dump.tool == Some(Tool::Rocminfo) && dated.dump.status == Status::Complete
     });
     let agents: Vec<_> = agents
         .into_iter()
-        .flat_map(|seen| &seen.dump.devices)
+        .flat_map(|dated| &dated.dump.devices)
         .filter(|agent| agent.kind == Some(DeviceKind::Cpu))
         .collect();
     let sum = |figure: fn(&Device) -> Option<u64>| {
@@ -70,44 +74,60 @@ pub fn sum_cpus(system: &mut Fields, bases: &[Seen], devices: &[Merged]) {
             .device
             .compute_units
     };
-    set("cpu_threads", sum(|agent| agent.compute_units).or_else(opencl_threads).map(Value::Int));
-    set("numa_nodes", sum(|_| Some(1)).map(Value::Int));
-    set("ram_bytes", sum(|agent| agent.memory_bytes).map(Value::Int));
+    let totals = [
+        (key::CPU_THREADS, sum(|agent| agent.compute_units).or_else(opencl_threads)),
+        (key::NUMA_NODES, sum(|_| Some(1))),
+        (key::RAM_BYTES, sum(|agent| agent.memory_bytes)),
+    ];
+    for (key, total) in totals {
+        total.into_iter().for_each(|total| system.push(key, total, 0));
+    }
 }
 
 /// The GPUs that only older dumps show, and the chips of a host that has none left.
-pub fn note_losses(system: &mut Fields, all: &[Seen], lost: &[Merged]) {
+pub fn note_losses(system: &mut Fields, all: &[DatedDump], lost: &[Merged]) {
     let addresses: Vec<_> =
         lost.iter().filter_map(|device| device.identity.address.as_deref()).collect();
     if !addresses.is_empty() {
-        system.push("lost_gpus", Value::list(addresses), 0);
+        system.push(key::LOST_GPUS, List::of(addresses), 0);
     }
-    let has_gpu =
-        |seen: &&Seen| seen.dump.devices.iter().any(|device| device.kind == Some(DeviceKind::Gpu));
-    if system.int("gpu_count") == Some(0)
+    let has_gpu = |dated: &&DatedDump| {
+        dated.dump.devices.iter().any(|device| device.kind == Some(DeviceKind::Gpu))
+    };
+    if system.int(key::GPU_COUNT) == Some(0)
         && let Some(former) = all.iter().rfind(has_gpu)
     {
-        let mut chips: Vec<_> = build("", &[(former.at, former.dump)])
-            .machine
-            .gpus()
-            .map(|gpu| gpu.chip_key())
-            .collect();
+        let gpus = merge::merge(&[*former]);
+        let gpus = gpus.iter().filter(|gpu| gpu.identity.kind == Some(DeviceKind::Gpu));
+        let mut chips: Vec<_> = gpus.map(chip_key).collect();
         chips.sort();
         chips.dedup();
-        system.push("former_chips", Value::list(chips), 0);
+        system.push(key::FORMER_CHIPS, List::of(chips), 0);
     }
 }
 
-pub fn copy_printed_fields<'a>(system: &mut Fields, dumps: impl Iterator<Item = &'a Seen<'a>>) {
-    for dump in dumps.map(|seen| seen.dump) {
-        dump.fields
-            .iter()
-            .for_each(|field| system.offer(field.name.clone(), field.value.clone(), field.line));
+fn chip_key(gpu: &Merged) -> String {
+    let printed = gpu.fields();
+    let derived = describe::describe(&gpu.identity, &printed, None).fields;
+    let target = derived.text(key::NATIVE_ISA).or(printed.text(key::ISA));
+    super::component::chip_key(printed.int(key::PCI_DEVICE_ID), target, derived.text(key::MODEL))
+}
+
+pub fn copy_printed_fields<'a>(
+    system: &mut Fields,
+    dumps: impl Iterator<Item = &'a DatedDump<'a>>,
+) {
+    for dump in dumps.map(|dated| dated.dump) {
+        for field in &dump.fields {
+            if system.get(&field.name).is_none() {
+                system.0.push(field.clone());
+            }
+        }
         let mut names: Vec<_> =
             dump.platforms.iter().filter_map(|platform| platform.name.as_deref()).collect();
         names.sort_unstable();
         if !names.is_empty() {
-            system.offer("platforms", Value::list(names), 0);
+            system.offer(key::PLATFORMS, List::of(names), 0);
         }
         copy_idle_platforms(system, dump);
     }
@@ -123,7 +143,11 @@ fn copy_idle_platforms(system: &mut Fields, dump: &Dump) {
     for platform in idle {
         let prefix = merge::platform_prefix(platform);
         for field in platform.fields.iter() {
-            system.push(format!("{prefix}{}", field.name), field.value.clone(), field.line);
+            system.push_named(
+                format!("{prefix}{}", field.name).into(),
+                field.value.clone(),
+                field.line,
+            );
         }
     }
 }

@@ -1,12 +1,12 @@
 //! The GPUs that a page title names, as in `NVIDIA Quadro K4200 - AMD Ryzen 7 5800X 8-Core`.
 
-use super::describe::{AMD, INTEL, NVIDIA};
+use crate::record::Vendor;
 
 /// The words that a GPU's name can begin with, after its vendor's.
-const BRANDS: [(&str, &[&str]); 3] = [
-    (NVIDIA, &["nvidia", "geforce", "quadro", "tesla", "titan", "gtx", "rtx"]),
-    (AMD, &["radeon", "instinct", "firepro"]),
-    (INTEL, &["arc", "iris", "uhd"]),
+const BRANDS: [(Vendor, &[&str]); 3] = [
+    (Vendor::Nvidia, &["nvidia", "geforce", "quadro", "tesla", "titan", "gtx", "rtx"]),
+    (Vendor::Amd, &["radeon", "instinct", "firepro"]),
+    (Vendor::Intel, &["arc", "iris", "uhd"]),
 ];
 
 /// Words of product names that hold no digit.
@@ -16,7 +16,7 @@ const SERIES: &[&str] = &[
 ];
 
 /// Each vendor with the product named, and none of the words around it, which may be private.
-pub fn named_gpus(title: &str) -> Vec<(&'static str, String)> {
+pub fn named_gpus(title: &str) -> Vec<(Vendor, String)> {
     let words: Vec<_> = title
         .split(|c: char| c.is_whitespace() || ",:;()[]/".contains(c))
         .filter(|word| !word.is_empty())
@@ -43,7 +43,7 @@ pub fn named_gpus(title: &str) -> Vec<(&'static str, String)> {
             .any(|word| is_number(word) || is_among(word, &["titan", "vii", "fury", "xe"]));
         is_specific.then(|| name.join(" "))
     };
-    let first_product = |(vendor, brands): (&'static str, &[&str])| {
+    let first_product = |(vendor, brands): (Vendor, &[&str])| {
         let mut starts = (0..words.len()).filter(|&start| is_among(words[start], brands));
         Some((vendor, starts.find_map(|start| product(brands, start))?))
     };

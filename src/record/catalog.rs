@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{spelled_enum, tsv};
+use super::{Key, spelled_enum, tsv};
 
 /// The prefix of a label that the table lacks.
 pub const RAW: &str = "raw.";
@@ -22,8 +22,8 @@ pub struct FieldSpec {
     pub syntax: Syntax,
     pub unit: &'static str,
     pub class: Class,
-    /// Fields with one cause change together.
-    pub cause: Option<&'static str>,
+
+    pub cause: Option<Cause>,
     labels: &'static str,
     pub note: &'static str,
 }
@@ -58,6 +58,22 @@ spelled_enum! {
         Volatile = "volatile",
         /// Tells how gpudb knows, and nothing of the machine.
         Provenance = "provenance",
+    }
+}
+
+spelled_enum! {
+    /// What makes several fields change together, so that they are reported as one.
+    pub enum Cause {
+        Chip = "chip",
+        Clock = "clock",
+        Count = "count",
+        Firmware = "firmware",
+        Memory = "memory",
+        Name = "name",
+        Platforms = "platforms",
+        Software = "software",
+        Target = "target",
+        Units = "units",
     }
 }
 
@@ -155,6 +171,14 @@ impl Class {
 }
 
 impl FieldSpec {
+    pub fn is<T>(&self, key: Key<T>) -> bool {
+        self.name == key.name
+    }
+
+    pub fn is_any<T>(&self, keys: &[Key<T>]) -> bool {
+        keys.iter().any(|key| self.is(*key))
+    }
+
     pub fn labels(&self) -> impl Iterator<Item = &'static str> + use<> {
         tsv::items(self.labels, '|')
     }
@@ -172,7 +196,8 @@ static SPECS: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| {
             class: tsv::known(class)
                 .map_or(Some(Class::Configuration), Class::from_spelling)
                 .expect("fields.tsv names a known class"),
-            cause: tsv::known(cause),
+            cause: tsv::known(cause)
+                .map(|cause| Cause::from_spelling(cause).expect("fields.tsv names a known cause")),
             labels,
             note,
         })

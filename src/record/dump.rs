@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Diagnostic, Fields, Value, spelled_enum};
+use super::{Diagnostic, Fields, Lookup, Tool, key, spelled_enum};
 
 /// What one run of one tool printed.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -38,19 +38,6 @@ pub struct Dump {
     /// Empty unless the reader was asked to keep them.
     #[serde(skip)]
     pub(crate) lines: Vec<DumpLine>,
-}
-
-spelled_enum! {
-    /// The program that printed a dump.
-    #[non_exhaustive]
-    pub enum Tool {
-        /// ROCm's list of HSA agents.
-        Rocminfo = "rocminfo",
-        /// Either of the two programs that list OpenCL devices.
-        Clinfo = "clinfo",
-        /// The device list that ROCm's benchmark clients open with.
-        HipBanner = "hip-banner",
-    }
 }
 
 spelled_enum! {
@@ -157,24 +144,25 @@ pub struct Device {
 impl Device {
     /// Copies the core fields, which every grammar names alike, into the typed members.
     pub(crate) fn from_fields(fields: Fields, platform: Option<usize>, line: u32) -> Self {
-        let text = |name| fields.text(name).map(str::to_owned);
-        let flag = |name| fields.get(name).and_then(Value::as_bool);
+        let text = |key| fields.text(key).map(str::to_owned);
         Self {
-            kind: fields.text("kind").and_then(DeviceKind::from_spelling),
-            name: text("name"),
-            marketing_name: text("marketing_name"),
-            isa: text("isa"),
-            xnack: flag("xnack"),
-            sramecc: flag("sramecc"),
-            compute_units: fields.int("compute_units"),
-            max_clock_mhz: fields.int("max_clock_mhz"),
-            wavefront_size: fields.int("wavefront_size"),
-            pci_device_id: fields.int("pci_device_id"),
-            driver_version: text("driver_version"),
-            memory_bytes: fields.int("memory_bytes"),
-            pci_address: text("pci_address"),
-            uuid: text("uuid"),
-            extensions: fields.get("extensions").map(|list| list.words().map(Into::into).collect()),
+            kind: fields.text(key::KIND).and_then(DeviceKind::from_spelling),
+            name: text(key::NAME),
+            marketing_name: text(key::MARKETING_NAME),
+            isa: text(key::ISA),
+            xnack: fields.flag(key::XNACK),
+            sramecc: fields.flag(key::SRAMECC),
+            compute_units: fields.int(key::COMPUTE_UNITS),
+            max_clock_mhz: fields.int(key::MAX_CLOCK_MHZ),
+            wavefront_size: fields.int(key::WAVEFRONT_SIZE),
+            pci_device_id: fields.int(key::PCI_DEVICE_ID),
+            driver_version: text(key::DRIVER_VERSION),
+            memory_bytes: fields.int(key::MEMORY_BYTES),
+            pci_address: text(key::PCI_ADDRESS),
+            uuid: text(key::UUID),
+            extensions: fields
+                .value(key::EXTENSIONS)
+                .map(|list| list.words().map(Into::into).collect()),
             platform,
             line,
             fields,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Serialize, Serializer};
 
-use super::Value;
+use super::{Key, Lookup, Value};
 
 /// Most names come from the field table and cost no allocation.
 pub type FieldName = Cow<'static, str>;
@@ -15,8 +15,6 @@ pub struct Field {
     pub(crate) name: FieldName,
     pub(crate) value: Value,
     pub(crate) line: u32,
-    /// Worked out from the field that its line printed.
-    pub(crate) is_derived: bool,
 }
 
 impl Field {
@@ -46,6 +44,26 @@ impl Fields {
         self.field(name).map(Field::value)
     }
 
+    /// The field with this name, if it is a number.
+    pub fn get_int(&self, name: &str) -> Option<u64> {
+        self.get(name)?.as_int()
+    }
+
+    /// The field with this name, if it is text.
+    pub fn get_text(&self, name: &str) -> Option<&str> {
+        self.get(name)?.as_text()
+    }
+
+    /// The field with this name, if it is yes or no.
+    pub fn get_bool(&self, name: &str) -> Option<bool> {
+        self.get(name)?.as_bool()
+    }
+
+    /// The items of the field with this name, if it is a list.
+    pub fn get_list(&self, name: &str) -> Option<&[Value]> {
+        self.get(name)?.as_list()
+    }
+
     /// Every field.
     pub fn iter(&self) -> impl Iterator<Item = &Field> + Clone {
         self.0.iter()
@@ -60,38 +78,66 @@ impl Fields {
         Some(&mut field.value)
     }
 
-    pub(crate) fn text(&self, name: &str) -> Option<&str> {
-        self.get(name)?.as_text()
-    }
-
-    pub(crate) fn int(&self, name: &str) -> Option<u64> {
-        self.get(name)?.as_int()
-    }
-
     /// Adds a field. The caller knows that the name is new.
-    pub(crate) fn push(&mut self, name: impl Into<FieldName>, value: impl Into<Value>, line: u32) {
-        self.0.push(Field { name: name.into(), value: value.into(), line, is_derived: false });
+    pub(crate) fn push<T: Into<Value>>(&mut self, key: Key<T>, value: impl Into<T>, line: u32) {
+        self.push_named(key.name.into(), value.into().into(), line);
     }
 
-    /// Adds a field unless the name is taken.
-    pub(crate) fn offer(&mut self, name: impl Into<FieldName>, value: impl Into<Value>, line: u32) {
-        let name = name.into();
-        if self.field(&name).is_none() {
-            self.push(name, value, line);
+    /// Like [`Self::push`], for a name that is made at run time.
+    pub(crate) fn push_named(&mut self, name: FieldName, value: Value, line: u32) {
+        self.0.push(Field { name, value, line });
+    }
+
+    /// Adds a field unless it is there already.
+    pub(crate) fn offer<T: Into<Value>>(&mut self, key: Key<T>, value: impl Into<T>, line: u32) {
+        if !self.has(key) {
+            self.push(key, value, line);
         }
     }
 
-    /// Adds a field worked out from another, and traces it to the other's line.
-    pub(crate) fn derive<V: Into<Value>>(
+    /// Works a field out from another, unless it is there already. It gets the other's line.
+    pub(crate) fn derive<T: Into<Value>, From, V: Into<T>>(
         &mut self,
-        name: &'static str,
-        from: &str,
+        key: Key<T>,
+        from: Key<From>,
         convert: impl FnOnce(&Value) -> Option<V>,
     ) {
-        let derived = self.field(from).and_then(|from| Some((convert(&from.value)?, from.line)));
-        if let Some((value, line)) = derived.filter(|_| self.field(name).is_none()) {
-            self.0.push(Field { name: name.into(), value: value.into(), line, is_derived: true });
+        let from = self.field(from.name);
+        if let Some((value, line)) = from.and_then(|from| Some((convert(&from.value)?, from.line)))
+        {
+            self.offer(key, value, line);
         }
+    }
+
+    /// Gives a field the value and the line of another, unless it is there already.
+    pub(crate) fn copy<T>(&mut self, key: Key<T>, from: Key<T>) {
+        if let Some(from) = self.field(from.name).filter(|_| !self.has(key)) {
+            self.0.push(Field { name: key.name.into(), ..from.clone() });
+        }
+    }
+}
+
+impl<'a> Lookup<'a> for &'a Fields {
+    fn by_name(self, name: &str) -> Option<&'a Value> {
+        self.get(name)
+    }
+}
+
+impl IntoIterator for Fields {
+    type Item = Field;
+    type IntoIter = std::vec::IntoIter<Field>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a Fields {
+    type Item = &'a Field;
+    type IntoIter = std::slice::Iter<'a, Field>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
     }
 }
 

@@ -1,19 +1,27 @@
 //! The types that every step shares. This module knows nothing of the steps.
 
+mod agent;
 pub mod catalog;
 mod diagnostic;
 mod dump;
 mod fields;
 pub mod hostlist;
+pub mod key;
 pub mod limits;
+mod tool;
 pub mod tsv;
 pub mod units;
 mod value;
 
+pub use agent::{Cache, Isa, Pool};
 pub use diagnostic::{Diagnostic, DiagnosticCode};
-pub use dump::{Device, DeviceKind, Dialect, Dump, DumpLine, Platform, Role, Status, Tool};
+pub use dump::{Device, DeviceKind, Dialect, Dump, DumpLine, Platform, Role, Status};
 pub use fields::{Field, FieldName, Fields};
+pub use key::{Key, Lookup};
 pub use limits::LimitExceeded;
+pub(crate) use tool::Sees;
+pub use tool::{Tool, Vendor};
+pub(crate) use value::List;
 pub use value::Value;
 
 /// Defines an enum whose variants have fixed spellings in JSON, SQL and messages.
@@ -31,6 +39,11 @@ macro_rules! spelled_enum {
             /// The spelling used in JSON and SQL.
             pub fn as_str(self) -> &'static str {
                 match self { $(Self::$variant => $text,)+ }
+            }
+
+            #[allow(dead_code, reason = "not every enum is listed")]
+            pub(crate) fn all() -> impl Iterator<Item = Self> + Clone {
+                [$(Self::$variant,)+].into_iter()
             }
 
             #[allow(dead_code, reason = "not every enum is read back from text")]

@@ -58,7 +58,23 @@ impl Value {
     }
 
     pub(crate) fn list<T: Into<Self>>(items: impl IntoIterator<Item = T>) -> Self {
-        Self::List(items.into_iter().map(Into::into).collect())
+        List::of(items).into()
+    }
+}
+
+/// The type of a field that holds several values.
+#[derive(Default)]
+pub(crate) struct List(Vec<Value>);
+
+impl List {
+    pub fn of<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Self {
+        Self(items.into_iter().map(Into::into).collect())
+    }
+}
+
+impl From<List> for Value {
+    fn from(list: List) -> Self {
+        Self::List(list.0)
     }
 }
 

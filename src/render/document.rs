@@ -31,7 +31,7 @@ pub enum Block {
 
 #[derive(Debug, Clone)]
 pub struct FindingBlock {
-    pub id: &'static str,
+    pub id: crate::check::RuleId,
     pub severity: Severity,
     pub message: String,
     /// Where there are several machines.

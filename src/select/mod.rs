@@ -18,8 +18,8 @@ pub use hosts::HostPattern;
 use crate::ingest::{self, Naming, Timeline};
 use crate::input;
 use crate::machine::{self, Machine};
-use crate::record::{hostlist, units};
-use crate::store::{Access, Detail, Store};
+use crate::record::{Lookup, hostlist, key, units};
+use crate::store::{Access, Store};
 
 /// What a prefix forces an argument to mean.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -93,7 +93,7 @@ impl Selector {
     }
 
     pub fn fleet(&self) -> Result<Group> {
-        Ok(Group::stored(self.store()?.machines(Detail::Whole, |_, _| true)?))
+        Ok(Group::stored(self.store()?.machines(|_, _| true)?))
     }
 
     /// The machines of all the arguments, or the fleet if there are none. Files that give the
@@ -168,12 +168,12 @@ impl Selector {
                 return self.as_of(text, current, until);
             }
         }
-        let machines = self.store()?.machines(Detail::Whole, |_, _| true)?;
+        let machines = self.store()?.machines(|_, _| true)?;
         let devices = || {
             machine::by_configuration(&machines).into_iter().flat_map(|alike| alike[0].devices())
         };
         let device_words =
-            devices().flat_map(|device| device.model().split(' ').chain(device.text("isa")));
+            devices().flat_map(|device| device.model().split(' ').chain(device.text(key::ISA)));
         let near = machine::suggest(
             text,
             machines.iter().map(|machine| machine.host.as_str()).chain(device_words),
@@ -191,7 +191,7 @@ impl Selector {
                 return Ok(vec![store.machine(host)?]);
             }
             let pattern = HostPattern::new(text)?;
-            let machines = store.machines(Detail::Whole, |host, _| pattern.matches(host))?;
+            let machines = store.machines(|host, _| pattern.matches(host))?;
             let absent = pattern.absent(machines.iter().map(|machine| machine.host.as_str()));
             if !machines.is_empty() && !absent.is_empty() {
                 self.note(format!("not in the database: {}", hostlist::fold(absent)));
@@ -200,7 +200,7 @@ impl Selector {
                 return Ok(machines);
             }
         }
-        let mut machines = store.machines(Detail::Whole, |_, _| true)?;
+        let mut machines = store.machines(|_, _| true)?;
         let matched = word::retain(&mut machines, reading, text);
         if !machines.is_empty() {
             let hosts = hostlist::fold(machines.iter().map(|machine| &machine.host));

@@ -1,20 +1,20 @@
 //! A whole word of an ISA, a model or a title.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::Reading;
 use crate::hardware::{has_words, words};
 use crate::machine::{Component, Machine};
+use crate::record::{Lookup, key};
 
 /// Keeps the machines that have the word, and returns what held it.
 pub fn retain(machines: &mut Vec<Machine>, reading: Reading, word: &str) -> Vec<String> {
     let wanted = words(word);
     let holds = |name: &str| has_words(&words(name), &wanted);
     let in_device = |device: Component| {
-        let isas = [device.text("isa"), device.text("native_isa")];
+        let isas = [device.text(key::ISA), device.text(key::NATIVE_ISA)];
         let isa = isas.into_iter().flatten().find(|isa| reading != Reading::Model && holds(isa));
         let is_named = || reading != Reading::Isa && device.names().any(holds);
         isa.map(|isa| format!("ISA {isa}"))
@@ -22,7 +22,7 @@ pub fn retain(machines: &mut Vec<Machine>, reading: Reading, word: &str) -> Vec<
     };
     let (mut matched, mut in_configuration) = (BTreeSet::new(), FxHashMap::default());
     machines.retain(|machine| {
-        let known = in_configuration.entry(Arc::as_ptr(&machine.configuration));
+        let known = in_configuration.entry(machine.configuration.id());
         let in_devices = *known.or_insert_with(|| {
             let found: Vec<_> = machine.devices().filter_map(in_device).collect();
             matched.extend(found.iter().cloned());

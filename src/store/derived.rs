@@ -9,19 +9,11 @@ use rustc_hash::FxHashMap;
 use serde_json::{Map, json};
 
 use super::{HostId, OriginalId, Store, corrupt};
-use crate::machine::{Configuration, Description, DumpSummary, Machine};
+use crate::machine::{Configuration, Description, DumpSummary, Machine, OwnValues};
 use crate::record::{Dialect, Status, Tool, hostlist};
 
 const SELECT_MACHINES: &str = "SELECT host, name, configuration, last_seen, title, own
      FROM machine JOIN host ON host.id = machine.host";
-
-/// How much of each machine to read. Its own values take most of the time.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Detail {
-    Whole,
-    /// Its own values are left unknown.
-    Configuration,
-}
 
 /// Reads each configuration and description once, so that machines share them in memory too.
 #[derive(Default)]
@@ -53,9 +45,11 @@ impl Store {
     }
 
     pub fn add_dumps(&self, original: OriginalId, dumps: &[DumpSummary]) -> Result<()> {
-        let mut insert = self
-            .connection
-            .prepare_cached("INSERT INTO dump VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        let mut insert = self.connection.prepare_cached(
+            "INSERT INTO dump (original, position, tool, dialect, status, title, runtime_version,
+                               device_count, gpu_count)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        )?;
         for (position, dump) in dumps.iter().enumerate() {
             let (tool, dialect) = (dump.tool.map(Tool::as_str), dump.dialect.map(Dialect::as_str));
             let DumpSummary { status, title, runtime_version, device_count, gpu_count, .. } = dump;
@@ -115,14 +109,15 @@ impl Store {
         let mut ids = FxHashMap::default();
         let mut insert = self
             .connection
-            .prepare_cached("INSERT OR REPLACE INTO machine VALUES (?, ?, ?, ?, ?, ?)")?;
+            .prepare_cached("INSERT OR REPLACE INTO machine (host, configuration, fingerprint, last_seen, title, own)
+             VALUES (?, ?, ?, ?, ?, ?)")?;
         for (host, fingerprint, machine) in machines {
-            let configuration = match ids.get(&Arc::as_ptr(&machine.configuration)) {
+            let configuration = match ids.get(&machine.configuration.id()) {
                 Some(&id) => id,
                 None => self.add_configuration(&machine.configuration)?,
             };
-            ids.insert(Arc::as_ptr(&machine.configuration), configuration);
-            let own = serde_json::to_string(&machine.own)?;
+            ids.insert(machine.configuration.id(), configuration);
+            let own = serde_json::to_string(machine.own.all())?;
             insert.execute(params![
                 host.0,
                 configuration,
@@ -136,13 +131,13 @@ impl Store {
     }
 
     fn add_configuration(&self, configuration: &Configuration) -> Result<i64> {
-        let parts = configuration
+        let descriptions = configuration
             .components
             .iter()
-            .map(|part| self.add_description(part))
+            .map(|description| self.add_description(description))
             .collect::<Result<Vec<_>>>()?;
         let runs = serde_json::to_string(&configuration.runs)?;
-        let hash = blake3::hash(json!([parts, runs]).to_string().as_bytes());
+        let hash = blake3::hash(json!([descriptions, runs]).to_string().as_bytes());
         if let Some(id) = self.find_by_hash("configuration", &hash)? {
             return Ok(id);
         }
@@ -150,8 +145,10 @@ impl Store {
             .connection
             .prepare_cached("INSERT INTO configuration (hash, runs) VALUES (?, ?)")?
             .insert(params![hash.as_bytes(), runs])?;
-        let mut insert = self.connection.prepare_cached("INSERT INTO part VALUES (?, ?, ?)")?;
-        for (position, description) in parts.iter().enumerate() {
+        let mut insert = self.connection.prepare_cached(
+            "INSERT INTO part (configuration, position, description) VALUES (?, ?, ?)",
+        )?;
+        for (position, description) in descriptions.iter().enumerate() {
             insert.execute(params![id, position, description])?;
         }
         Ok(id)
@@ -183,13 +180,13 @@ impl Store {
         let mut rows = select.query([host.0])?;
         let row = rows.next()?.ok_or_else(|| corrupt("a host has no machine"))?;
         let configuration = self.configuration(row.get(2)?, &mut Loaded::default())?;
-        self.read_machine(row, configuration, Detail::Whole)
+        self.read_machine(row, configuration)
     }
 
     /// The machines that are wanted by their name and configuration, in natural order.
     pub fn machines(
         &self,
-        detail: Detail,
+
         mut is_wanted: impl FnMut(&str, &Arc<Configuration>) -> bool,
     ) -> Result<Vec<Machine>> {
         let (mut loaded, mut machines) = (Loaded::default(), Vec::new());
@@ -198,7 +195,7 @@ impl Store {
         while let Some(row) = rows.next()? {
             let configuration = self.configuration(row.get(2)?, &mut loaded)?;
             if is_wanted(row.get_ref(1)?.as_str().map_err(corrupt)?, &configuration) {
-                machines.push(self.read_machine(row, configuration, detail)?);
+                machines.push(self.read_machine(row, configuration)?);
             }
         }
         machines.sort_by(|a, b| hostlist::natural(&a.host, &b.host));
@@ -215,22 +212,11 @@ impl Store {
             .collect()
     }
 
-    fn read_machine(
-        &self,
-        row: &Row,
-        configuration: Arc<Configuration>,
-        detail: Detail,
-    ) -> Result<Machine> {
-        let mut own: Vec<Vec<_>> = Vec::new();
-        if detail == Detail::Whole {
-            own = json_column(row, 5)?;
-            if !own
-                .iter()
-                .map(Vec::len)
-                .eq(configuration.components.iter().map(|part| part.own.len()))
-            {
-                return Err(corrupt("a machine does not fit its configuration").into());
-            }
+    fn read_machine(&self, row: &Row, configuration: Arc<Configuration>) -> Result<Machine> {
+        let own: Vec<Vec<_>> = json_column(row, 5)?;
+        let slots = configuration.components.iter().map(|description| description.own.len());
+        if !own.iter().map(Vec::len).eq(slots) {
+            return Err(corrupt("a machine does not fit its configuration").into());
         }
         Ok(Machine {
             host: row.get(1)?,
@@ -238,7 +224,7 @@ impl Store {
             last_seen: Timestamp::from_second(row.get(3)?).map_err(corrupt)?,
             tags: self.tags(HostId(row.get(0)?))?,
             configuration,
-            own,
+            own: OwnValues::new(own),
         })
     }
 
@@ -253,14 +239,14 @@ impl Store {
         let mut select = self.connection.prepare_cached(
             "SELECT description FROM part WHERE configuration = ? ORDER BY position",
         )?;
-        let parts: Vec<_> = select
+        let components: Vec<_> = select
             .query_map([id], |row| row.get(0))?
             .map(|id| self.description(id?, loaded))
             .collect::<Result<_>>()?;
-        if parts.is_empty() {
-            return Err(corrupt("a configuration has no parts").into());
+        if components.is_empty() {
+            return Err(corrupt("a configuration has no host").into());
         }
-        let configuration = Arc::new(Configuration { components: parts, runs });
+        let configuration = Arc::new(Configuration::new(components, runs));
         loaded.configurations.insert(id, configuration.clone());
         Ok(configuration)
     }
@@ -276,10 +262,10 @@ impl Store {
         let field = |(name, value): (String, _)| {
             Ok((name.into(), serde_json::from_value(value).map_err(corrupt)?))
         };
-        let description = Description {
-            shared: shared.into_iter().map(field).collect::<Result<_>>()?,
-            own: slots.into_iter().map(|(name, _)| name.into()).collect(),
-        };
+        let description = Description::new(
+            shared.into_iter().map(field).collect::<Result<_>>()?,
+            slots.into_iter().map(|(name, _)| name.into()).collect(),
+        );
         Ok(loaded.descriptions.entry(id).or_insert(Arc::new(description)).clone())
     }
 }

@@ -192,7 +192,7 @@ impl Store {
 
     pub fn set_tag(&self, host: HostId, key: &str, value: &str) -> Result<()> {
         self.connection
-            .prepare_cached("INSERT OR REPLACE INTO tag VALUES (?, ?, ?)")?
+            .prepare_cached("INSERT OR REPLACE INTO tag (host, key, value) VALUES (?, ?, ?)")?
             .execute(params![host.0, key, value])?;
         Ok(())
     }

@@ -17,7 +17,6 @@ use anyhow::{Result, anyhow, bail};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-pub use derived::Detail;
 pub use interrupt::check_interrupt;
 pub use kept::{HostId, NewSighting, OriginalId, Packed, Sighting};
 

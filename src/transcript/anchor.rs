@@ -1,5 +1,6 @@
-//! Phrases that betray a dump. What stands before one on its line is not the tool's, which is
-//! how labels and prefixes of any form are told from `Name: gfx90c`.
+//! Phrases that only a tool's output holds. In `n01: ROCk module is loaded`, what stands before
+//! the phrase must be a host's label or a logger's prefix. That is how those are told from
+//! `Name: gfx90c`.
 
 use std::sync::LazyLock;
 
@@ -8,29 +9,10 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use super::clean::Cleaner;
 use super::prefix::Prefix;
 use super::strings;
+use crate::record::Tool;
 
-/// Each of these begins a line of some dump.
-const OPENERS: &[&str] = &[
-    "ROCk module",
-    "WSL environment detected",
-    "Unable to open /dev/kfd",
-    "hsa api call failure",
-    "HSA System Attributes",
-    "Runtime Version:",
-    "Marketing Name:",
-    "Compute Unit:",
-    "Number of platforms",
-    "Number of devices",
-    "Platform Name",
-    "Device Name",
-    "Board name:",
-    "ERROR: clGet",
-    "#PLATFORMS",
-    "Platform #0:",
-    "{ \"platforms\"",
-    "{ \\\"platforms\\\"",
-    "Query device ",
-];
+static OPENERS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| Tool::all().flat_map(|tool| tool.spec().openers).copied().collect());
 
 /// These occur where a tool could not be run. They need not begin the line.
 const FAILURES: &[&str] = &["not found", "ssh: ", "ailed to connect to the host"];
@@ -39,6 +21,10 @@ const FAILURES: &[&str] = &["not found", "ssh: ", "ailed to connect to the host"
 const MAX_PREFIXES: usize = 16;
 
 static ANCHORS: LazyLock<AhoCorasick> = LazyLock::new(|| phrases(OPENERS.iter().chain(FAILURES)));
+
+pub fn openers() -> &'static [&'static str] {
+    &OPENERS
+}
 
 /// Searches for the longest of some phrases. It is vectorised, and quickest from four letters on.
 pub fn phrases(phrases: impl IntoIterator<Item = impl AsRef<[u8]>>) -> AhoCorasick {

@@ -253,7 +253,7 @@ pub fn strip_quote_mark(text: &str) -> Option<&str> {
 }
 
 /// Backticks at either end, and quotes around the whole. A bare fence stays, since
-/// it parts one run from the next.
+/// it separates one run from the next.
 fn strip_markdown(text: &str) -> Option<&str> {
     let trimmed = text.trim_end();
     let unfenced = trimmed.trim_matches('`');

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::anchor::phrases;
+use super::anchor::{openers, phrases};
 use super::label::{self, HostLabel, Mark};
 use super::{line_end, physical_lines};
 use crate::record::limits;
@@ -28,17 +28,8 @@ impl Confirmed<'_> {
 /// A quick look at the few lines that could tell, which spares plain dumps the two full passes.
 pub fn may_have_labels(text: &str) -> bool {
     static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let dumps = [
-            "Name",
-            "ROCk",
-            "Number of",
-            "#PLATFORMS",
-            "Platform #",
-            "Query device",
-            "ERROR: cl",
-            "hsa api",
-            "\"platforms\"",
-        ];
+        // `n01: Name: gfx90c` may be all that `rocminfo | grep gfx` left.
+        let dumps = [openers(), &["Name"]].concat();
         let failures = [
             "not found",
             "No such file",

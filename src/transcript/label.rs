@@ -4,6 +4,7 @@ use super::anchor::starts_with_opener;
 use super::clean::{strip_colour, strip_quote_mark};
 use super::prefix::strip_timestamp;
 use super::{MOST_WRAPPERS, trim_blanks_start};
+use crate::record::Tool;
 use crate::record::hostlist::HostList;
 
 /// Who printed a line, as the collector spelt it.
@@ -51,8 +52,6 @@ const NOT_HOSTS: &[&str] = &[
     "srun",
     "slurmstepd",
     "clush",
-    "rocminfo",
-    "clinfo",
     "dlerror",
     "libkmod",
     "stdout",
@@ -102,7 +101,8 @@ pub fn mark(line: &str) -> Option<Mark<'_>> {
     }
 }
 
-/// Whether the text after a candidate label shows that the label is one.
+/// Whether what follows `n01:` is surely a command's output, as `ROCk module is loaded` is. Then
+/// `n01` is a host, and not a field's label.
 pub fn proves_label(text: &str) -> bool {
     let text = undecorated(text);
     shows_tool(text) || CONNECTION_MESSAGES.iter().any(|message| text.starts_with(message))
@@ -111,7 +111,7 @@ pub fn proves_label(text: &str) -> bool {
 /// Whether the text shows that one of the tools was run, or was to be.
 pub fn shows_tool(text: &str) -> bool {
     let text = undecorated(text);
-    let names_tool = || text.contains("rocminfo") || text.contains("clinfo");
+    let names_tool = || Tool::commands().any(|command| text.contains(command));
     starts_with_opener(text)
         || text.strip_prefix("Name:").is_some_and(|name| name.trim_start().starts_with("gfx"))
         || (text.contains("not found") || text.contains("No such file")) && names_tool()
@@ -129,7 +129,12 @@ pub fn label(name: &str) -> Option<HostLabel<'_>> {
     let begins_a_name = name.starts_with(char::is_alphanumeric);
     let is_word = !name.ends_with(|c: char| c.is_ascii_digit());
     let is_program = name.bytes().any(|byte| byte == b'/')
-        || is_word && NOT_HOSTS.iter().any(|word| word.eq_ignore_ascii_case(name));
+        || is_word
+            && NOT_HOSTS
+                .iter()
+                .copied()
+                .chain(Tool::commands())
+                .any(|word| word.eq_ignore_ascii_case(name));
     match name {
         _ if !begins_a_name || is_program => None,
         _ if name.bytes().all(|byte| byte.is_ascii_digit()) => Some(HostLabel::Task(name)),
@@ -137,8 +142,8 @@ pub fn label(name: &str) -> Option<HostLabel<'_>> {
     }
 }
 
-/// The hosts that a label names. A range repeats its text for each host, so one whose names
-/// would be longer than DNS allows is no range.
+/// The hosts that a label names. Names longer than DNS allows are refused, since expanding
+/// `<a megabyte>[1-100000]` would exhaust memory.
 pub fn host_list(label: &str) -> Option<HostList<'_>> {
     const LONGEST_NAME: usize = 253;
     const LONGEST_NUMBER: usize = 18;

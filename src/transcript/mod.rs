@@ -1,7 +1,7 @@
 //! From text to clean, numbered lines for each host.
 //!
 //! Host labels, JSON strings, colour, quoting and log prefixes come off here, once, for all
-//! tools. [`split`] parts a sweep by host; [`read_lines`] cleans one host's text.
+//! tools. [`split`] divides a sweep by host; [`read_lines`] cleans one host's text.
 
 mod anchor;
 mod clean;

@@ -32,7 +32,7 @@ fn json_start(line: &str) -> Option<&str> {
     line.starts_with('"').then_some(line).or_else(object)
 }
 
-/// Parts a text that begins with a quote into that literal and the rest.
+/// Splits a text that begins with a quote into that literal and the rest.
 fn split_literal(text: &str) -> Option<(&str, &str)> {
     let mut escaped = false;
     let end = text.bytes().skip(1).position(|byte| {

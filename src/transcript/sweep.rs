@@ -1,4 +1,4 @@
-//! Parts the output of a parallel shell by host, however its lines interleave.
+//! Splits the output of a parallel shell by host, however its lines interleave.
 //!
 //! A section holds only the starts of its lines, so a sweep is in memory once.
 
@@ -61,16 +61,7 @@ pub fn split(text: &str) -> Result<Option<Vec<Section>>, LimitExceeded> {
     }
     // Decoding can make a text longer than its file was.
     u32::try_from(text.len()).map_err(|_| LimitExceeded::Text)?;
-    // In pdsh's output every candidate is a label, so one core sorts on that guess while
-    // another finds out.
-    let sorter = match rayon::join(|| confirmed_labels(text), || sort(text, Confirmed::All)) {
-        (Confirmed::All, guessed) => guessed?,
-        (confirmed, guessed) => {
-            drop(guessed);
-            sort(text, confirmed)?
-        }
-    };
-    sorter.into_sections(line_end(text))
+    sort(text, confirmed_labels(text))?.into_sections(line_end(text))
 }
 
 fn sort<'a>(text: &'a str, confirmed: Confirmed<'a>) -> Result<Sorter<'a>, LimitExceeded> {

@@ -2,7 +2,7 @@ use super::prelude::*;
 use crate::record::units;
 
 pub const RULE: Rule = Rule {
-    id: "apu-small-memory",
+    id: RuleId::ApuSmallMemory,
     summary: "An integrated GPU can use little memory",
     explanation: "An APU's global pool is 2 GiB or less; the threshold is gpudb's own. The \
         firmware's reservation, or the kernel's limit on shared memory, caps allocations. Pools \
@@ -16,25 +16,22 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/legacy-rocm-build/issues/5444",
     ],
     caused_by: &[],
-    reads_own_values: true,
     check,
 };
 
 const SMALL: u64 = 2 << 30;
 
 fn check(context: &mut Context) {
-    for gpu in
-        context.gpus().filter(|gpu| gpu.flag("apu") == Some(true) && gpu.get("isa").is_some())
-    {
-        let Some(memory) = gpu.int("memory_bytes") else { continue };
-        let clues = [field(gpu, "memory_bytes")];
+    for gpu in context.gpus().filter(|gpu| gpu.flag(key::APU) == Some(true) && gpu.has(key::ISA)) {
+        let Some(memory) = gpu.int(key::MEMORY_BYTES) else { continue };
+        let clues = [field(gpu, key::MEMORY_BYTES)];
         let is_capped = |ram: u64| {
             memory.abs_diff(ram / 2) < ram / 50
                 || (15 << 30..16 << 30).contains(&memory) && ram > 2 * memory
         };
         if memory <= SMALL {
             context.report(
-                if context.gpus().any(|gpu| gpu.flag("apu") == Some(false)) {
+                if context.gpus().any(|gpu| gpu.flag(key::APU) == Some(false)) {
                     Note
                 } else {
                     Warning
@@ -45,7 +42,7 @@ fn check(context: &mut Context) {
                 clues,
             );
         } else if gpu.target() == Some("gfx1151")
-            && context.machine.system().int("ram_bytes").is_some_and(is_capped)
+            && context.machine.system().int(key::RAM_BYTES).is_some_and(is_capped)
         {
             context.report(
                 Note,

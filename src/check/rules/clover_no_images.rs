@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "clover-no-images",
+    id: RuleId::CloverNoImages,
     summary: "Only Clover serves the GPU, without images",
     explanation: "Mesa's old OpenCL driver has no image support, so darktable discards the device \
         and DaVinci Resolve cannot build its kernels.\n\n\
@@ -12,22 +12,21 @@ pub const RULE: Rule = Rule {
         "https://github.com/darktable-org/darktable/issues/16564",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
 fn check(context: &mut Context) {
     for gpu in context.gpus_of(Tool::Clinfo) {
-        if gpu.words("opencl_platforms").all(|platform| platform == "Clover")
-            && gpu.text("CL_PLATFORM_NAME") == Some("Clover")
-            && gpu.flag("CL_DEVICE_IMAGE_SUPPORT") == Some(false)
+        if gpu.words(key::OPENCL_PLATFORMS).all(|platform| platform == "Clover")
+            && gpu.text(key::CL_PLATFORM_NAME) == Some("Clover")
+            && gpu.flag(key::CL_DEVICE_IMAGE_SUPPORT) == Some(false)
         {
             context.report(
                 Warning,
                 format!("{} is offered only by Clover, which has no image support", gpu.model()),
                 "Install ROCm's OpenCL, or enable Mesa's newer driver with \
                  `RUSTICL_ENABLE=radeonsi`.",
-                [field(gpu, "name"), field(gpu, "CL_DEVICE_IMAGE_SUPPORT")],
+                [field(gpu, key::NAME), field(gpu, key::CL_DEVICE_IMAGE_SUPPORT)],
             );
         }
     }

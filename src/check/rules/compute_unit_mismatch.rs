@@ -2,7 +2,7 @@ use super::prelude::*;
 use crate::hardware::amd;
 
 pub const RULE: Rule = Rule {
-    id: "compute-unit-mismatch",
+    id: RuleId::ComputeUnitMismatch,
     summary: "A count of compute units cannot be right",
     explanation: "A GPU prints more units than any chip of its target has, or clinfo and rocminfo \
         disagree. Old drivers misreported APUs.\n\n\
@@ -14,7 +14,6 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/legacy-rocm-build/issues/1769",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
@@ -22,10 +21,10 @@ const ADVICE: &str = "Try a newer kernel. Until then, do not size work by this f
 
 fn check(context: &mut Context) {
     for gpu in context.gpus() {
-        let Some((target, units)) = gpu.target().zip(gpu.int("compute_units")) else { continue };
+        let Some((target, units)) = gpu.target().zip(gpu.int(key::COMPUTE_UNITS)) else { continue };
         // Without a chip id, an override may be why the target does not fit the count.
         let most = amd::target(target)
-            .filter(|_| gpu.get("native_isa").is_some() || target == "gfx90c")
+            .filter(|_| gpu.has(key::NATIVE_ISA) || target == "gfx90c")
             .and_then(|target| target.max_units);
         let agrees = |opencl: &u64| {
             *opencl == units || amd::major(target) >= Some(10) && opencl * 2 == units
@@ -35,10 +34,10 @@ fn check(context: &mut Context) {
                 Note,
                 format!("{target} prints {units} compute units but has at most {most}"),
                 ADVICE,
-                [field(gpu, "compute_units")],
+                [field(gpu, key::COMPUTE_UNITS)],
             );
         } else if let Some(opencl) =
-            gpu.int("CL_DEVICE_MAX_COMPUTE_UNITS").filter(|opencl| !agrees(opencl))
+            gpu.int(key::CL_DEVICE_MAX_COMPUTE_UNITS).filter(|opencl| !agrees(opencl))
         {
             let message =
                 format!("{target} has {units} compute units in rocminfo and {opencl} in clinfo");
@@ -46,7 +45,7 @@ fn check(context: &mut Context) {
                 Note,
                 message,
                 ADVICE,
-                [field(gpu, "compute_units"), field(gpu, "CL_DEVICE_MAX_COMPUTE_UNITS")],
+                [field(gpu, key::COMPUTE_UNITS), field(gpu, key::CL_DEVICE_MAX_COMPUTE_UNITS)],
             );
         }
     }

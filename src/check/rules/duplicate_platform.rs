@@ -2,7 +2,7 @@ use super::prelude::*;
 use crate::machine;
 
 pub const RULE: Rule = Rule {
-    id: "duplicate-platform",
+    id: RuleId::DuplicatePlatform,
     summary: "An OpenCL driver is registered twice",
     explanation: "Two platforms have the same name and version, or two drivers list one PCI \
         address. BOINC then counts one GPU as two, and darktable 4.6 refuses the set-up.\n\n\
@@ -14,7 +14,6 @@ pub const RULE: Rule = Rule {
         "https://github.com/BOINC/boinc/issues/3200",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
@@ -38,7 +37,7 @@ fn check(context: &mut Context) {
     }
     for gpu in context.gpus() {
         let drivers: Vec<_> = gpu
-            .words("opencl_platforms")
+            .words(key::OPENCL_PLATFORMS)
             .filter(|name| !matches!(*name, "Clover" | "rusticl"))
             .collect();
         if drivers.len() > 1 {

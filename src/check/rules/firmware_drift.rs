@@ -3,7 +3,7 @@ use crate::machine;
 use crate::record::units;
 
 pub const RULE: Rule = Rule {
-    id: "firmware-drift",
+    id: RuleId::FirmwareDrift,
     summary: "GPU firmware differs between cards, or is old",
     explanation: "Cards with one chip id print different packet processor or SDMA firmware, so an \
         update missed some. `gpudb outliers` finds the same between hosts.\n\n\
@@ -15,12 +15,11 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/legacy-rocm-build/issues/5724",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
-const FIRMWARE: [(&str, &str); 2] =
-    [("firmware.packet_processor", "packet processor"), ("firmware.sdma", "SDMA")];
+const FIRMWARE: [(Key<u64>, &str); 2] =
+    [(key::FIRMWARE_PACKET_PROCESSOR, "packet processor"), (key::FIRMWARE_SDMA, "SDMA")];
 const LEAST_PACKET_PROCESSOR: [(&str, u64); 2] = [("gfx942", 177), ("gfx950", 24)];
 
 fn check(context: &mut Context) {

@@ -1,8 +1,8 @@
 use super::prelude::*;
-use crate::machine::{AMD, is_generic_name};
+use crate::machine::is_generic_name;
 
 pub const RULE: Rule = Rule {
-    id: "generic-name",
+    id: RuleId::GenericName,
     summary: "The driver has no product name for the card",
     explanation: "A discrete GPU has a blank or generic name, or libdrm's `amdgpu.ids` was not \
         found. The name table is old or missing, which is mostly cosmetic.\n\n\
@@ -12,7 +12,6 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/legacy-rocm-build/issues/1778",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
@@ -28,26 +27,25 @@ fn check(context: &mut Context) {
             [Clue::Complaint(NameTableMissing)],
         );
     }
-    for gpu in context.gpus().filter(|gpu| gpu.text("vendor") == Some(AMD)) {
-        let name =
-            if gpu.is_seen_by(Tool::Rocminfo.as_str()) || gpu.is_seen_by(Tool::Clinfo.as_str()) {
-                "marketing_name"
-            } else {
-                "name"
-            };
+    for gpu in context.gpus().filter(|gpu| gpu.vendor() == Some(Vendor::Amd)) {
+        let name = if gpu.is_seen_by(Tool::Rocminfo) || gpu.is_seen_by(Tool::Clinfo) {
+            key::MARKETING_NAME
+        } else {
+            key::NAME
+        };
         // rocminfo began to print the marketing name together with this field.
-        let is_due = gpu.get("simds_per_cu").is_some() && context.is_whole(Tool::Rocminfo);
+        let is_due = gpu.has(key::SIMDS_PER_CU) && context.is_whole(Tool::Rocminfo);
         let subject = gpu.target().unwrap_or("the GPU");
         match gpu.text(name) {
             None if is_due => context.report(
                 Note,
                 format!("{subject} has a blank marketing name"),
                 ADVICE,
-                [field(gpu, "name")],
+                [field(gpu, key::NAME)],
             ),
             Some(printed)
                 if is_generic_name(printed)
-                    && gpu.flag("apu") != Some(true)
+                    && gpu.flag(key::APU) != Some(true)
                     && gpu.target().is_some() =>
             {
                 context.report(

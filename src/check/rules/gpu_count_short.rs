@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "gpu-count-short",
+    id: RuleId::GpuCountShort,
     summary: "A GPU that was there is gone",
     explanation: "The newest complete dump lacks a GPU that the other tool's older dump has. A \
         card failed to initialise or left the bus. `gpudb outliers` finds the same against a \
@@ -14,13 +14,12 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/legacy-rocm-build/issues/278",
         "https://github.com/ROCm/hip/issues/2234",
     ],
-    caused_by: &["no-gpu-agent", "opencl-misses-gpu"],
-    reads_own_values: true,
+    caused_by: &[RuleId::NoGpuAgent, RuleId::OpenclMissesGpu],
     check,
 };
 
 fn check(context: &mut Context) {
-    let lost: Vec<_> = context.machine.system().words("lost_gpus").collect();
+    let lost: Vec<_> = context.machine.system().words(key::LOST_GPUS).collect();
     if !lost.is_empty() {
         context.report(
             Warning,

@@ -1,13 +1,12 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "host-unreachable",
+    id: RuleId::HostUnreachable,
     summary: "The host did not answer",
     explanation: "In the newest sweep the host could not be reached, or timed out. Any later dump \
         clears this. Until then the other rules judge the host by its last dumps.",
     sources: &[],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 

@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "hsa-init-failed",
+    id: RuleId::HsaInitFailed,
     summary: "The HSA runtime did not start",
     explanation: "A call to the runtime failed and no earlier line names a cause. \
         `HSA_STATUS_ERROR_OUT_OF_RESOURCES`, or 4104 in old versions, is a catch-all that rarely \
@@ -12,14 +12,13 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/ROCR-Runtime/issues/354",
     ],
     caused_by: &[
-        "module-not-loaded",
-        "kfd-permission",
-        "kfd-unusable",
-        "wsl",
-        "stack-mismatch",
-        "non-amd-host",
+        RuleId::ModuleNotLoaded,
+        RuleId::KfdPermission,
+        RuleId::KfdUnusable,
+        RuleId::Wsl,
+        RuleId::StackMismatch,
+        RuleId::NonAmdHost,
     ],
-    reads_own_values: false,
     check,
 };
 

@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "igpu-plus-dgpu",
+    id: RuleId::IgpuPlusDgpu,
     summary: "Programs may pick the integrated GPU",
     explanation: "The runtime lists an integrated and a discrete GPU. A program may pick or \
         initialise the integrated one, for which it has no code.\n\n\
@@ -13,22 +13,19 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/TheRock/issues/5543",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
 fn check(context: &mut Context) {
     let mut gpus = context.rocm_gpus();
-    gpus.retain(|gpu| {
-        gpu.is_seen_by(Tool::Rocminfo.as_str()) || gpu.is_seen_by(Tool::HipBanner.as_str())
-    });
-    let Some(integrated) = gpus.iter().position(|gpu| gpu.flag("apu") == Some(true)) else {
+    gpus.retain(|gpu| gpu.is_seen_by(Tool::Rocminfo) || gpu.is_seen_by(Tool::HipBanner));
+    let Some(integrated) = gpus.iter().position(|gpu| gpu.flag(key::APU) == Some(true)) else {
         return;
     };
     let discrete: Vec<_> =
-        (0..gpus.len()).filter(|&index| gpus[index].flag("apu") == Some(false)).collect();
+        (0..gpus.len()).filter(|&index| gpus[index].flag(key::APU) == Some(false)).collect();
     let Some(&first_discrete) = discrete.first() else { return };
-    let advice = if context.machine.system().flag("gpu_count_exact") == Some(true) {
+    let advice = if context.machine.system().flag(key::GPU_COUNT_EXACT) == Some(true) {
         let mask = discrete.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
         format!(
             "Hide it with `HIP_VISIBLE_DEVICES={mask}`, or lower down with \
@@ -48,6 +45,6 @@ fn check(context: &mut Context) {
             name(gpus[first_discrete])
         ),
         advice,
-        [field(gpus[integrated], "name"), field(gpus[first_discrete], "name")],
+        [field(gpus[integrated], key::NAME), field(gpus[first_discrete], key::NAME)],
     );
 }

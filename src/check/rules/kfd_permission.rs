@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "kfd-permission",
+    id: RuleId::KfdPermission,
     summary: "The account may not open /dev/kfd",
     explanation: "Opening the compute device failed with `Permission denied`. Every later failure \
         of the run follows from that.\n\n\
@@ -11,8 +11,7 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/rocminfo/issues/34",
         "https://github.com/ROCm/ROCm-docker/issues/116",
     ],
-    caused_by: &["module-not-loaded", "wsl"],
-    reads_own_values: false,
+    caused_by: &[RuleId::ModuleNotLoaded, RuleId::Wsl],
     check,
 };
 

@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "kfd-unusable",
+    id: RuleId::KfdUnusable,
     summary: "/dev/kfd is absent or refuses to open",
     explanation: "Opening the compute device failed for a reason other than permissions. Usually \
         the driver accepted no GPU, or the device was not passed into a container. Group \
@@ -13,8 +13,7 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/legacy-rocm-build/issues/5379",
         "https://github.com/ROCm/legacy-rocm-build/issues/4043",
     ],
-    caused_by: &["module-not-loaded", "wsl", "non-amd-host"],
-    reads_own_values: false,
+    caused_by: &[RuleId::ModuleNotLoaded, RuleId::Wsl, RuleId::NonAmdHost],
     check,
 };
 

@@ -2,7 +2,7 @@ use super::prelude::*;
 use crate::hardware::rocm::{self, Support};
 
 pub const RULE: Rule = Rule {
-    id: "mixed-targets",
+    id: RuleId::MixedTargets,
     summary: "One override would hit GPUs of different generations",
     explanation: "Discrete GPUs of different generations share the machine, and at least one is \
         unsupported. The plain `HSA_OVERRIDE_GFX_VERSION` applies to all of them, and breaks \
@@ -13,13 +13,13 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/ROCT-Thunk-Interface/pull/104",
     ],
     caused_by: &[],
-    reads_own_values: true,
     check,
 };
 
 fn check(context: &mut Context) {
-    let discrete = || context.gpus_of(Tool::Rocminfo).filter(|gpu| gpu.flag("apu") == Some(false));
-    let mut architectures = discrete().filter_map(|gpu| gpu.text("architecture"));
+    let discrete =
+        || context.gpus_of(Tool::Rocminfo).filter(|gpu| gpu.flag(key::APU) == Some(false));
+    let mut architectures = discrete().filter_map(|gpu| gpu.text(key::ARCHITECTURE));
     let Some(first) = architectures.next() else { return };
     if architectures.all(|other| other == first) {
         return;
@@ -31,11 +31,11 @@ fn check(context: &mut Context) {
         ))
     });
     let Some((gpu, target)) = needy else { return };
-    let node = gpu.int("node").map_or("<node>".to_owned(), |node| node.to_string());
+    let node = gpu.int(key::NODE).map_or("<node>".to_owned(), |node| node.to_string());
     let value = rocm::best_override(target)
         .filter(|tried| tried.may_help())
         .map_or("<version>", |tried| tried.value);
-    let clues: Vec<_> = discrete().map(|gpu| field(gpu, "name")).collect();
+    let clues: Vec<_> = discrete().map(|gpu| field(gpu, key::NAME)).collect();
     context.report(
         Note,
         format!("an override for {target} would also hit the GPUs of another generation"),

@@ -2,35 +2,33 @@
 //! docs/checks.md is generated from.
 
 use super::context::Context;
+pub use id::RuleId;
 
 /// What every rule uses.
 mod prelude {
-    pub use super::Rule;
+    pub use super::{Rule, RuleId};
     pub use crate::check::Clue;
     pub use crate::check::Severity::{Error, Note, Warning};
     pub use crate::check::context::{Context, field, is_overridden, system_field};
     pub use crate::machine::Component;
     pub use crate::record::DiagnosticCode::*;
-    pub use crate::record::Tool;
+    pub use crate::record::{Key, Lookup, Tool, Vendor, key};
 }
 
 pub struct Rule {
-    /// Names the problem, never the cure. Scripts depend on it.
-    pub id: &'static str,
+    pub id: RuleId,
     pub summary: &'static str,
     /// The signal and its meaning, then the false alarms. Markdown.
     pub explanation: &'static str,
     /// Tickets that show the problem, the clearest first.
     pub sources: &'static [&'static str],
     /// The rules whose findings are the root cause of this one's, which is then left out.
-    pub(super) caused_by: &'static [&'static str],
-    /// It reads addresses, node numbers or memory sizes, and so must run for every host.
-    pub(super) reads_own_values: bool,
+    pub(super) caused_by: &'static [RuleId],
     pub(super) check: fn(&mut Context),
 }
 
 impl Rule {
-    pub fn named(id: &str) -> Option<&'static Self> {
+    pub fn of(id: RuleId) -> Option<&'static Self> {
         RULES.iter().find(|rule| rule.id == id)
     }
 }
@@ -44,6 +42,7 @@ mod generic_name;
 mod gpu_count_short;
 mod host_unreachable;
 mod hsa_init_failed;
+mod id;
 mod igpu_plus_dgpu;
 mod kfd_permission;
 mod kfd_unusable;

@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "module-not-loaded",
+    id: RuleId::ModuleNotLoaded,
     summary: "The amdgpu kernel driver is not running",
     explanation: "rocminfo says that the ROCk module is not loaded or not live, and lists no GPU. \
         Either amdgpu is not running or the machine has no AMD GPU, as on a build host.\n\n\
@@ -11,8 +11,7 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/amdgpu/issues/115",
         "https://github.com/ROCm/legacy-rocm-build/issues/4328",
     ],
-    caused_by: &["non-amd-host", "wsl"],
-    reads_own_values: false,
+    caused_by: &[RuleId::NonAmdHost, RuleId::Wsl],
     check,
 };
 

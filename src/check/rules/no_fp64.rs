@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "no-fp64",
+    id: RuleId::NoFp64,
     summary: "A device has no double precision",
     explanation: "The device lists neither `cl_khr_fp64` nor `cl_amd_fp64` on any platform, so \
         kernels that use doubles will not compile. Most work does not care.",
@@ -10,7 +10,6 @@ pub const RULE: Rule = Rule {
         "https://github.com/intel/compute-runtime/issues/907",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
@@ -18,14 +17,15 @@ fn check(context: &mut Context) {
     if !context.is_whole(Tool::Clinfo) {
         return;
     }
-    for device in context.machine.devices().filter(|device| device.get("extensions").is_some()) {
-        let lists =
-            device.shared_fields().filter(|(name, _)| name.ends_with("CL_DEVICE_EXTENSIONS"));
+    for device in context.machine.devices().filter(|device| device.has(key::EXTENSIONS)) {
+        let lists = device
+            .shared_fields()
+            .filter(|(name, _)| name.ends_with(key::CL_DEVICE_EXTENSIONS.name));
         if !lists
             .flat_map(|(_, list)| list.words())
             .any(|extension| matches!(extension, "cl_khr_fp64" | "cl_amd_fp64"))
         {
-            let advice = if device.text("vendor") == Some("intel") {
+            let advice = if device.vendor() == Some(Vendor::Intel) {
                 "Choose another device for such kernels. Intel's emulation, \
                  `OverrideDefaultFP64Settings=1 IGC_EnableDPEmulation=1`, is experimental and can \
                  hang an integrated GPU."
@@ -36,7 +36,7 @@ fn check(context: &mut Context) {
                 Note,
                 format!("{} has no double precision", device.model()),
                 advice,
-                [field(device, "name"), field(device, "extensions")],
+                [field(device, key::NAME), field(device, key::EXTENSIONS)],
             );
         }
     }

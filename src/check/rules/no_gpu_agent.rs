@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "no-gpu-agent",
+    id: RuleId::NoGpuAgent,
     summary: "No GPU reached the runtime",
     explanation: "A complete rocminfo dump lists no GPU agent. Either the driver rejected the card \
         or failed to initialise it, or there is no AMD GPU, as on a login node or in a job that \
@@ -12,14 +12,13 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/legacy-rocm-build/issues/4454",
     ],
     caused_by: &[
-        "non-amd-host",
-        "wsl",
-        "module-not-loaded",
-        "kfd-permission",
-        "kfd-unusable",
-        "stack-mismatch",
+        RuleId::NonAmdHost,
+        RuleId::Wsl,
+        RuleId::ModuleNotLoaded,
+        RuleId::KfdPermission,
+        RuleId::KfdUnusable,
+        RuleId::StackMismatch,
     ],
-    reads_own_values: false,
     check,
 };
 
@@ -31,7 +30,7 @@ fn check(context: &mut Context) {
             "Read `sudo dmesg | grep -iE 'amdgpu|kfd'`. A gfx8 card that is rejected for PCIe \
              atomics needs a slot, CPU and board that have them. If the card is not AMD's, \
              `clinfo` will show it.",
-            context.machine.devices().map(|agent| field(agent, "device_type")),
+            context.machine.devices().map(|agent| field(agent, key::DEVICE_TYPE)),
         );
     }
 }

@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "no-opencl-platform",
+    id: RuleId::NoOpenclPlatform,
     summary: "The OpenCL loader found no driver",
     explanation: "clinfo counts zero platforms, or stops with `clGetPlatformIDs(-1001)`. A \
         `dlerror:` line, if there is one, names the missing library.\n\n\
@@ -11,8 +11,7 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/legacy-rocm-build/issues/1324",
         "https://github.com/KhronosGroup/OpenCL-Guide/issues/33",
     ],
-    caused_by: &["module-not-loaded", "kfd-permission", "kfd-unusable"],
-    reads_own_values: false,
+    caused_by: &[RuleId::ModuleNotLoaded, RuleId::KfdPermission, RuleId::KfdUnusable],
     check,
 };
 

@@ -1,8 +1,7 @@
 use super::prelude::*;
-use crate::machine::{AMD, NVIDIA, TITLE};
 
 pub const RULE: Rule = Rule {
-    id: "non-amd-host",
+    id: RuleId::NonAmdHost,
     summary: "rocminfo cannot see the machine's NVIDIA card",
     explanation: "rocminfo shows no GPU, and clinfo or the page's title names an NVIDIA card and \
         no AMD one. rocminfo never lists NVIDIA's GPUs, so nothing is broken.\n\n\
@@ -10,22 +9,26 @@ pub const RULE: Rule = Rule {
         `no-gpu-agent`.",
     sources: &["https://github.com/unslothai/unsloth/issues/6172"],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
 fn check(context: &mut Context) {
-    let has_vendor = |vendor| context.machine.gpus().find(|gpu| gpu.text("vendor") == Some(vendor));
+    let has_vendor = |vendor| context.machine.gpus().find(|gpu| gpu.vendor() == Some(vendor));
     let has_run = context.is_whole(Tool::Rocminfo) || context.complaint(ModuleNotLoaded).is_some();
-    if let Some(gpu) = has_vendor(NVIDIA).filter(|_| has_run && has_vendor(AMD).is_none()) {
-        let (advice, clue) = if gpu.is_seen_by(TITLE) {
+    if let Some(gpu) =
+        has_vendor(Vendor::Nvidia).filter(|_| has_run && has_vendor(Vendor::Amd).is_none())
+    {
+        let (advice, clue) = if gpu.is_named_by_title() {
             (
                 "Nothing is broken. For the card's figures, ask for the output of `clinfo` or \
                  `nvidia-smi`.",
                 Clue::Title,
             )
         } else {
-            ("Nothing is broken. Use CUDA or OpenCL with this card, not ROCm.", field(gpu, "name"))
+            (
+                "Nothing is broken. Use CUDA or OpenCL with this card, not ROCm.",
+                field(gpu, key::NAME),
+            )
         };
         let message = format!(
             "rocminfo lists no GPU because it cannot see NVIDIA cards such as {}",

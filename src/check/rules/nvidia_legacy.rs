@@ -1,9 +1,8 @@
 use super::prelude::*;
 use crate::hardware::nvidia;
-use crate::machine::{NVIDIA, TITLE};
 
 pub const RULE: Rule = Rule {
-    id: "nvidia-legacy",
+    id: RuleId::NvidiaLegacy,
     summary: "Current CUDA has dropped the NVIDIA card",
     explanation: "The card's compute capability is below 7.5, so it needs an older toolkit and \
         driver. With `--cuda`, it is a warning for the cards that the named toolkit lacks, and \
@@ -15,14 +14,13 @@ pub const RULE: Rule = Rule {
         "https://github.com/mumax/3/pull/310",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
 fn check(context: &mut Context) {
-    for gpu in context.gpus().filter(|gpu| gpu.text("vendor") == Some(NVIDIA)) {
+    for gpu in context.gpus().filter(|gpu| gpu.vendor() == Some(Vendor::Nvidia)) {
         let model = gpu.model();
-        let capability = gpu.text("compute_capability");
+        let capability = gpu.text(key::COMPUTE_CAPABILITY);
         let Some((capability, generation)) =
             capability.zip(capability.and_then(nvidia::generation))
         else {
@@ -37,10 +35,10 @@ fn check(context: &mut Context) {
         else {
             continue;
         };
-        let (origin, clue) = if gpu.is_seen_by(TITLE) {
+        let (origin, clue) = if gpu.is_named_by_title() {
             (", by the title,", Clue::Title)
         } else {
-            ("", field(gpu, "name"))
+            ("", field(gpu, key::NAME))
         };
         let driver = generation
             .last_driver
@@ -57,7 +55,7 @@ fn check(context: &mut Context) {
                 "Use CUDA {last}{driver} with builds made for them, try Vulkan, or replace the \
                 card."
             ),
-            [clue, field(gpu, "CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV")],
+            [clue, field(gpu, key::CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV)],
         );
     }
 }

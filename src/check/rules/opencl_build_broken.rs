@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "opencl-build-broken",
+    id: RuleId::OpenclBuildBroken,
     summary: "A device cannot compile clinfo's test kernel",
     explanation: "The device is listed, but building a trivial kernel for it failed. With Clover \
         the usual cause is a missing `-amdgcn-mesa-mesa3d.bc` file.\n\n\
@@ -12,7 +12,6 @@ pub const RULE: Rule = Rule {
         "https://github.com/lightvector/KataGo/issues/798",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
@@ -20,7 +19,7 @@ fn check(context: &mut Context) {
     if context.complaint(BuildFailed).is_some() {
         let gpus = context.gpus_of(Tool::Clinfo);
         let has_alternative = gpus.clone().next().is_some()
-            && gpus.clone().all(|gpu| gpu.words("opencl_platforms").count() > 1);
+            && gpus.clone().all(|gpu| gpu.words(key::OPENCL_PLATFORMS).count() > 1);
         context.report(
             if has_alternative { Note } else { Warning },
             "an OpenCL device failed to build clinfo's test kernel",

@@ -2,7 +2,7 @@ use super::prelude::*;
 use crate::record::{DeviceKind, Status};
 
 pub const RULE: Rule = Rule {
-    id: "opencl-cpu-only",
+    id: RuleId::OpenclCpuOnly,
     summary: "OpenCL offers no GPU",
     explanation: "Every OpenCL device is a CPU, or there is none. The GPU's OpenCL driver is \
         missing or failed to load; PoCL and Intel's CPU runtime only supply a CPU.\n\n\
@@ -12,19 +12,17 @@ pub const RULE: Rule = Rule {
         "https://github.com/KhronosGroup/OpenCL-Guide/issues/33",
     ],
     caused_by: &[
-        "opencl-misses-gpu",
-        "target-dropped",
-        "module-not-loaded",
-        "kfd-permission",
-        "kfd-unusable",
+        RuleId::OpenclMissesGpu,
+        RuleId::TargetDropped,
+        RuleId::ModuleNotLoaded,
+        RuleId::KfdPermission,
+        RuleId::KfdUnusable,
     ],
-    reads_own_values: false,
     check,
 };
 
 fn check(context: &mut Context) {
-    let devices =
-        context.machine.devices().filter(|device| device.is_seen_by(Tool::Clinfo.as_str()));
+    let devices = context.machine.devices().filter(|device| device.is_seen_by(Tool::Clinfo));
     let is_complete =
         context.machine.run(Tool::Clinfo).is_some_and(|run| run.status == Status::Complete);
     if is_complete && devices.clone().all(|device| device.is(DeviceKind::Cpu)) {
@@ -35,7 +33,7 @@ fn check(context: &mut Context) {
         };
         let platforms =
             context.platforms().iter().map(|platform| Clue::Platform(platform.name.clone()));
-        let clues = devices.map(|device| field(device, "CL_DEVICE_TYPE")).chain(platforms);
+        let clues = devices.map(|device| field(device, key::CL_DEVICE_TYPE)).chain(platforms);
         context.report(
             Warning,
             message,

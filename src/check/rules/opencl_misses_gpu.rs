@@ -1,8 +1,7 @@
 use super::prelude::*;
-use crate::machine::AMD;
 
 pub const RULE: Rule = Rule {
-    id: "opencl-misses-gpu",
+    id: RuleId::OpenclMissesGpu,
     summary: "AMD's OpenCL platform lacks a GPU",
     explanation: "rocminfo lists a GPU that AMD's OpenCL platform does not. The kernel side works, \
         and the OpenCL layer refused the device.\n\n\
@@ -15,15 +14,14 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/legacy-rocm-build/issues/1810",
     ],
     caused_by: &[
-        "module-not-loaded",
-        "kfd-permission",
-        "kfd-unusable",
-        "hsa-init-failed",
-        "no-gpu-agent",
-        "stack-mismatch",
-        "wsl",
+        RuleId::ModuleNotLoaded,
+        RuleId::KfdPermission,
+        RuleId::KfdUnusable,
+        RuleId::HsaInitFailed,
+        RuleId::NoGpuAgent,
+        RuleId::StackMismatch,
+        RuleId::Wsl,
     ],
-    reads_own_values: true,
     check,
 };
 
@@ -38,7 +36,7 @@ fn check(context: &mut Context) {
     let agents = context.gpus_of(Tool::Rocminfo);
     if agents.clone().next().is_none() && is_empty {
         let serves_other_vendor = context.gpus().next().is_some()
-            && context.gpus().all(|gpu| gpu.text("vendor") != Some(AMD));
+            && context.gpus().all(|gpu| gpu.vendor() != Some(Vendor::Amd));
         if serves_other_vendor {
             let advice = "If the machine has no AMD GPU, remove AMD's file from \
                 /etc/OpenCL/vendors. If it has, `rocminfo` will say more.";
@@ -60,11 +58,11 @@ fn check(context: &mut Context) {
     } else if is_empty || context.is_whole(Tool::Clinfo) {
         // `target-dropped` explains an absent gfx803.
         for gpu in agents.filter(|gpu| {
-            !gpu.words("opencl_platforms").any(is_amd) && gpu.target() != Some("gfx803")
+            !gpu.words(key::OPENCL_PLATFORMS).any(is_amd) && gpu.target() != Some("gfx803")
         }) {
-            let name = gpu.text("isa").unwrap_or(gpu.model());
+            let name = gpu.text(key::ISA).unwrap_or(gpu.model());
             let place = gpu
-                .text("pci_address")
+                .text(key::PCI_ADDRESS)
                 .filter(|_| !is_empty)
                 .map(|address| format!(" at {address}"))
                 .unwrap_or_default();
@@ -73,7 +71,7 @@ fn check(context: &mut Context) {
                 if is_empty { Error } else { Warning },
                 message,
                 ADVICE,
-                [field(gpu, "name"), clue.clone()],
+                [field(gpu, key::NAME), clue.clone()],
             );
         }
     }

@@ -1,10 +1,9 @@
 use super::prelude::*;
 use crate::hardware::amd;
 use crate::hardware::rocm::Support;
-use crate::machine::AMD;
 
 pub const RULE: Rule = Rule {
-    id: "override-active",
+    id: RuleId::OverrideActive,
     summary: "HSA_OVERRIDE_GFX_VERSION hides the real target",
     explanation: "The chip id belongs to another target than the one printed. An override is set, \
         often forgotten in a shell profile or forced by a launcher. A wrong value can hang the \
@@ -17,7 +16,6 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/rocm-systems/pull/3461",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
@@ -33,8 +31,8 @@ fn check(context: &mut Context) {
             [Clue::Complaint(InvalidOverride)],
         );
     }
-    for gpu in context.gpus().filter(|gpu| gpu.text("vendor") == Some(AMD)) {
-        match (gpu.text("isa"), gpu.text("native_isa"), gpu.int("pci_device_id")) {
+    for gpu in context.gpus().filter(|gpu| gpu.vendor() == Some(Vendor::Amd)) {
+        match (gpu.text(key::ISA), gpu.text(key::NATIVE_ISA), gpu.int(key::PCI_DEVICE_ID)) {
             (Some(printed), Some(native), _) if is_overridden(gpu) => {
                 let is_needless = matches!(
                     context.support(native),
@@ -60,7 +58,7 @@ fn check(context: &mut Context) {
                     severity,
                     message,
                     advice,
-                    [field(gpu, "name"), field(gpu, "pci_device_id")],
+                    [field(gpu, key::NAME), field(gpu, key::PCI_DEVICE_ID)],
                 );
             }
             (Some(_), None, Some(id)) => context.report_unknown(format!(

@@ -2,7 +2,7 @@ use super::prelude::*;
 use crate::hardware::amd;
 
 pub const RULE: Rule = Rule {
-    id: "partition-mode",
+    id: RuleId::PartitionMode,
     summary: "The GPUs are partitioned",
     explanation: "An agent has a whole fraction of its chip's compute units, so each card appears \
         as several devices. That changes counts and device indices.\n\n\
@@ -12,14 +12,13 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/rocm-systems/issues/8529",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
 fn check(context: &mut Context) {
     for gpu in context.gpus() {
-        let full = gpu.int("pci_device_id").and_then(amd::chip).and_then(|chip| chip.full_units);
-        let Some((full, units)) = full.zip(gpu.int("compute_units")) else { continue };
+        let full = gpu.int(key::PCI_DEVICE_ID).and_then(amd::chip).and_then(|chip| chip.full_units);
+        let Some((full, units)) = full.zip(gpu.int(key::COMPUTE_UNITS)) else { continue };
         if units > 0 && units < full && full.is_multiple_of(units) {
             context.report(
                 Note,
@@ -30,7 +29,7 @@ fn check(context: &mut Context) {
                 ),
                 "Confirm the mode with `amd-smi static --partition`, and keep the scheduler's GPU \
                  count in step with it.",
-                [field(gpu, "compute_units")],
+                [field(gpu, key::COMPUTE_UNITS)],
             );
         }
     }

@@ -2,14 +2,13 @@ use super::prelude::*;
 use crate::record::Status;
 
 pub const RULE: Rule = Rule {
-    id: "run-failed",
+    id: RuleId::RunFailed,
     summary: "A tool is missing, crashed or stopped with an error",
     explanation: "A run failed in a way that no other rule explains.\n\n\
         A command that was not found counts only if that tool once worked on the host, or no \
         other did.",
     sources: &[],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 

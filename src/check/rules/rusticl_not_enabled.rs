@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "rusticl-not-enabled",
+    id: RuleId::RusticlNotEnabled,
     summary: "Mesa's rusticl has no device",
     explanation: "Most of Mesa's drivers must be switched on for rusticl by name, so the platform \
         is empty by default.\n\n\
@@ -11,7 +11,6 @@ pub const RULE: Rule = Rule {
         "https://github.com/H3rz3n/davinci-helper/issues/92",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 

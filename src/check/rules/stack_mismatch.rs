@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "stack-mismatch",
+    id: RuleId::StackMismatch,
     summary: "The kernel driver and the runtime do not match",
     explanation: "The driver is too old for the runtime, or the runtime does not know the GPU. \
         Either way the card is left out.\n\n\
@@ -13,7 +13,6 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/legacy-rocm-build/issues/6233",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 

@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "target-dropped",
+    id: RuleId::TargetDropped,
     summary: "A newer ROCm no longer has the GPU's target",
     explanation: "An earlier release listed the target and this one does not, so an upgrade \
         removed something that worked. OpenCL for gfx803 has been off by default since 4.5, and \
@@ -13,7 +13,6 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/legacy-rocm-build/issues/4625",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
@@ -52,7 +51,7 @@ fn check(context: &mut Context) {
             Warning,
             message,
             advice,
-            [field(gpu, "name"), system_field("runtime_version")],
+            [field(gpu, key::NAME), system_field(key::RUNTIME_VERSION)],
         );
     }
 }

@@ -2,7 +2,7 @@ use super::prelude::*;
 use crate::hardware::rocm::{self, Support};
 
 pub const RULE: Rule = Rule {
-    id: "target-unsupported",
+    id: RuleId::TargetUnsupported,
     summary: "ROCm's libraries are not built for the GPU",
     explanation: "A GPU's gfx target is not on AMD's list for the ROCm release. The runtime sees \
         the GPU, but prebuilt libraries hold no code for it, so programs stop with an invalid \
@@ -17,21 +17,20 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/legacy-rocm-build/issues/2527",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
 fn check(context: &mut Context) {
     let gpus = context.rocm_gpus();
-    let has_discrete = gpus.iter().any(|gpu| gpu.flag("apu") == Some(false));
+    let has_discrete = gpus.iter().any(|gpu| gpu.flag(key::APU) == Some(false));
     let releases = context.releases();
     for gpu in gpus {
-        let is_spare = has_discrete && gpu.flag("apu") == Some(true);
+        let is_spare = has_discrete && gpu.flag(key::APU) == Some(true);
         let is_worked_around = is_overridden(gpu) && context.options.rocm.is_none();
         let Some(target) = gpu.target().filter(|_| !is_spare && !is_worked_around) else {
             continue;
         };
-        let clues = [field(gpu, "name"), system_field("runtime_version")];
+        let clues = [field(gpu, key::NAME), system_field(key::RUNTIME_VERSION)];
         match context.support(target) {
             Some(Support::Unlisted) if context.dropped_after(target).is_none() => {
                 context.report(

@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "wsl",
+    id: RuleId::Wsl,
     summary: "ROCm finds no usable GPU under WSL",
     explanation: "Under WSL the runtime refused the GPU, failed, or listed none. The GPU, the \
         Windows driver, the distribution and the ROCm release are not a supported combination. \
@@ -12,13 +12,12 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/legacy-rocm-build/issues/3561",
         "https://github.com/ROCm/legacy-rocm-build/issues/4435",
     ],
-    caused_by: &["non-amd-host"],
-    reads_own_values: false,
+    caused_by: &[RuleId::NonAmdHost],
     check,
 };
 
 fn check(context: &mut Context) {
-    let is_wsl = context.machine.system().text("environment") == Some("wsl")
+    let is_wsl = context.machine.system().text(key::ENVIRONMENT) == Some("wsl")
         || context.complaint(UnsupportedGpu).is_some();
     if is_wsl && context.has_no_gpu_agent() {
         context.report(
@@ -27,7 +26,7 @@ fn check(context: &mut Context) {
             "Match the GPU, the Windows driver, the distribution and the ROCm release to AMD's \
              compatibility matrix for WSL. Only some releases support it.",
             [
-                system_field("environment"),
+                system_field(key::ENVIRONMENT),
                 Clue::Complaint(UnsupportedGpu),
                 Clue::Complaint(HsaCallFailed),
             ],

@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
-    id: "xnack-mode",
+    id: RuleId::XnackMode,
     summary: "XNACK is on where it is known to hang",
     explanation: "gfx90c runs with `xnack+`. Code that was built for one mode does not load in the \
         other, and this mode has hung that APU.\n\n\
@@ -13,20 +13,19 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/TheRock/issues/6513",
     ],
     caused_by: &[],
-    reads_own_values: false,
     check,
 };
 
 fn check(context: &mut Context) {
     for gpu in context
         .gpus()
-        .filter(|gpu| gpu.target() == Some("gfx90c") && gpu.flag("xnack") == Some(true))
+        .filter(|gpu| gpu.target() == Some("gfx90c") && gpu.flag(key::XNACK) == Some(true))
     {
         context.report(
             Warning,
             "gfx90c runs with XNACK on, which has caused hangs",
             "Set `HSA_XNACK=0`.",
-            [field(gpu, "xnack")],
+            [field(gpu, key::XNACK)],
         );
     }
 }

@@ -1,13 +1,21 @@
 //! The layouts with a label and a value on each line: AMD's `Label: value`, the distributions'
 //! two columns, and their `--raw`.
 
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till1, take_until};
+use nom::character::complete::{char, space1, u32};
+use nom::combinator::{eof, rest, verify};
+use nom::sequence::{delimited, preceded};
+use nom::{IResult, Parser};
+
 use super::listing::PlatformList;
 use crate::grammar::builder::{DumpBuilder, Subject};
 use crate::grammar::label::{self, Constant, Heading, Label, Labelled};
+use crate::grammar::parsers::{accepts, any_tag, parse};
 use crate::grammar::value::{self, Address};
 use crate::grammar::{LineUse, Reader, notice, stray};
 use crate::record::catalog::{FieldSpec, Scope, Syntax};
-use crate::record::{DiagnosticCode, Dialect, Role, Tool, Value};
+use crate::record::{DiagnosticCode, Dialect, Role, Tool, Value, key};
 use crate::transcript::Line;
 
 pub const AMD_LABEL_WITHOUT_COLON: &str = "Single precision floating point capability";
@@ -86,7 +94,7 @@ impl Reader for ColumnReader {
             // The first releases end a device with `Error : atomics mismatch!` and the like.
             return stray::colon_field(text, builder.is_padded());
         }
-        let (label, value) = split_at_gap(strip_raw_tag(text).1)?;
+        let (label, value) = stray::column_field(strip_raw_tag(text).1)?;
         (stray::is_label_like(label) && builder.subject != Subject::Dump).then_some((label, value))
     }
 
@@ -167,7 +175,7 @@ impl ColumnReader {
         let (Some(spec), Some(dialect)) = (specs().next(), dialect_of(label)) else {
             return LineUse::Declined;
         };
-        let is_name = matches!(spec.name, "CL_PLATFORM_NAME" | "CL_DEVICE_NAME");
+        let is_name = spec.is_any(&[key::CL_PLATFORM_NAME, key::CL_DEVICE_NAME]);
         if is_name
             && (self.section == ColumnSection::NullPlatform
                 || is_filtered_trailer(builder, spec, value, line))
@@ -178,7 +186,7 @@ impl ColumnReader {
             matches!(self.section, ColumnSection::NullPlatform | ColumnSection::Loader);
         let may_begin_run = is_name
             || spec.scope == Scope::Platform
-            || spec.name == "CL_DEVICE_TYPE" && dialect == Dialect::Amd;
+            || spec.is(key::CL_DEVICE_TYPE) && dialect == Dialect::Amd;
         // After the last device, or none, a device's line is not this run's.
         let may_begin_run = may_begin_run || !matches!(builder.subject, Subject::Device(_));
         if spec.scope != Scope::Loader
@@ -190,16 +198,17 @@ impl ColumnReader {
         {
             return LineUse::NextRun;
         }
-        let follows_profile = self.last.is_some_and(|last| last.name == "CL_PLATFORM_PROFILE");
+        let follows_profile = self.last.is_some_and(|last| last.is(key::CL_PLATFORM_PROFILE));
         self.has_unique_line |= dialect == Dialect::Amd
-            && (follows_profile && spec.name == "CL_PLATFORM_VERSION"
+            && (follows_profile && spec.is(key::CL_PLATFORM_VERSION)
                 || builder.read_lines > 0
                     && (label.text == "Board name:"
                         || label.text == "Vendor ID:" && value.ends_with('h')
                         || label.text == "Max work items dimensions:"));
         self.names_platform_or_device |= is_name && label.text.contains(' ')
             || spec.scope == Scope::Platform
-            || matches!(spec.name, "CL_DEVICE_TYPE" | "CL_DEVICE_BOARD_NAME_AMD");
+            || spec.is(key::CL_DEVICE_TYPE)
+            || spec.is(key::CL_DEVICE_BOARD_NAME_AMD);
         if self.section == ColumnSection::ImageFormats {
             self.section = ColumnSection::Body;
         }
@@ -254,15 +263,13 @@ impl ColumnReader {
             (self.has_unique_line, self.dialect) = (true, self.dialect.or(Some(Dialect::Amd)));
             return LineUse::Taken(Role::Message);
         }
-        let is_loader_note =
-            ["NOTE:", "but it seems", "but some installed", "Programs using", "or behave unexpe"]
-                .iter()
-                .any(|start| text.starts_with(start));
-        let is_image_format =
-            text.starts_with("CL_") || text.contains("Read-") || text.contains("Write-");
         match (self.section, self.last) {
-            (ColumnSection::Loader, _) if is_loader_note => LineUse::Taken(Role::Trailer),
-            (ColumnSection::ImageFormats, _) if is_image_format => LineUse::Taken(Role::Trailer),
+            (ColumnSection::Loader, _) if accepts(loader_note, text) => {
+                LineUse::Taken(Role::Trailer)
+            }
+            (ColumnSection::ImageFormats, _) if accepts(image_format, text) => {
+                LineUse::Taken(Role::Trailer)
+            }
             (_, Some(last))
                 if last.syntax == Syntax::Versioned
                     && text.ends_with(')')
@@ -271,7 +278,7 @@ impl ColumnReader {
                 LineUse::Taken(append(builder, last, text, line))
             }
             (_, Some(last))
-                if !after_break && last.name.contains("QUEUE") && is_queue_family(text) =>
+                if !after_break && last.name.contains("QUEUE") && accepts(queue_family, text) =>
             {
                 LineUse::Taken(Role::Heading)
             }
@@ -304,18 +311,29 @@ fn dialect_of(label: &Label) -> Option<Dialect> {
     })
 }
 
-/// Takes off the `[NV/0]` that `--raw` puts before its lines.
+/// Takes off the `[NV/0]` that `--raw` puts before its lines, and says whether there was one.
 fn strip_raw_tag(text: &str) -> (bool, &str) {
-    let tagged = text
-        .strip_prefix('[')
-        .and_then(|rest| rest.split_once(']'))
-        .filter(|(tag, _)| tag.contains('/'));
-    tagged.map_or((false, text), |(_, rest)| (true, rest.trim_start()))
+    let platform_and_device = verify(take_until("]"), |inner: &str| inner.contains('/'));
+    let tagged = parse(preceded((char('['), platform_and_device, char(']')), rest), text);
+    tagged.map_or((false, text), |rest| (true, rest.trim_start()))
 }
 
-fn split_at_gap(text: &str) -> Option<(&str, &str)> {
-    let gap = text.find("  ").into_iter().chain(text.find('\t')).min()?;
-    Some((&text[..gap], text[gap..].trim_start()))
+/// A line of the note on version mismatches that ends clinfo's output.
+fn loader_note(input: &str) -> IResult<&str, &str> {
+    any_tag(&["NOTE:", "but it seems", "but some installed", "Programs using", "or behave unexpe"])(
+        input,
+    )
+}
+
+/// `CL_RGBA CL_FLOAT`, or a heading such as `Read-Only`, from `clinfo -v`.
+fn image_format(input: &str) -> IResult<&str, &str> {
+    alt((tag("CL_"), take_until("Read-"), take_until("Write-"))).parse(input)
+}
+
+/// `bcs (1)`: a further queue family of an Intel GPU.
+fn queue_family(input: &str) -> IResult<&str, u32> {
+    let name = take_till1(|c: char| c.is_whitespace() || c == '(');
+    delimited((name, space1, char('(')), u32, (char(')'), eof)).parse(input)
 }
 
 /// `Max work group size (FOO)   12` has a label of its own, though it begins with a known one.
@@ -326,29 +344,24 @@ fn extends_known_label(builder: &DumpBuilder, labelled: &Labelled, line: &Line) 
         && !labelled.is_padded
         && !is_call
         && builder.is_padded()
-        && (split_at_gap(labelled.value).is_some()
+        && (stray::column_field(labelled.value).is_some()
             || line.ends_text && !labelled.value.is_empty() && !labelled.value.contains('_'))
 }
 
-/// Where grep has taken the trailer's headings, only their deeper indent gives its names away.
+/// clinfo ends by repeating each name under `NULL platform behavior`. In `clinfo | grep Name` that
+/// heading is gone, and only a deeper indent tells the repeat from a further device.
 fn is_filtered_trailer(builder: &DumpBuilder, spec: &FieldSpec, name: &str, line: &Line) -> bool {
     const TRAILER_INDENT: usize = 4;
     let drafts = if spec.scope == Scope::Platform { &builder.platforms } else { &builder.devices };
     let is_filtered = builder
         .devices
         .last()
-        .is_some_and(|device| !device.has_printed("CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS"));
+        .is_some_and(|device| !device.has_printed(key::CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS));
     line.indent >= TRAILER_INDENT
         && is_filtered
         && drafts.iter().any(|draft| {
-            draft.indent == Some(line.indent - 2) && draft.fields.text(spec.name) == Some(name)
+            draft.indent == Some(line.indent - 2) && draft.fields.get_text(spec.name) == Some(name)
         })
-}
-
-/// A further queue family, such as `bcs (1)`.
-fn is_queue_family(text: &str) -> bool {
-    let count = text.split_once('(').and_then(|(_, count)| count.strip_suffix(')'));
-    text.split_whitespace().count() == 2 && count.is_some_and(|count| count.parse::<u32>().is_ok())
 }
 
 /// Adds to a list that is printed one item to a line.

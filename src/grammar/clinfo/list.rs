@@ -10,7 +10,7 @@ use super::core_fields;
 use crate::grammar::builder::{Draft, DumpBuilder};
 use crate::grammar::{LineUse, Reader};
 use crate::record::catalog::Syntax;
-use crate::record::{Dialect, Role, Tool};
+use crate::record::{Dialect, Role, Tool, key};
 use crate::transcript::Line;
 
 #[derive(Default)]
@@ -27,6 +27,7 @@ enum ListLine {
     Offline,
 }
 
+/// `Platform #0: rusticl` or `+-- Device #0: gfx90c`; with `--raw`, `0: rusticl` or `0.0: gfx90c`.
 fn entry(input: &str) -> IResult<&str, (ListLine, &str)> {
     let tree = take_while(|c| "+`-|'–— ".contains(c));
     let platform = (tag("Platform"), space1, char('#'), u32)
@@ -64,13 +65,13 @@ impl Reader for ListReader {
                 self.is_raw = is_raw;
                 builder.open_platform(line.number);
                 builder.current().device_count = Some(0);
-                "CL_PLATFORM_NAME"
+                key::CL_PLATFORM_NAME
             }
             ListLine::Device { is_raw, has_sibling } if known > 0 && is_raw == self.is_raw => {
                 self.awaits_device = has_sibling;
                 builder.platforms[known - 1].device_count.iter_mut().for_each(|count| *count += 1);
                 builder.open_device(Draft { platform: Some(known - 1), ..Draft::at(line.number) });
-                "CL_DEVICE_NAME"
+                key::CL_DEVICE_NAME
             }
             ListLine::Offline if known > 0 => {
                 self.awaits_device = false;
@@ -78,7 +79,7 @@ impl Reader for ListReader {
             }
             _ => return LineUse::Declined,
         };
-        LineUse::Taken(builder.record_as(property.into(), Syntax::Text, name, line))
+        LineUse::Taken(builder.record_as(property.name.into(), Syntax::Text, name, line))
     }
 
     fn is_genuine(&self, builder: &DumpBuilder) -> bool {

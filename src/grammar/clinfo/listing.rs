@@ -4,17 +4,25 @@
 use super::core_fields;
 use crate::grammar::builder::{Draft, DumpBuilder, Subject};
 use crate::record::catalog::{FieldSpec, Scope};
-use crate::record::{DiagnosticCode, Dialect};
+use crate::record::{DiagnosticCode, Dialect, Key, List, Lookup, key};
 
-const PLATFORM_NAME: &str = "CL_PLATFORM_NAME";
-const NAME: &str = "CL_DEVICE_NAME";
-const TYPE: &str = "CL_DEVICE_TYPE";
-const BOARD_NAME: &str = "CL_DEVICE_BOARD_NAME_AMD";
-const UNITS: &str = "CL_DEVICE_MAX_COMPUTE_UNITS";
-const EXTENSIONS: &str = "CL_DEVICE_EXTENSIONS";
+const PLATFORM_NAME: Key<String> = key::CL_PLATFORM_NAME;
+const NAME: Key<String> = key::CL_DEVICE_NAME;
+const TYPE: Key<List> = key::CL_DEVICE_TYPE;
+const BOARD_NAME: Key<String> = key::CL_DEVICE_BOARD_NAME_AMD;
+const UNITS: Key<u64> = key::CL_DEVICE_MAX_COMPUTE_UNITS;
+const EXTENSIONS: Key<List> = key::CL_DEVICE_EXTENSIONS;
+
 /// Printed once for each device, so that a second one belongs to the next.
-const ONCE_EACH: [&str; 7] =
-    [NAME, TYPE, BOARD_NAME, UNITS, EXTENSIONS, "CL_DEVICE_GLOBAL_MEM_SIZE", "CL_DRIVER_VERSION"];
+const ONCE_EACH: [&str; 7] = [
+    NAME.name,
+    TYPE.name,
+    BOARD_NAME.name,
+    UNITS.name,
+    EXTENSIONS.name,
+    key::CL_DEVICE_GLOBAL_MEM_SIZE.name,
+    key::CL_DRIVER_VERSION.name,
+];
 
 #[derive(Default)]
 pub struct PlatformList {
@@ -86,7 +94,7 @@ impl PlatformList {
                 // Only AMD's program prints anything of a platform before its name.
                 let is_late_name = spec.name == PLATFORM_NAME
                     && (dialect != Dialect::Amd
-                        || builder.current().has_printed("CL_PLATFORM_EXTENSIONS"));
+                        || builder.current().has_printed(key::CL_PLATFORM_EXTENSIONS));
                 if is_late_name
                     || !matches!(builder.subject, Subject::Platform(_))
                     || builder.current().printed.contains(spec)
@@ -101,7 +109,7 @@ impl PlatformList {
                 if self.is_past_hardware {
                     return false;
                 }
-                let opens = spec.name == if dialect == Dialect::Amd { TYPE } else { NAME };
+                let opens = if dialect == Dialect::Amd { spec.is(TYPE) } else { spec.is(NAME) };
                 let repeats =
                     builder.current().printed.contains(spec) && ONCE_EACH.contains(&spec.name);
                 if opens || repeats || builder.subject == Subject::Dump {
@@ -138,7 +146,8 @@ impl PlatformList {
         }
     }
 
-    /// A name at the end that no list follows is the start of one, and not another platform.
+    /// clinfo names each platform again above its devices. If the text ends just there, that name
+    /// is no further platform.
     fn drop_repeated_platforms(&mut self, builder: &mut DumpBuilder) {
         self.listed.resize(builder.platforms.len(), false);
         let mut new_index = Vec::new();
@@ -193,16 +202,14 @@ impl PlatformList {
             }
         }
         for device in &builder.devices {
-            let is_cut = |name| {
-                name == EXTENSIONS
-                    && device.fields.get(name).is_none()
+            let is_cut = |spec: &FieldSpec| {
+                spec.is(EXTENSIONS)
+                    && !device.fields.has(EXTENSIONS)
                     && builder.has_noted(DiagnosticCode::CutValue)
             };
-            if let Some(name) = [NAME, TYPE, UNITS, EXTENSIONS]
-                .into_iter()
-                .find(|name| !device.has_printed(name) || is_cut(*name))
-            {
-                gaps.push((device.line, format!("this device has no line for {name}")));
+            let mut core = [NAME.spec(), TYPE.spec(), UNITS.spec(), EXTENSIONS.spec()].into_iter();
+            if let Some(spec) = core.find(|spec| !device.printed.contains(spec) || is_cut(spec)) {
+                gaps.push((device.line, format!("this device has no line for {}", spec.name)));
             }
         }
         gaps
@@ -211,5 +218,5 @@ impl PlatformList {
 
 fn is_bare_name(platform: &Draft) -> bool {
     platform.has_printed(PLATFORM_NAME)
-        && platform.fields.iter().all(|field| field.name == PLATFORM_NAME)
+        && platform.fields.iter().all(|field| field.name() == PLATFORM_NAME)
 }

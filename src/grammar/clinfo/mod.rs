@@ -7,6 +7,5 @@ mod list;
 mod listing;
 
 pub use columns::{AMD_LABEL_WITHOUT_COLON, ColumnReader};
-pub use core_fields::derive as derive_core_fields;
 pub use json::JsonReader;
 pub use list::ListReader;

@@ -5,7 +5,9 @@ use crate::grammar::label::{Heading, Labelled};
 use crate::grammar::target;
 use crate::grammar::value::Address;
 use crate::record::catalog::{FieldSpec, Scope, Syntax};
-use crate::record::{DeviceKind, DiagnosticCode, Field, FieldName, Fields, Role, Value};
+use crate::record::{
+    DeviceKind, DiagnosticCode, Field, FieldName, Fields, List, Lookup, Role, Value, key,
+};
 use crate::transcript::Line;
 
 /// More pools or ISAs than any agent has. Further ones are not named, which keeps naming linear.
@@ -92,10 +94,8 @@ impl AgentReader {
             .filter(|word| !matches!(*word, "" | "FLAGS" | "GRAINED"));
         let mut name = words.collect::<Vec<_>>().join("_").to_ascii_lowercase();
         let fields = &mut builder.current().fields;
-        if fields.get_mut("pools").is_none() {
-            fields.push("pools", Value::List(Vec::new()), line.number);
-        }
-        if let Some(Value::List(pools)) = fields.get_mut("pools")
+        fields.offer(key::POOLS, List::default(), line.number);
+        if let Some(Value::List(pools)) = fields.get_mut(key::POOLS.name)
             && pools.len() < MOST_MEMBERS
         {
             let is_namesake = |pool: &&str| {
@@ -215,7 +215,7 @@ impl AgentReader {
         self.ensure_open(builder, line);
         let agent = builder.current();
         // A label that comes again, or a name that comes late, is the next agent's.
-        let is_late_name = spec.name == "name" && !agent.fields.0.is_empty();
+        let is_late_name = spec.is(key::NAME) && !agent.fields.0.is_empty();
         if agent.printed.contains(spec) || is_late_name {
             self.open(builder, Draft::at(line.number));
         }
@@ -239,17 +239,17 @@ impl AgentReader {
     }
 }
 
-/// A gap that begins in a CPU agent and ends in a GPU agent must not give the one the other's
-/// figures. All from the mark of elision on is dropped, or else from the first line of a GPU.
+/// When someone deletes from the middle of a CPU agent to the middle of a GPU agent, the CPU would
+/// get the GPU's figures. Its fields are dropped from the `...` on, or from the first GPU line.
 pub fn split_spliced_agents(builder: &mut DumpBuilder) {
-    let is_gpus = |field: &&Field| match field.name() {
-        "wavefront_size" => true,
-        "isa.name" => field.value.as_text().and_then(target::bare).is_some(),
-        "device_type" => field.value.as_text() == Some("GPU"),
-        _ => false,
+    let is_gpus = |field: &&Field| {
+        let (name, text) = (field.name(), field.value.as_text());
+        name == key::WAVEFRONT_SIZE
+            || name == key::ISA_NAME && text.and_then(target::bare).is_some()
+            || name == key::DEVICE_TYPE && text == Some("GPU")
     };
     let is_cpus = |field: &&Field| {
-        matches!(field.name(), "vendor_name" | "device_type")
+        (field.name() == key::VENDOR_NAME || field.name() == key::DEVICE_TYPE)
             && field.value.as_text() == Some("CPU")
     };
     let mut splices = Vec::new();
@@ -270,23 +270,23 @@ pub fn split_spliced_agents(builder: &mut DumpBuilder) {
 }
 
 pub fn derive_core_fields(fields: &mut Fields) {
-    let kind = fields.text("device_type").and_then(|printed| match printed {
+    let kind = fields.text(key::DEVICE_TYPE).and_then(|printed| match printed {
         "CPU" => Some(DeviceKind::Cpu),
         "GPU" => Some(DeviceKind::Gpu),
         "DSP" | "AIE" => Some(DeviceKind::Accelerator),
         _ => None,
     });
-    fields.derive("kind", "device_type", |_| kind.map(DeviceKind::as_str));
-    target::derive(fields, "name");
-    target::derive(fields, "isa.name");
+    fields.derive(key::KIND, key::DEVICE_TYPE, |_| kind.map(DeviceKind::as_str));
+    target::derive(fields, key::NAME);
+    target::derive(fields, key::ISA_NAME);
     // The CPU of a fused APU shows its GPU's id and address, and 0 means that there is none.
     if kind == Some(DeviceKind::Gpu)
-        || kind.is_none() && fields.get("isa").is_some()
+        || kind.is_none() && fields.has(key::ISA)
         || kind == Some(DeviceKind::Accelerator)
     {
         let nonzero = |value: &Value| value.as_int().filter(|&number| number != 0);
-        fields.derive("pci_device_id", "chip_id", nonzero);
-        fields.derive("pci_address", "bdfid", |bdfid| {
+        fields.derive(key::PCI_DEVICE_ID, key::CHIP_ID, nonzero);
+        fields.derive(key::PCI_ADDRESS, key::BDFID, |bdfid| {
             Some(Address::from_bdfid(nonzero(bdfid)?).to_string())
         });
     }
@@ -295,7 +295,7 @@ pub fn derive_core_fields(fields: &mut Fields) {
         field.name.starts_with("pool.global") && field.name.ends_with(".size_bytes")
     });
     let largest = global_pools.min_by_key(|field| std::cmp::Reverse(&field.value));
-    if let Some(pool) = largest.map(|field| field.name.clone()) {
-        fields.derive("memory_bytes", &pool, |size| Some(size.clone()));
+    if let Some((size, line)) = largest.and_then(|pool| Some((pool.value.as_int()?, pool.line))) {
+        fields.offer(key::MEMORY_BYTES, size, line);
     }
 }

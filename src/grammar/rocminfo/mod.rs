@@ -2,15 +2,30 @@
 
 mod agent;
 
+use nom::bytes::complete::take_while;
+use nom::character::complete::u64;
+use nom::combinator::{eof, recognize};
+use nom::sequence::delimited;
+use nom::{IResult, Parser};
+
 use super::builder::{Draft, DumpBuilder, Subject};
 use super::label::{self, Heading, Labelled};
 use super::notice::{self, Notice};
+use super::parsers::{accepts, parse};
 use super::{LineUse, Reader, stray, target};
 use crate::record::catalog::Scope;
-use crate::record::{DiagnosticCode, Dialect, Role, Tool};
+use crate::record::{DiagnosticCode, Dialect, Lookup, Role, Tool, key};
 use crate::transcript::Line;
-use agent::AgentReader;
-pub use agent::derive_core_fields;
+use agent::{AgentReader, derive_core_fields};
+
+/// No other program prints the labels of these.
+const UNIQUE_FIELDS: [&str; 5] = [
+    key::MARKETING_NAME.name,
+    key::COMPUTE_UNITS.name,
+    key::BDFID.name,
+    key::RUNTIME_EXT_VERSION.name,
+    key::SIGNAL_MAX_WAIT_TICKS.name,
+];
 
 #[derive(Default)]
 pub struct RocminfoReader {
@@ -55,12 +70,11 @@ impl Reader for RocminfoReader {
 
     fn is_genuine(&self, builder: &DumpBuilder) -> bool {
         let has_heading = self.has_header || self.agent_number.is_some();
-        let names_a_target =
-            || {
-                builder.devices.iter().take(3).any(|agent| {
-                    agent.fields.text("name").is_some_and(|name| name.starts_with("gfx"))
-                })
-            };
+        let names_a_target = || {
+            builder.devices.iter().take(3).any(|agent| {
+                agent.fields.text(key::NAME).is_some_and(|name| name.starts_with("gfx"))
+            })
+        };
         self.notices.iter().any(|notice| notice.code.is_some() || notice.is_about_module())
             || has_heading && builder.read_lines > 0
             || builder.read_lines > 1 && self.has_unique_line
@@ -76,9 +90,9 @@ impl Reader for RocminfoReader {
         // Output that was filtered by grep may name an agent by its marketing name alone.
         let is_filtered = self.agent_number.is_none();
         builder.drop_fragments(|agent| {
-            let is_named =
-                agent.has_printed("name") || is_filtered && agent.has_printed("marketing_name");
-            let is_target = || agent.fields.text("name").and_then(target::bare).is_some();
+            let is_named = agent.has_printed(key::NAME)
+                || is_filtered && agent.has_printed(key::MARKETING_NAME);
+            let is_target = || agent.fields.text(key::NAME).and_then(target::bare).is_some();
             agent.is_opened || is_named && (is_filtered || agent.fields.0.len() > 1 || is_target())
         });
         if !self.has_header {
@@ -88,15 +102,9 @@ impl Reader for RocminfoReader {
         for index in 0..builder.devices.len() {
             let agent = &mut builder.devices[index];
             derive_core_fields(&mut agent.fields);
-            let core_lines = [
-                ("name", "Name"),
-                ("device_type", "Device Type"),
-                ("compute_units", "Compute Unit"),
-            ];
-            let lacking = core_lines
-                .iter()
-                .find(|(field, _)| !agent.has_printed(field))
-                .map(|(_, label)| *label);
+            let core_lines = [key::NAME.spec(), key::DEVICE_TYPE.spec(), key::COMPUTE_UNITS.spec()];
+            let lacking = core_lines.into_iter().find(|spec| !agent.printed.contains(spec));
+            let lacking = lacking.and_then(|spec| spec.labels().next()?.strip_suffix(':'));
             let line = agent.line;
             if let Some(label) = lacking.or((!agent.is_opened).then_some("Agent N")) {
                 builder.note_missing(line, format!("this agent has no `{label}` line"));
@@ -146,11 +154,11 @@ impl RocminfoReader {
             notice::MODULE_VERSION => {
                 let version = tail.split_once(" is").map(|(version, _)| version.trim());
                 version.into_iter().for_each(|version| {
-                    fields.offer("kernel_module_version", version, line.number)
+                    fields.offer(key::KERNEL_MODULE_VERSION, version, line.number)
                 });
             }
-            notice::WSL => fields.offer("environment", "wsl", line.number),
-            notice::DTIF => fields.offer("environment", "dtif", line.number),
+            notice::WSL => fields.offer(key::ENVIRONMENT, "wsl", line.number),
+            notice::DTIF => fields.offer(key::ENVIRONMENT, "dtif", line.number),
             _ => {}
         }
         if let Some(code) = notice.code {
@@ -166,9 +174,9 @@ impl RocminfoReader {
         line: &Line,
         after_break: bool,
     ) -> LineUse {
-        let rest = labelled.value.trim_matches(['*', '=', ' ']);
+        let is_bare = accepts(heading_end, labelled.value);
         match labelled.label.heading {
-            Some(Heading::SystemAttributes) if rest.is_empty() => {
+            Some(Heading::SystemAttributes) if is_bare => {
                 let has_failed = self.notices.iter().any(|notice| {
                     notice.code == Some(DiagnosticCode::HsaCallFailed)
                         || after_break && notice.code.is_some()
@@ -179,9 +187,11 @@ impl RocminfoReader {
                 self.has_header = true;
             }
             Some(Heading::Agents)
-                if rest.is_empty() && builder.devices.iter().all(|agent| !agent.is_opened) => {}
+                if is_bare && builder.devices.iter().all(|agent| !agent.is_opened) => {}
             Some(Heading::Agent) => {
-                let Ok(printed) = rest.parse::<u64>() else { return LineUse::Declined };
+                let Some(printed) = parse(agent_number, labelled.value) else {
+                    return LineUse::Declined;
+                };
                 let next = self.agent_number.map_or(1, |last| last.saturating_add(1));
                 // A text that ends in `Agent 1` may have been cut from `Agent 12`.
                 let number = if line.unterminated { printed.max(next) } else { printed };
@@ -195,8 +205,7 @@ impl RocminfoReader {
                 self.agent.open(builder, Draft { is_opened: true, ..Draft::at(line.number) });
             }
             Some(Heading::Done)
-                if (rest.is_empty() || labelled.value.starts_with("***"))
-                    && self.has_body(builder) =>
+                if (is_bare || labelled.value.starts_with("***")) && self.has_body(builder) =>
             {
                 let is_cut = line.unterminated
                     && line.text.starts_with('*')
@@ -228,20 +237,14 @@ impl RocminfoReader {
         let Some(spec) = spec.filter(|_| !labelled.value.starts_with("CL_DEVICE_TYPE")) else {
             return LineUse::Declined;
         };
-        // Many programs print `Name:` or `Size:`. After other text, only the layout vouches for one.
+        // Many programs print `Name:` or `Size:`. After other text, it must be padded like the rest.
         let is_common = !labelled.label.text.contains(' ');
         let lacks_layout = !labelled.is_padded && (builder.is_padded() || !self.has_body(builder));
         if is_common && after_break && lacks_layout {
             return LineUse::Declined;
         }
-        self.has_unique_line |= matches!(
-            spec.name,
-            "marketing_name"
-                | "compute_units"
-                | "bdfid"
-                | "runtime_ext_version"
-                | "signal_max_wait_ticks"
-        ) || labelled.value.starts_with("amdgcn-");
+        self.has_unique_line |=
+            UNIQUE_FIELDS.contains(&spec.name) || labelled.value.starts_with("amdgcn-");
         let role = if spec.scope == Scope::System {
             if after_break && builder.dump.printed.contains(spec) {
                 return LineUse::NextRun;
@@ -255,4 +258,18 @@ impl RocminfoReader {
             LineUse::Taken(builder.count_line(role, labelled.is_padded))
         })
     }
+}
+
+/// What is left of a rule that was joined to a heading, as in `HSA Agents ==========`.
+fn rule_marks(input: &str) -> IResult<&str, &str> {
+    take_while(|c| "*= ".contains(c))(input)
+}
+
+fn heading_end(input: &str) -> IResult<&str, &str> {
+    recognize((rule_marks, eof)).parse(input)
+}
+
+/// The `2` of `Agent 2`, the line that opens a device.
+fn agent_number(input: &str) -> IResult<&str, u64> {
+    delimited(rule_marks, u64, heading_end).parse(input)
 }

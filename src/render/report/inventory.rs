@@ -2,44 +2,46 @@
 
 use crate::fleet::outline;
 use crate::machine::{self, Machine};
-use crate::record::DeviceKind;
+use crate::record::{DeviceKind, Lookup, key};
 use crate::render::{Block, Document};
 
 /// Equal devices are one row.
 pub fn inventory(machine: &Machine) -> Document {
     let cells = |device: machine::Component| {
         let figure = |field| outline::figure(device, field).unwrap_or_default();
-        let modes = ["xnack", "sramecc"].into_iter().filter_map(|mode| {
-            Some(format!("{mode} {}", if device.flag(mode)? { "on" } else { "off" }))
+        let modes = [key::XNACK, key::SRAMECC].into_iter().filter_map(|mode| {
+            Some(format!("{} {}", mode.name, if device.flag(mode)? { "on" } else { "off" }))
         });
-        let chip =
-            [device.text("chip").map(str::to_owned), outline::figure(device, "pci_device_id")]
-                .into_iter()
-                .flatten();
+        let chip = [
+            device.text(key::CHIP).map(str::to_owned),
+            outline::figure(device, key::PCI_DEVICE_ID),
+        ]
+        .into_iter()
+        .flatten();
         let details: Vec<_> = outline::isa(device).into_iter().chain(modes).chain(chip).collect();
-        let kind = if device.flag("apu") == Some(true) {
+        let kind = if device.flag(key::APU) == Some(true) {
             "gpu (APU)"
         } else {
             device.kind().map_or("", DeviceKind::as_str)
         };
         let seen_by = device
-            .words("seen_by")
-            .chain((device.flag("stale") == Some(true)).then_some("stale"))
+            .words(key::SEEN_BY)
+            .chain((device.flag(key::STALE) == Some(true)).then_some("stale"))
             .collect::<Vec<_>>()
             .join(", ");
         [
             kind.to_owned(),
             device.model().to_owned(),
             details.join(", "),
-            figure("compute_units"),
-            figure("memory_bytes"),
+            figure(key::COMPUTE_UNITS),
+            figure(key::MEMORY_BYTES),
             seen_by,
         ]
     };
     let row = |equal: Vec<machine::Component>| {
         let [kind, model, details, units, memory, seen_by] = cells(equal[0]);
         let addresses: Vec<_> =
-            equal.iter().filter_map(|device| device.text("pci_address")).collect();
+            equal.iter().filter_map(|device| device.text(key::PCI_ADDRESS)).collect();
         [
             format!("{} {kind}", equal.len()),
             model,

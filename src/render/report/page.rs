@@ -8,7 +8,7 @@ use super::fit::Budget;
 use crate::check::Severity;
 use crate::fleet::outline;
 use crate::machine::{self, Component, Machine};
-use crate::record::{DeviceKind, Status};
+use crate::record::{DeviceKind, Lookup, Status, key};
 use crate::render::Block;
 use crate::render::html::{self, escape};
 
@@ -103,7 +103,7 @@ fn charts(machines: &[Machine]) -> String {
             .collect()),
         chart("GPUs by ISA", |machine| machine
             .gpus()
-            .map(|gpu| gpu.target().or(gpu.text("architecture")).unwrap_or("unknown").to_owned())
+            .map(|gpu| gpu.target().or(gpu.text(key::ARCHITECTURE)).unwrap_or("unknown").to_owned())
             .collect()),
         chart("Hosts by software version", outline::software),
     )
@@ -137,13 +137,13 @@ fn device_table(machines: &[Machine], states: &[usize]) -> String {
         let devices = machine.devices().filter(|device| !device.is(DeviceKind::Cpu));
         let mut rows = Vec::new();
         for equal in machine::group_by(devices, |device: &Component| {
-            (std::sync::Arc::as_ptr(device.description), outline::figure(*device, "memory_bytes"))
+            (device.description.id(), outline::figure(*device, key::MEMORY_BYTES))
         }) {
-            let memory = outline::figure(equal[0], "memory_bytes");
+            let memory = outline::figure(equal[0], key::MEMORY_BYTES);
             let cells = (
                 equal[0].model(),
                 outline::isa(equal[0]),
-                equal[0].int("compute_units"),
+                equal[0].int(key::COMPUTE_UNITS),
                 memory,
                 outline::software(machine).join(", "),
             );
@@ -153,7 +153,7 @@ fn device_table(machines: &[Machine], states: &[usize]) -> String {
                     cells.1,
                     cells.2,
                     cells.3,
-                    equal[0].int("memory_bytes"),
+                    equal[0].int(key::MEMORY_BYTES),
                     cells.4
                 ]));
                 kind_cells.len() - 1

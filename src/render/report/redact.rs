@@ -13,7 +13,9 @@ use super::originals::{named_products, reduce_title};
 use super::secrets::{self, Kind, Wording};
 use crate::check::Evidence;
 use crate::grammar::decode_ascii_uuid;
-use crate::machine::{Configuration, Description, Machine, PlatformSummary, Run};
+use crate::machine::{
+    Configuration, ConfigurationId, Description, Machine, OwnValues, PlatformSummary, Run,
+};
 use crate::record::{DiagnosticCode, Role, Value, catalog};
 
 /// Even when it is off, it leaves of a title only the GPU that it names.
@@ -21,7 +23,7 @@ use crate::record::{DiagnosticCode, Role, Value, catalog};
 pub struct Redactor {
     is_on: bool,
     numbers: FxHashMap<Kind, FxHashMap<String, usize>>,
-    configurations: FxHashMap<*const Configuration, Arc<Configuration>>,
+    configurations: FxHashMap<ConfigurationId, Arc<Configuration>>,
 }
 
 impl Redactor {
@@ -157,17 +159,20 @@ impl Redactor {
             last_seen: machine.last_seen,
             tags: Default::default(),
             configuration: self.configuration(&machine.configuration),
-            own: machine
-                .own
-                .iter()
-                .map(|values| values.iter().map(|value| self.value(value, false)).collect())
-                .collect(),
+            own: OwnValues::new(
+                machine
+                    .own
+                    .all()
+                    .iter()
+                    .map(|values| values.iter().map(|value| self.value(value, false)).collect())
+                    .collect(),
+            ),
         };
         machines.iter().zip(hosts).map(redact).collect()
     }
 
     fn configuration(&mut self, configuration: &Arc<Configuration>) -> Arc<Configuration> {
-        if let Some(redacted) = self.configurations.get(&Arc::as_ptr(configuration)) {
+        if let Some(redacted) = self.configurations.get(&configuration.id()) {
             return redacted.clone();
         }
         let runs = configuration.runs.iter().map(|run| self.run(run)).collect();
@@ -175,14 +180,12 @@ impl Redactor {
             let shared = component.shared.iter().map(|(name, value)| {
                 (name.clone(), self.value(value, name.starts_with(catalog::RAW)))
             });
-            let redacted = Description { shared: shared.collect(), own: component.own.clone() };
-            if redacted == **component { component.clone() } else { Arc::new(redacted) }
+            let redacted = Description::new(shared.collect(), component.own.clone());
+            if redacted.id() == component.id() { component.clone() } else { Arc::new(redacted) }
         };
-        let redacted = Arc::new(Configuration {
-            components: configuration.components.iter().map(&mut describe).collect(),
-            runs,
-        });
-        self.configurations.entry(Arc::as_ptr(configuration)).or_insert(redacted).clone()
+        let components = configuration.components.iter().map(&mut describe).collect();
+        let redacted = Arc::new(Configuration::new(components, runs));
+        self.configurations.entry(configuration.id()).or_insert(redacted).clone()
     }
 
     fn run(&mut self, run: &Run) -> Run {

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use super::UNKNOWN;
 use crate::fleet::compare::{Cell, Comparison, HOST, HeldValue, Row};
 use crate::machine;
-use crate::record::{Value, units};
+use crate::record::{Value, key, units};
 use crate::render::{Block, Document, View};
 
 /// A group has as many UUIDs as cards.
@@ -14,11 +14,11 @@ const MOST_VALUES: usize = 8;
 
 /// The fields that say who the sides are, with their labels.
 const OPENING: [(&str, &str); 5] = [
-    ("cpu_model", "CPU"),
-    ("ram_bytes", "RAM"),
+    (key::CPU_MODEL.name, "CPU"),
+    (key::RAM_BYTES.name, "RAM"),
     ("gpus", "GPUs"),
-    ("seen_by", "seen by"),
-    ("status", "status"),
+    (key::SEEN_BY.name, "seen by"),
+    (key::STATUS.name, key::STATUS.name),
 ];
 
 pub struct ComparisonView<'a>(pub &'a Comparison<'a>);

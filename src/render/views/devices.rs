@@ -5,22 +5,23 @@ use serde_json::{Value as Json, json};
 use super::{cell, counted_hosts};
 use crate::fleet::outline;
 use crate::machine::{self, Component, Machine, TITLE};
+use crate::record::{Lookup, key};
 use crate::render::{Block, Document, View};
 
 pub const KEYS: [&str; 13] = [
-    "host",
-    "kind",
-    "vendor",
-    "model",
-    "isa",
-    "native_isa",
-    "apu",
-    "compute_units",
-    "memory_bytes",
-    "pci_address",
-    "seen_by",
-    "stale",
-    "inexact",
+    key::HOST.name,
+    key::KIND.name,
+    key::VENDOR.name,
+    key::MODEL.name,
+    key::ISA.name,
+    key::NATIVE_ISA.name,
+    key::APU.name,
+    key::COMPUTE_UNITS.name,
+    key::MEMORY_BYTES.name,
+    key::PCI_ADDRESS.name,
+    key::SEEN_BY.name,
+    key::STALE.name,
+    key::INEXACT.name,
 ];
 
 pub struct DeviceList<'a> {
@@ -43,7 +44,7 @@ pub fn object<'a>(
 impl View for DeviceList<'_> {
     fn document(&self) -> Document {
         let table = |columns: &[(String, String)]| {
-            let others = || columns.iter().filter(|(_, field)| field != "host");
+            let others = || columns.iter().filter(|(_, field)| field != key::HOST.name);
             let cells = |machine: &Machine, device: Component| {
                 others()
                     .map(|(_, field)| cell(field, machine.field(Some(device), field).as_deref()))
@@ -58,9 +59,7 @@ impl View for DeviceList<'_> {
     }
 
     fn hosts(&self) -> impl Iterator<Item = &str> {
-        self.devices
-            .chunk_by(|a, b| std::ptr::eq(a.0, b.0))
-            .map(|of_host| of_host[0].0.host.as_str())
+        self.devices.chunk_by(|a, b| a.0.host == b.0.host).map(|of_host| of_host[0].0.host.as_str())
     }
 
     fn objects(&self) -> impl Iterator<Item = Json> {
@@ -83,19 +82,19 @@ impl View for DeviceList<'_> {
 fn device_table(devices: &[(&Machine, Component)]) -> Block {
     let cells = |_: &Machine, device: Component| {
         let mut seen_by: Vec<_> = device
-            .words("seen_by")
+            .words(key::SEEN_BY)
             .map(|tool| if tool == TITLE { "title only" } else { tool })
             .collect();
-        seen_by.extend((device.flag("stale") == Some(true)).then_some("stale"));
+        seen_by.extend((device.flag(key::STALE) == Some(true)).then_some(key::STALE.name));
         let figure = |field| outline::figure(device, field).unwrap_or_default();
         let isa = outline::isa(device)
-            .or_else(|| device.text("chip").map(str::to_owned))
+            .or_else(|| device.text(key::CHIP).map(str::to_owned))
             .unwrap_or_default();
         vec![
             device.model().to_owned(),
             isa,
-            figure("compute_units"),
-            figure("memory_bytes"),
+            figure(key::COMPUTE_UNITS),
+            figure(key::MEMORY_BYTES),
             seen_by.join(", "),
         ]
     };

@@ -26,7 +26,7 @@ pub fn verdict_line(verdicts: &[Arc<Verdict>]) -> String {
     let folded = check::fold_findings(verdicts);
     let of_severity = |equal: &[check::Folded<Finding>]| {
         let ids = machine::group_by(equal.iter().map(|folded| folded.item.id), |id| *id);
-        let ids: Vec<_> = ids.iter().map(|equal| equal[0]).collect();
+        let ids: Vec<_> = ids.iter().map(|equal| equal[0].as_str()).collect();
         format!(
             "{} ({})",
             units::counted(equal.len(), equal[0].item.severity.as_str()),

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use super::{UNKNOWN, counted_hosts, devices};
 use crate::fleet::{field_order, outline};
 use crate::machine::{self, Component, Machine};
-use crate::record::{DeviceKind, Value, units};
+use crate::record::{DeviceKind, Lookup, Value, key, units};
 use crate::render::{Block, Document, View};
 
 const HOST_KEYS: [&str; 5] = ["host", "title", "status", "gpu_count", "last_seen"];
@@ -28,7 +28,10 @@ impl View for HostTable<'_> {
                 machine.tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
             [
                 machine.status().to_string(),
-                machine.system().int("gpu_count").map_or("?".to_owned(), |count| count.to_string()),
+                machine
+                    .system()
+                    .int(key::GPU_COUNT)
+                    .map_or("?".to_owned(), |count| count.to_string()),
                 machine.failure().map_or_else(
                     || models.iter().map(|equal| equal[0]).collect::<Vec<_>>().join(", "),
                     str::to_owned,
@@ -79,8 +82,8 @@ fn sorted_fields(component: Component<'_>) -> Vec<(&str, &Value)> {
     // A pool's or an ISA's fields stay together, where the first of their kind would stand.
     fields.sort_by_key(|(field, _)| {
         let (first, group) = match field.rsplit_once('.') {
-            Some((group, _)) if group.starts_with("pool.") => ("pool.*.size_bytes", group),
-            Some((group, _)) if group.starts_with("isa") => ("isa.name", group),
+            Some((group, _)) if group.starts_with("pool.") => (key::POOL_SIZE_BYTES.name, group),
+            Some((group, _)) if group.starts_with("isa") => (key::ISA_NAME.name, group),
             _ => (*field, ""),
         };
         (field_order(first), group, field_order(field))
@@ -146,11 +149,11 @@ impl View for MachineList<'_> {
 /// The CPU, RAM, devices and software.
 pub fn hardware_facts(machine: &Machine, ram: Option<String>) -> Vec<(&'static str, String)> {
     let system = machine.system();
-    let counts = [("cpu_threads", "thread"), ("numa_nodes", "NUMA node")]
+    let counts = [(key::CPU_THREADS, "thread"), (key::NUMA_NODES, "NUMA node")]
         .into_iter()
         .filter_map(|(field, noun)| Some(units::counted(system.int(field)?, noun)));
     let cpu = system
-        .text("cpu_model")
+        .text(key::CPU_MODEL)
         .map(|model| [model.to_owned()].into_iter().chain(counts).collect::<Vec<_>>().join(", "));
     let software =
         Some(outline::software(machine).join(", ")).filter(|software| !software.is_empty());
@@ -169,9 +172,9 @@ fn machine_blocks(machine: &Machine) -> Document {
     let mut facts: Vec<_> = machine.title.iter().map(|title| ("Title", title.clone())).collect();
     facts.extend([("Status", status), ("Last seen", machine.last_seen.to_string())]);
     facts.extend(machine.tags.iter().map(|(key, value)| ("Tag", format!("{key}={value}"))));
-    facts.extend(hardware_facts(machine, outline::figure(machine.system(), "ram_bytes")));
+    facts.extend(hardware_facts(machine, outline::figure(machine.system(), key::RAM_BYTES)));
     let mut blocks = vec![Block::Title(machine.host.clone()), Block::Facts(facts)];
-    for alike in machine::group_by(machine.components(), |component| component.description) {
+    for alike in machine::group_by(machine.components(), |component| component.description.id()) {
         let kind = alike[0].kind().map_or("device", DeviceKind::as_str).to_uppercase();
         blocks.push(Block::Heading(match alike.len() {
             _ if alike[0].position == 0 => "System".to_owned(),
@@ -181,7 +184,7 @@ fn machine_blocks(machine: &Machine) -> Document {
         let row = |(field, _): (&str, _)| {
             let mut values: Vec<_> = alike
                 .iter()
-                .map(|component| outline::figure(*component, field).unwrap_or_default())
+                .map(|component| outline::figure_by_name(*component, field).unwrap_or_default())
                 .collect();
             values.truncate(if values.iter().all(|value| *value == values[0]) {
                 1

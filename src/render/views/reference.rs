@@ -52,7 +52,7 @@ impl View for RuleList<'_> {
         let page = |rule: &Rule| {
             let sources: Vec<_> =
                 rule.sources.iter().map(|source| ("Source", (*source).to_owned())).collect();
-            [Block::Heading(rule.id.to_owned()), Block::Prose(format!("{}.", rule.summary))]
+            [Block::Heading(rule.id.to_string()), Block::Prose(format!("{}.", rule.summary))]
                 .into_iter()
                 .chain(rule.explanation.split("\n\n").map(|text| Block::Prose(text.to_owned())))
                 .chain((!sources.is_empty()).then_some(Block::Facts(sources)))

@@ -8,18 +8,18 @@ use crate::fleet::count::Count;
 use crate::fleet::outline;
 use crate::fleet::summary::{self, Summary};
 use crate::machine::{self, Machine};
-use crate::record::{Status, Value, hostlist, units};
+use crate::record::{Lookup, Status, Value, hostlist, key, units};
 use crate::render::{Block, Document, View};
 
 const SUMMARY_FIELDS: [&str; 8] = [
-    "cpu_model",
-    "cpu_threads",
-    "numa_nodes",
-    "ram_bytes",
-    "gpu_count",
-    "runtime_version",
-    "kernel_module_version",
-    "platforms",
+    key::CPU_MODEL.name,
+    key::CPU_THREADS.name,
+    key::NUMA_NODES.name,
+    key::RAM_BYTES.name,
+    key::GPU_COUNT.name,
+    key::RUNTIME_VERSION.name,
+    key::KERNEL_MODULE_VERSION.name,
+    key::PLATFORMS.name,
 ];
 
 fn names<'a>(machines: &[&'a Machine]) -> Vec<&'a str> {
@@ -29,7 +29,8 @@ fn names<'a>(machines: &[&'a Machine]) -> Vec<&'a str> {
 impl summary::HostGroup<'_> {
     /// `1.5 TiB`, or `503.1 GiB to 503.7 GiB`.
     fn ram(&self) -> Option<String> {
-        let sizes = || self.machines.iter().filter_map(|machine| machine.system().int("ram_bytes"));
+        let sizes =
+            || self.machines.iter().filter_map(|machine| machine.system().int(key::RAM_BYTES));
         let (least, most) = (units::size(sizes().min()?), units::size(sizes().max()?));
         Some(if least == most { least } else { format!("{least} to {most}") })
     }
@@ -75,7 +76,7 @@ impl Summary<'_> {
             let first = block.machines[0];
             [
                 counted_hosts(names(&block.machines)),
-                first.system().text("cpu_model").unwrap_or_default().to_owned(),
+                first.system().text(key::CPU_MODEL).unwrap_or_default().to_owned(),
                 block.ram().unwrap_or_default(),
                 outline::devices(first).unwrap_or_default(),
                 outline::software(first).join(", "),
@@ -123,10 +124,16 @@ impl View for Summary<'_> {
             let first = block.machines[0];
             let mut fields: serde_json::Map<_, _> = SUMMARY_FIELDS
                 .iter()
-                .map(|field| ((*field).to_owned(), json!(first.system().get(field))))
+                .map(|field| ((*field).to_owned(), json!(first.system().by_name(field))))
                 .collect();
-            for field in ["model", "isa", "compute_units", "memory_bytes", "driver_version"] {
-                let mut values = first.gpus().map(|gpu| gpu.get(field));
+            for field in [
+                key::MODEL.name,
+                key::ISA.name,
+                key::COMPUTE_UNITS.name,
+                key::MEMORY_BYTES.name,
+                key::DRIVER_VERSION.name,
+            ] {
+                let mut values = first.gpus().map(|gpu| gpu.by_name(field));
                 let value = values
                     .next()
                     .flatten()

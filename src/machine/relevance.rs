@@ -59,7 +59,7 @@ pub fn relevant(dumps: &[&DumpSummary]) -> Vec<usize> {
         newest(&|dump| dump.title.is_some()),
         newest(&|dump| dump.gpu_count > 0),
     ];
-    for tool in [Tool::Rocminfo, Tool::Clinfo, Tool::HipBanner].map(Some) {
+    for tool in Tool::all().map(Some) {
         let whole = newest(&|dump| dump.tool == tool && is_whole(dump.status, dump.dialect));
         let since_whole = (whole.map_or(0, |place| place + 1)..dumps.len()).rev();
         let flawed = since_whole

@@ -1,0 +1,38 @@
+//! Turns each row of `data/fields.tsv` into a typed constant, for `record::key`.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::{env, fs};
+
+const TABLE: &str = "data/fields.tsv";
+
+fn main() {
+    println!("cargo::rerun-if-changed={TABLE}");
+    let table = fs::read_to_string(TABLE).expect("the table of fields is readable");
+    let rows = table.lines().filter(|line| !line.starts_with('#') && !line.is_empty()).skip(1);
+    let (mut code, mut types) = (String::new(), Vec::new());
+    for (index, row) in rows.enumerate() {
+        let [name, _scope, syntax, ..] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{TABLE}: `{row}` has fewer than three columns");
+        };
+        // `firmware.sdma` gives FIRMWARE_SDMA, and `pool.*.size_bytes` gives POOL_SIZE_BYTES.
+        let constant = name.replace(".*", "").replace('.', "_").to_uppercase();
+        let rust_type = rust_type(syntax);
+        writeln!(code, "pub const {constant}: Key<{rust_type}> = Key::new({index}, {name:?});")
+            .expect("a string takes any text");
+        types.push(rust_type);
+    }
+    code += &format!("#[cfg(test)] const RUST_TYPES: &[&str] = &{types:?};");
+    let folder = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
+    fs::write(Path::new(&folder).join("keys.rs"), code).expect("cargo's folder is writable");
+}
+
+/// A test in `record::key` holds this to `Syntax::value_type`.
+fn rust_type(syntax: &str) -> &'static str {
+    match syntax.split(':').next().unwrap_or_default() {
+        "bool" => "bool",
+        "int" | "kib" | "l1" | "megahertz" => "u64",
+        "flags" | "words" | "names" | "ints" | "versioned" => "List",
+        _ => "String",
+    }
+}

@@ -1,0 +1,84 @@
+//! What machines that are alike have in common, and the ids by which they are known to be alike.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use super::{Component, Run};
+use crate::record::{FieldName, Status, Value};
+
+/// Everything about a machine but its own values, such as UUIDs and exact memory sizes.
+#[derive(Debug)]
+pub struct Configuration {
+    id: ConfigurationId,
+    /// The host itself, then each device.
+    pub components: Vec<Arc<Description>>,
+    pub runs: Vec<Run>,
+}
+
+/// The fields of a host or device.
+#[derive(Debug)]
+pub struct Description {
+    id: DescriptionId,
+    pub shared: Vec<(FieldName, Value)>,
+    /// The fields whose values each machine holds for itself.
+    pub own: Vec<FieldName>,
+}
+
+/// A hash of the content, so equal configurations have one id wherever they were built.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ConfigurationId(ContentHash);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DescriptionId(ContentHash);
+
+type ContentHash = [u8; blake3::OUT_LEN];
+
+impl Configuration {
+    pub fn new(components: Vec<Arc<Description>>, runs: Vec<Run>) -> Self {
+        let descriptions: Vec<_> = components.iter().map(|description| description.id).collect();
+        Self { id: ConfigurationId(content_hash((descriptions, &runs))), components, runs }
+    }
+
+    pub fn id(&self) -> ConfigurationId {
+        self.id
+    }
+
+    /// The devices, without the values that are each machine's own.
+    pub fn devices(&self) -> impl Iterator<Item = Component<'_>> {
+        let devices = self.components.iter().enumerate().skip(1);
+        devices.map(|(position, description)| Component { position, description, own: None })
+    }
+
+    pub fn status(&self) -> Status {
+        self.runs.iter().map(|run| run.status).max().unwrap_or(Status::Failed)
+    }
+}
+
+impl Description {
+    pub fn new(shared: Vec<(FieldName, Value)>, own: Vec<FieldName>) -> Self {
+        Self { id: DescriptionId(content_hash((&shared, &own))), shared, own }
+    }
+
+    pub fn id(&self) -> DescriptionId {
+        self.id
+    }
+}
+
+/// Too wide to collide, unlike the 64 bits of a standard hasher. It is never stored.
+fn content_hash(content: impl Hash) -> ContentHash {
+    struct Bytes(Vec<u8>);
+
+    impl Hasher for Bytes {
+        fn write(&mut self, bytes: &[u8]) {
+            self.0.extend_from_slice(bytes);
+        }
+
+        fn finish(&self) -> u64 {
+            self.0.len() as u64
+        }
+    }
+
+    let mut bytes = Bytes(Vec::new());
+    content.hash(&mut bytes);
+    blake3::hash(&bytes.0).into()
+}

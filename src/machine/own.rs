@@ -1,0 +1,42 @@
+//! The values that a machine does not share with machines of the same configuration.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use crate::record::Value;
+
+/// For each component, the values of its description's `own` fields.
+#[derive(Debug, Default)]
+pub struct OwnValues {
+    values: Vec<Vec<Value>>,
+    was_read: AtomicBool,
+}
+
+impl OwnValues {
+    pub fn new(values: Vec<Vec<Value>>) -> Self {
+        Self { values, was_read: AtomicBool::new(false) }
+    }
+
+    pub fn all(&self) -> &[Vec<Value>] {
+        self.was_read.store(true, Relaxed);
+        &self.values
+    }
+
+    /// Those of the component at `position`.
+    pub fn of(&self, position: usize) -> &[Value] {
+        self.all().get(position).map_or(&[], Vec::as_slice)
+    }
+
+    /// Runs `work`, and says whether it read any of these values. If it did not, its result
+    /// holds for every machine of the configuration.
+    pub fn are_read_by(&self, work: impl FnOnce()) -> bool {
+        self.was_read.store(false, Relaxed);
+        work();
+        self.was_read.load(Relaxed)
+    }
+}
+
+impl Clone for OwnValues {
+    fn clone(&self) -> Self {
+        Self::new(self.values.clone())
+    }
+}
