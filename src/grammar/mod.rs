@@ -16,6 +16,7 @@ mod label;
 mod margin;
 mod mend;
 mod notice;
+mod observation;
 mod parsers;
 
 mod rocminfo;
@@ -26,6 +27,7 @@ mod stray;
 mod target;
 mod value;
 
+pub use observation::observe;
 pub use value::decode_ascii_uuid;
 
 use crate::record::{Dialect, Dump, LimitExceeded, Role, Tool};

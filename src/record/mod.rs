@@ -8,6 +8,7 @@ mod fields;
 pub mod hostlist;
 pub mod key;
 pub mod limits;
+mod observation;
 mod tool;
 pub mod tsv;
 pub mod units;
@@ -19,6 +20,7 @@ pub use dump::{Device, DeviceKind, Dialect, Dump, DumpLine, Platform, Role, Stat
 pub use fields::{Field, FieldName, Fields};
 pub use key::{Key, Lookup};
 pub use limits::LimitExceeded;
+pub use observation::{Basis, Observation, ObservationKind};
 pub(crate) use tool::Sees;
 pub use tool::{Tool, Vendor};
 pub(crate) use value::List;
