@@ -1,19 +1,19 @@
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::args::Output;
 use super::session::{Exit, Session};
-use crate::hardware::Version;
+use crate::hardware::{Version, amd};
 use crate::render::views::SupportList;
 
-/// Say in which ROCm releases a gfx target is supported, with sources
+/// Say in which ROCm releases a GPU or gfx target is supported, with sources
 #[derive(clap::Args)]
 #[command(after_help = "For the machines that you have, use `gpudb check --rocm RELEASE`.
 
 Examples:
-  gpudb support gfx906
+  gpudb support 'RX 7800 XT'
   gpudb support gfx90c --rocm 6.2")]
 pub struct SupportArgs {
-    /// Such as gfx90c
+    /// A target, product or code name, such as gfx90c, MI300X or 'Navi 32'
     target: String,
 
     /// Only this release
@@ -26,8 +26,17 @@ pub struct SupportArgs {
 
 impl SupportArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let target = self.target.to_lowercase();
-        session.show(&SupportList { target: &target, release: self.rocm }, self.output.format)?;
+        let asked = self.target.as_str();
+        let target = match amd::targets_named(asked)[..] {
+            [] => asked.to_lowercase(),
+            [only] => only.to_owned(),
+            ref several => bail!(
+                "{asked} was sold as {}; name the target that rocminfo prints",
+                several.join(" and as ")
+            ),
+        };
+        let list = SupportList { asked, target: &target, release: self.rocm };
+        session.show(&list, self.output.format)?;
         Ok(Exit::Done)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use super::words;
 use crate::record::tsv;
 
 #[derive(Debug)]
@@ -9,6 +10,8 @@ pub struct AmdChip {
     id: u64,
     pub target: &'static str,
     pub code_name: &'static str,
+    /// With its other names, as in `Navi 21 (Sienna Cichlid)`.
+    code_names: &'static str,
     pub is_apu: bool,
     other_targets: &'static str,
     /// Where the id names one product.
@@ -36,6 +39,7 @@ static CHIPS: LazyLock<Vec<AmdChip>> = LazyLock::new(|| {
             .expect("amd-chips.tsv has hexadecimal ids"),
         target,
         code_name: code_name.split_once(" (").map_or(code_name, |(first, _)| first),
+        code_names: code_name,
         is_apu: kind == "apu",
         other_targets,
         product: tsv::known(product),
@@ -76,11 +80,8 @@ pub fn target(name: &str) -> Option<&'static Target> {
 }
 
 /// The target and code name in an OpenCL device name: all of a legacy driver's, or one part of
-/// Mesa's `PRODUCT (radeonsi, navi22, LLVM 21.1.5)`.
+/// Mesa's `PRODUCT (radeonsi, navi22, LLVM 21.1.5)`. The code name is spelled as for a chip id.
 pub fn by_code_name(name: &str) -> Option<(&'static Target, &'static str)> {
-    let letters = |name: &str| {
-        name.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_ascii_lowercase()
-    };
     let parts: Vec<_> = name
         .split(['(', ')', ','])
         .map(|part| letters(part.trim_start_matches("AMD ").trim_start_matches("ATI ")))
@@ -88,8 +89,45 @@ pub fn by_code_name(name: &str) -> Option<(&'static Target, &'static str)> {
     TARGETS.iter().filter(|target| target.alias_of.is_none()).find_map(|target| {
         let code_name = tsv::items(target.code_names, ',')
             .find(|code_name| parts.contains(&letters(code_name)))?;
-        Some((target, code_name))
+        Some((target, usual_spelling(code_name)))
     })
+}
+
+/// `Navi 22` for both `Navi22` and `Navy Flounder`.
+fn usual_spelling(code_name: &'static str) -> &'static str {
+    let wanted = letters(code_name);
+    let is_named =
+        |chip: &&AmdChip| chip.code_names.split(['(', '/']).any(|name| letters(name) == wanted);
+    CHIPS.iter().find(is_named).map_or(code_name, |chip| chip.code_name)
+}
+
+/// The targets that a person may mean by a name: `gfx1101`, `gfx90a:xnack-`, `RX 7800 XT`,
+/// `7800xt`, `MI300X` or `Navi 32`. There are several if the name was sold on several chips.
+pub fn targets_named(name: &str) -> Vec<&'static str> {
+    let is_same = |known: &str| product_letters(known) == product_letters(name);
+    let mut targets: Vec<_> = tsv::rows(include_str!("../../data/amd-products.tsv"))
+        .filter(|[_, products]| tsv::items(products, ',').any(is_same))
+        .map(|[target, _]| target)
+        .collect();
+    let before_features = name.split(':').next().unwrap_or(name);
+    let found = target(&letters(before_features)).or_else(|| Some(by_code_name(name)?.0));
+    targets.extend(found.and_then(|target| target.name));
+    targets.dedup();
+    targets
+}
+
+/// `7800xt` for `AMD Radeon RX 7800 XT 16GB`: what is left without the words that people omit.
+fn product_letters(name: &str) -> String {
+    const BRANDS: [&str; 8] =
+        ["amd", "radeon", "instinct", "tm", "graphics", "series", "ai", "pro"];
+    let is_size = |word: &str| word.strip_suffix("gb").is_some_and(|n| n.parse::<u8>().is_ok());
+    let essential = |word: &String| !BRANDS.contains(&word.as_str()) && !is_size(word);
+    let joined: String = words(name).into_iter().filter(essential).collect();
+    joined.trim_start_matches("rx").to_owned()
+}
+
+fn letters(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_ascii_lowercase()
 }
 
 /// A target's major version: 9 for gfx90c, 10 for gfx1030.

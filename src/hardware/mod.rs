@@ -91,7 +91,7 @@ mod tests {
         };
         assert_eq!(architecture("NVIDIA Quadro K4200"), Some("Kepler"));
         assert_eq!(architecture("Quadro K2200"), Some("Maxwell"));
-        assert_eq!(nvidia::chip("Quadro K420").unwrap().name, "GK107");
+        assert_eq!(nvidia::chip("Quadro K420").unwrap().name, Some("GK107"));
         assert_eq!(architecture("Quadro K42"), None);
     }
 
@@ -108,6 +108,7 @@ mod tests {
     fn a_missing_row_is_unknown_and_not_unsupported() {
         assert_eq!(rocm::support("gfx942", version("6.4")), Some(Support::Supported));
         assert_eq!(rocm::support("gfx90c", version("6.1")), Some(Support::Unlisted));
-        assert_eq!(rocm::support("gfx906", version("6.3")), None);
+        assert_eq!(rocm::support("gfx906", version("6.3")), Some(Support::Deprecated));
+        assert_eq!(rocm::support("gfx1151", version("7.0")), None);
     }
 }

@@ -5,13 +5,17 @@ use crate::record::tsv;
 
 #[derive(Debug)]
 pub struct NvidiaChip {
-    pub name: &'static str,
+    /// `None` for a product that was sold on several chips, such as the RTX 3060.
+    pub name: Option<&'static str>,
     pub capability: &'static str,
 }
 
 #[derive(Debug)]
 pub struct Generation {
     pub architecture: &'static str,
+    /// Whether it is the GPU of a Tegra or Jetson, and so no card.
+    pub is_module: bool,
+    pub first_cuda: Option<Version>,
     /// `None` while the newest toolkit still supports it.
     pub last_cuda: Option<Version>,
     pub last_driver: Option<&'static str>,
@@ -44,16 +48,21 @@ pub fn chip(product: &str) -> Option<NvidiaChip> {
                 && has_words(&model[1..], &product)
                 && mark.starts_with(char::is_alphabetic)
     };
-    tsv::rows(include_str!("../../data/nvidia-chips.tsv"))
-        .find(|[_, _, models]| tsv::items(models, ',').any(is_product))
-        .map(|[name, capability, _]| NvidiaChip { name, capability })
+    let mut rows = tsv::rows(include_str!("../../data/nvidia-chips.tsv"))
+        .filter(|[_, _, models]| tsv::items(models, ',').any(is_product));
+    let [name, capability, _] = rows.next()?;
+    let others: Vec<_> = rows.map(|[_, capability, _]| capability).collect();
+    let chip = NvidiaChip { name: others.is_empty().then_some(name), capability };
+    others.iter().all(|other| *other == capability).then_some(chip)
 }
 
 pub fn generation(capability: &str) -> Option<Generation> {
     tsv::rows(include_str!("../../data/nvidia-generations.tsv"))
-        .find(|[known, _, _, _]| *known == capability)
-        .map(|[_, architecture, last_cuda, last_driver]| Generation {
+        .find(|[known, _, _, _, _, _]| *known == capability)
+        .map(|[_, architecture, kind, first_cuda, last_cuda, last_driver]| Generation {
             architecture,
+            is_module: kind == "module",
+            first_cuda: first_cuda.parse().ok(),
             last_cuda: last_cuda.parse().ok(),
             last_driver: tsv::known(last_driver),
         })

@@ -47,16 +47,19 @@ pub struct SupportRow {
     pub releases: RangeInclusive<Version>,
     pub support: Support,
     pub source: &'static str,
+    /// `inferred` or `second-hand`, unless the source was read and says so.
+    pub basis: Option<&'static str>,
 }
 
 const SUPPORT_TABLE: &str = include_str!("../../data/rocm-support.tsv");
 
 static SUPPORT_ROWS: LazyLock<Vec<SupportRow>> = LazyLock::new(|| {
-    let row = |[target, releases, status, source]: [&'static str; 4]| {
+    let row = |[target, releases, status, source, basis]: [&'static str; 5]| {
         let (first, last) = releases.split_once('-').unwrap_or((releases, releases));
         let support =
             Support::from_spelling(status).expect("rocm-support.tsv holds known statuses");
-        SupportRow { target, releases: version(first)..=version(last), support, source }
+        let releases = version(first)..=version(last);
+        SupportRow { target, releases, support, source, basis: tsv::known(basis) }
     };
     tsv::rows(SUPPORT_TABLE).map(row).collect()
 });
@@ -78,6 +81,15 @@ pub fn support(target: &str, release: Version) -> Option<Support> {
     support_rows(target)
         .find(|row| is_known && row.releases.contains(&release))
         .map(|row| row.support)
+}
+
+/// A release as advice names it: `6.4`, or `6.4 (second-hand)` if the target's row is uncertain.
+pub fn with_basis(target: &str, release: Version) -> String {
+    let row = support_rows(target).find(|row| row.releases.contains(&release));
+    match row.and_then(|row| row.basis) {
+        Some(basis) => format!("{release} ({basis})"),
+        None => release.to_string(),
+    }
 }
 
 /// The releases in which a target was usable, in order.
@@ -158,8 +170,9 @@ pub struct Override {
 }
 
 impl Override {
+    /// Whether it is worth trying with a release that lacks the target.
     pub fn may_help(&self) -> bool {
-        matches!(self.verdict, "works" | "mixed" | "risky")
+        self.verdict != "fails"
     }
 }
 

@@ -17,6 +17,9 @@ const VENDORS: [(Vendor, u64, &[&str]); 9] = [
     (Vendor::Imagination, 0x1010, &["imagination", "powervr"]),
 ];
 
+/// What PoCL puts before a CPU's name.
+const POCL_CPU_DRIVERS: [&str; 3] = ["pthread-", "cpu-", "basic-"];
+
 pub fn vendor_named(name: &str) -> Option<Vendor> {
     let words = name.split(|c: char| !c.is_ascii_alphanumeric());
     words
@@ -48,7 +51,7 @@ pub fn identify(device: &Device, tool: Tool, platform: Option<&Platform>) -> Ide
             || by_code_name.is_some()
             || name.contains("DRM ")
             || platform_vendor == Some(Vendor::Nvidia);
-        let is_cpu = ["pthread-", "cpu-", "basic-"].iter().any(|driver| name.starts_with(driver))
+        let is_cpu = POCL_CPU_DRIVERS.iter().any(|driver| name.starts_with(driver))
             || [" CPU", " Processor", "Ryzen", "EPYC", "Xeon"]
                 .iter()
                 .any(|word| name.contains(word));
@@ -77,16 +80,18 @@ pub fn identify(device: &Device, tool: Tool, platform: Option<&Platform>) -> Ide
             .only_vendor()
             .filter(|_| kind == Some(DeviceKind::Gpu))),
     };
-    let chip = device.pci_device_id.filter(|_| vendor == Some(Vendor::Amd)).and_then(amd::chip);
+    let product = product(&device.fields);
+    let chip_id = device.pci_device_id.or_else(|| bare_chip_id(product?));
+    let chip = chip_id.filter(|_| vendor == Some(Vendor::Amd)).and_then(amd::chip);
     let native = chip.map(|chip| chip.target).or_else(|| by_code_name?.0.name);
     Identity {
         kind,
         vendor,
         uuid: device.uuid.clone(),
         address: device.pci_address.clone(),
-        chip_id: device.pci_device_id,
+        chip_id,
         targets: device.isa.as_deref().into_iter().chain(native).map(str::to_owned).collect(),
-        product: product(&device.fields).map(str::to_owned),
+        product: product.map(str::to_owned),
     }
 }
 
@@ -99,19 +104,25 @@ fn product(fields: &Fields) -> Option<&str> {
         Some((product, details)) if details.contains("DRM ") || details.contains("LLVM") => product,
         _ => name,
     };
-    Some(
-        ["pthread-", "cpu-", "basic-"]
-            .iter()
-            .find_map(|driver| name.strip_prefix(driver))
-            .unwrap_or(name),
-    )
+    let after_driver = POCL_CPU_DRIVERS.iter().find_map(|driver| name.strip_prefix(driver));
+    Some(after_driver.map_or(name, without_llvm_cpu))
+}
+
+/// `AMD EPYC` for `skylake-avx512-AMD EPYC`. A name such as `cortex-a55` is all that there is.
+fn without_llvm_cpu(name: &str) -> &str {
+    let is_llvm_name = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(c);
+    let Some(end) = name.find(|c| !is_llvm_name(c)) else { return name };
+    name[..end].rfind('-').map_or(name, |dash| &name[dash + 1..])
+}
+
+/// The id in `Device 687f`, which is how a board that pci.ids lacks is named.
+fn bare_chip_id(name: &str) -> Option<u64> {
+    u16::from_str_radix(name.strip_prefix("Device ")?, 16).ok().map(u64::from)
 }
 
 /// Whether libdrm had no name for the board, or gave an APU's GPU the name of its CPU.
 pub fn is_generic_name(name: &str) -> bool {
-    let is_bare_id =
-        name.strip_prefix("Device ").is_some_and(|id| u16::from_str_radix(id, 16).is_ok());
-    is_bare_id
+    bare_chip_id(name).is_some()
         || hardware::words(name)
             .iter()
             .all(|word| matches!(word.as_str(), "amd" | "radeon" | "tm" | "graphics"))
@@ -219,7 +230,8 @@ fn describe_nvidia_gpu(derived: &mut Derived, identity: &Identity, printed: &Fie
         });
     derived.set(
         key::CHIP,
-        chip.filter(|chip| Some(chip.capability) == capability.as_deref()).map(|chip| chip.name),
+        chip.filter(|chip| Some(chip.capability) == capability.as_deref())
+            .and_then(|chip| chip.name),
     );
     derived.set(
         key::ARCHITECTURE,

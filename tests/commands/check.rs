@@ -77,7 +77,7 @@ fn a_named_release_says_what_an_upgrade_would_strand() {
     };
     assert_eq!(hosts_with("target-dropped", ["--rocm", "7.2"]), ["polaris-clover", "vega-2018"]);
     assert_eq!(hosts_with("nvidia-legacy", ["--cuda", "12"]), ["cad-k4200", "quadro-k4200"]);
-    assert_eq!(hosts_with("nvidia-legacy", ["--cuda", "10.2"]), [""; 0]);
+    assert_eq!(hosts_with("nvidia-legacy", ["--cuda", "10.2"]), ["h200"]);
 }
 
 #[test]

@@ -3,7 +3,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod advice;
 mod check;
+mod chips;
 mod compare;
 mod escaping;
 mod gate;
@@ -57,4 +59,13 @@ fn cut_before<'a>(text: &'a str, mark: &str) -> &'a str {
 /// Some members of an object, for one assertion.
 fn pick(object: &serde_json::Value, keys: &[&str]) -> serde_json::Value {
     keys.iter().map(|key| object.get(key).unwrap_or_else(|| panic!("no {key}")).clone()).collect()
+}
+
+/// clinfo's output for a platform with one device, which has no double precision.
+fn one_device(platform: &str, name: &str, kind: &str) -> String {
+    format!(
+        "Number of platforms   1\n  Platform Name   {platform}\n\n  Platform Name   {platform}\n\
+         Number of devices   1\n  Device Name   {name}\n  Device Type   {kind}\n  \
+         Max compute units   8\n  Device Extensions   cl_khr_gl_event\n"
+    )
 }

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::hardware::amd;
 
 pub const RULE: Rule = Rule {
     id: RuleId::CloverNoImages,
@@ -24,10 +25,25 @@ fn check(context: &mut Context) {
             context.report(
                 Warning,
                 format!("{} is offered only by Clover, which has no image support", gpu.model()),
-                "Install ROCm's OpenCL, or enable Mesa's newer driver with \
-                 `RUSTICL_ENABLE=radeonsi`.",
+                replacement_for_clover(gpu),
                 [field(gpu, key::NAME), field(gpu, key::CL_DEVICE_IMAGE_SUPPORT)],
             );
         }
+    }
+}
+
+/// The drivers that can serve the GPU instead. ROCm's OpenCL has left out everything before gfx9.
+pub(super) fn replacement_for_clover(gpu: Component) -> String {
+    let is_terascale = gpu.text(key::ARCHITECTURE).is_some_and(|name| name.starts_with("Tera"));
+    let driver = match gpu.vendor() {
+        Some(Vendor::Nvidia) => "nouveau",
+        _ if is_terascale => "r600",
+        _ => "radeonsi",
+    };
+    let rusticl =
+        format!("Install rusticl, Mesa's newer driver, and set `RUSTICL_ENABLE={driver}`.");
+    match gpu.target().and_then(amd::major) {
+        Some(9..) => format!("{rusticl} Or install ROCm's OpenCL."),
+        _ => rusticl,
     }
 }

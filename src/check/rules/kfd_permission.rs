@@ -22,20 +22,34 @@ fn check(context: &mut Context) {
         .complaint(KfdOpenFailed)
         .map_or(group_complaint.is_some(), |message| message.contains("Permission denied"));
     if is_denied && context.has_no_gpu_agent() {
-        let group = if group_complaint.is_some_and(|message| message.contains("\"video\"")) {
-            "video"
-        } else {
-            "render"
+        let messages = [group_complaint, context.complaint(GroupLookupFailed)];
+        let join = match messages.into_iter().flatten().find_map(group_named) {
+            Some(group) => format!(
+                "Join the group that owns it, as with `sudo usermod -aG {group} $USER`, and log \
+                 in again."
+            ),
+            None => "`ls -l /dev/kfd` shows the group that owns it, usually render or video. Join \
+                that group if you have not, and log in again."
+                .to_owned(),
         };
         context.report(
             Error,
             "this account is not allowed to open /dev/kfd",
             format!(
-                "Join the group that owns it, as with `sudo usermod -aG {group} $USER`, and \
-                log in again. The nodes under /dev/dri must be accessible too. In a container, add \
-                the host's numeric group id."
+                "{join} The nodes under /dev/dri must be accessible too. In a container, add the \
+                 host's numeric group id."
             ),
-            [Clue::Complaint(KfdOpenFailed), Clue::Complaint(NotInGroup)],
+            [KfdOpenFailed, NotInGroup, GroupLookupFailed].map(Clue::Complaint),
         );
     }
+}
+
+/// The group in `ann is not member of "video" group` or `... to check for video group membership`.
+/// It goes into a command, so a name that a shell would act on is not taken.
+fn group_named(message: &str) -> Option<&str> {
+    let (_, rest) = message.split_once("member of ").or(message.split_once("check for "))?;
+    let group = rest.split_once(" group")?.0.trim_matches('"');
+    let is_plain = group.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+        && group.chars().all(|c| c.is_ascii_alphanumeric() || "_-.@".contains(c));
+    is_plain.then_some(group)
 }

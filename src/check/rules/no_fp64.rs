@@ -25,7 +25,8 @@ fn check(context: &mut Context) {
             .flat_map(|(_, list)| list.words())
             .any(|extension| matches!(extension, "cl_khr_fp64" | "cl_amd_fp64"))
         {
-            let advice = if device.vendor() == Some(Vendor::Intel) {
+            // The variables are those of Intel's own runtime. Apple's and Mesa's ignore them.
+            let advice = if device.words(key::OPENCL_PLATFORMS).any(is_intels_gpu_runtime) {
                 "Choose another device for such kernels. Intel's emulation, \
                  `OverrideDefaultFP64Settings=1 IGC_EnableDPEmulation=1`, is experimental and can \
                  hang an integrated GPU."
@@ -40,4 +41,9 @@ fn check(context: &mut Context) {
             );
         }
     }
+}
+
+/// `Intel(R) OpenCL Graphics`, formerly `Intel(R) OpenCL HD Graphics`.
+fn is_intels_gpu_runtime(platform: &str) -> bool {
+    platform.starts_with("Intel(R) OpenCL") && platform.ends_with("Graphics")
 }

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use super::run_failed::{INSTALL_THE_LIBRARY, missing_library};
 
 pub const RULE: Rule = Rule {
     id: RuleId::NoOpenclPlatform,
@@ -17,11 +18,21 @@ pub const RULE: Rule = Rule {
 
 fn check(context: &mut Context) {
     if context.complaint(NoPlatform).is_some() {
+        let (message, advice) = match context.machine.run(Tool::Clinfo).and_then(missing_library) {
+            Some(library) => (
+                format!("no OpenCL platform could be loaded, since {library} was not found"),
+                INSTALL_THE_LIBRARY,
+            ),
+            None => (
+                "no OpenCL platform is installed, or none could be loaded".to_owned(),
+                "Install the OpenCL runtime of the GPU's vendor. On Linux, check that the files in \
+                 /etc/OpenCL/vendors name libraries that exist, and any `OCL_ICD_VENDORS` setting.",
+            ),
+        };
         context.report(
             if context.gpus_of(Tool::Rocminfo).next().is_some() { Warning } else { Error },
-            "no OpenCL platform is installed, or none could be loaded",
-            "Install the OpenCL runtime of the GPU's vendor. Check that the files in \
-             /etc/OpenCL/vendors name libraries that exist, and any `OCL_ICD_VENDORS` setting.",
+            message,
+            advice,
             [Clue::Complaint(NoPlatform), Clue::Complaint(LibraryMissing)],
         );
     }

@@ -1,3 +1,4 @@
+use super::clover_no_images::replacement_for_clover;
 use super::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -20,11 +21,16 @@ fn check(context: &mut Context) {
         let gpus = context.gpus_of(Tool::Clinfo);
         let has_alternative = gpus.clone().next().is_some()
             && gpus.clone().all(|gpu| gpu.words(key::OPENCL_PLATFORMS).count() > 1);
+        let mut advice = "Read the build log in the output.".to_owned();
+        let is_on_clover =
+            |gpu: &Component| gpu.words(key::OPENCL_PLATFORMS).any(|name| name == "Clover");
+        if let Some(gpu) = gpus.clone().find(is_on_clover) {
+            advice += &format!(" If it is Clover's, leave Clover. {}", replacement_for_clover(gpu));
+        }
         context.report(
             if has_alternative { Note } else { Warning },
             "an OpenCL device failed to build clinfo's test kernel",
-            "Read the build log in the output. If the platform is Clover, move to ROCm's OpenCL or \
-             to rusticl.",
+            advice,
             [Clue::Complaint(BuildFailed)],
         );
     }

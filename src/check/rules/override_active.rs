@@ -7,13 +7,13 @@ pub const RULE: Rule = Rule {
     summary: "HSA_OVERRIDE_GFX_VERSION hides the real target",
     explanation: "The chip id belongs to another target than the one printed. An override is set, \
         often forgotten in a shell profile or forced by a launcher. A wrong value can hang the \
-        GPU, and newer runtimes refuse one of another major version.\n\n\
+        GPU, and runtimes built since mid-2026 refuse one of another major version.\n\n\
         It is a warning if the real target is supported or of another major version, and else a \
         note, since an override within one family is usually deliberate. A chip id that gpudb's \
         table lacks cannot be judged.",
     sources: &[
         "https://github.com/ROCm/legacy-rocm-build/issues/5696",
-        "https://github.com/ROCm/rocm-systems/pull/3461",
+        "https://github.com/ROCm/rocm-systems/pull/5686",
     ],
     caused_by: &[],
     check,

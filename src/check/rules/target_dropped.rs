@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::hardware::rocm;
 
 pub const RULE: Rule = Rule {
     id: RuleId::TargetDropped,
@@ -25,7 +26,8 @@ fn check(context: &mut Context) {
         let Some(target) = gpu.target() else { continue };
         let message = match context.dropped_after(target) {
             Some(last) => format!(
-                "{target} was last on AMD's list in ROCm {last}, and is not in {}",
+                "{target} was last on AMD's list in ROCm {}, and is not in {}",
+                rocm::with_basis(target, last),
                 context.releases()
             ),
             None if target == "gfx803" && has_empty_platform => {

@@ -60,7 +60,8 @@ fn advice(target: &str) -> String {
     let mut advice =
         match rocm::usable_in(target).find(|(_, support)| *support == Support::Supported) {
             Some((release, _)) => format!(
-                "Prefer a build made for {target}, which ROCm first supported in {release}."
+                "Prefer a build made for {target}, which ROCm first supported in {}.",
+                rocm::with_basis(target, release)
             ),
             None => format!("Prefer a build made for {target}, such as your distribution's."),
         };

@@ -73,6 +73,8 @@ impl View for RuleList<'_> {
 
 /// What AMD's documents say of a target, in every release or in one.
 pub struct SupportList<'a> {
+    /// The user's name for it, which may be a product's.
+    pub asked: &'a str,
     pub target: &'a str,
     pub release: Option<Version>,
 }
@@ -83,18 +85,29 @@ impl View for SupportList<'_> {
             let [first, last, status, source] =
                 ["first", "last", "status", "source"].map(|key| plain(&row[key]));
             let releases = if first == last { first } else { format!("{first} to {last}") };
-            format!("ROCm {releases}: {status}, by {source}")
+            let basis = row["basis"].as_str().map(|basis| format!(" ({basis})"));
+            format!("ROCm {releases}: {status}{}, by {source}", basis.unwrap_or_default())
         };
         let rows: Vec<_> = self.objects().map(row).collect();
         let scope = self.release.map(|release| format!(" in ROCm {release}")).unwrap_or_default();
-        let heading = format!("{}{scope}, as checked on {}", self.target, rocm::checked_on());
+        let is_by_product = !self.asked.to_lowercase().starts_with(self.target);
+        let subject = match is_by_product {
+            true => format!("{} ({})", self.asked, self.target),
+            false => self.target.to_owned(),
+        };
+        let heading = format!("{subject}{scope}, as checked on {}", rocm::checked_on());
+        let caveat = (is_by_product && !rows.is_empty()).then(|| {
+            let text = "This is the target's status. AMD lists products, and may have added \
+                this one later or not at all.";
+            Block::Text(text.to_owned())
+        });
         let support_rows = if rows.is_empty() {
             Block::Text("gpudb's table does not know.".to_owned())
         } else {
             Block::Lines(rows)
         };
         let tried = rocm::best_override(self.target).map(|tried| Block::Prose(tried.to_string()));
-        [Block::Heading(heading), support_rows].into_iter().chain(tried).collect()
+        [Block::Heading(heading), support_rows].into_iter().chain(caveat).chain(tried).collect()
     }
 
     fn objects(&self) -> impl Iterator<Item = Json> {
@@ -110,11 +123,12 @@ impl View for SupportList<'_> {
                 "last": self.release.unwrap_or(*row.releases.end()).to_string(),
                 "status": row.support,
                 "source": row.source.split(' ').next_back(),
+                "basis": row.basis,
             })
         })
     }
 
     fn columns(&self) -> Vec<&str> {
-        vec!["target", "first", "last", "status", "source"]
+        vec!["target", "first", "last", "status", "source", "basis"]
     }
 }
