@@ -132,11 +132,7 @@ impl DumpBuilder {
     }
 
     pub fn note(&mut self, code: DiagnosticCode, line: u32, message: impl Into<String>) {
-        /// A message quotes its line, which can be megabytes long.
-        const LONGEST: usize = 1000;
-        let mut message = message.into();
-        message.truncate(message.floor_char_boundary(LONGEST));
-        self.diagnostics.push(Diagnostic { code, line, message });
+        self.diagnostics.push(diagnostic(code, line, message.into()));
         if !self.has_noted(code) {
             self.noted.push(code);
         }
@@ -185,6 +181,11 @@ impl DumpBuilder {
         // AMD's program prints a label before it asks for the value.
         if printed.starts_with("ERROR: cl") {
             self.note(DiagnosticCode::OpenclCallFailed, line.number, printed);
+            return (None, Role::Message);
+        }
+        // The shell reports a crash where the cursor stands, which may be after a label.
+        if printed.ends_with("(core dumped)") || printed == "Segmentation fault" {
+            self.note(DiagnosticCode::Crashed, line.number, printed);
             return (None, Role::Message);
         }
         if let Some(kept) = elision::strip_from_value(printed) {
@@ -281,6 +282,7 @@ impl DumpBuilder {
             first_line: self.dump.line,
             last_line: self.last_line,
             lines: Vec::new(),
+            command: None,
         }
     }
 
@@ -298,6 +300,13 @@ impl DumpBuilder {
             Status::Complete
         }
     }
+}
+
+pub fn diagnostic(code: DiagnosticCode, line: u32, mut message: String) -> Diagnostic {
+    /// A message quotes its line, which can be megabytes long.
+    const LONGEST: usize = 1000;
+    message.truncate(message.floor_char_boundary(LONGEST));
+    Diagnostic { code, line, message }
 }
 
 /// What clinfo prints in place of a value: `<printDeviceInfo:0: get CL_DEVICE_NAME : error -30>`.

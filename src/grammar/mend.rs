@@ -7,7 +7,7 @@ use super::joined::{cuts, is_list_entry, starts_like_value};
 use super::label::{self, Labelled};
 use super::margin::{self, Margin};
 use super::stray::{self, Stray};
-use super::{banner, notice, value};
+use super::{banner, crash, notice, value};
 use crate::record::LimitExceeded;
 use crate::transcript::{Line, TERMINAL_WIDTH};
 
@@ -55,7 +55,7 @@ impl<'a> Mender<'a> {
             held.line.text.to_mut().extend([glue, &line.text]);
             (held.line.width, held.line.padding) = (line.width, line.padding);
             (held.line.ends_text, held.line.unterminated) = (line.ends_text, line.unterminated);
-            held.last_number = line.number;
+            (held.last_number, held.line.is_interrupted) = (line.number, line.is_interrupted);
             return Ok(());
         }
         self.flush(emit)?;
@@ -153,6 +153,7 @@ fn begins_a_line(text: &str) -> bool {
         || text.starts_with(['*', '['])
         || is_list_entry(text)
         || notice::recognise(text).is_some()
+        || crash::victim(text).is_some()
         || banner::is_line(text)
 }
 
@@ -168,7 +169,9 @@ fn split_joined<'a>(mended: Mended<'a>, emit: &mut impl FnMut(Mended<'a>) -> Emi
         let text = line.text[start..end].trim_matches([' ', '\t', '=', '*']);
         let ends_text = line.ends_text && end == line.text.len();
         let unterminated = line.unterminated && ends_text;
-        let piece = Line { text: Cow::Owned(text.to_owned()), ends_text, unterminated, ..line };
+        let is_interrupted = line.is_interrupted && end == line.text.len();
+        let text = Cow::Owned(text.to_owned());
+        let piece = Line { text, ends_text, unterminated, is_interrupted, ..line };
         emit(Mended { line: piece, last_number })?;
     }
     Ok(())

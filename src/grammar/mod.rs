@@ -10,6 +10,8 @@
 mod banner;
 mod builder;
 mod clinfo;
+mod command;
+mod crash;
 mod elision;
 mod joined;
 mod label;
@@ -25,6 +27,7 @@ mod scanner;
 mod shell;
 mod stray;
 mod target;
+mod terminal;
 mod value;
 
 pub use observation::observe;

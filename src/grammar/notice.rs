@@ -49,6 +49,7 @@ const ROCMINFO: &[(&str, Lead, Option<DiagnosticCode>)] = &[
     ("Failed to find pwd entry for user", Lead::Nothing, Some(GroupLookupFailed)),
     ("Failed to get user group list", Lead::Nothing, Some(GroupLookupFailed)),
     ("ROCm initialization failed", Lead::Nothing, Some(HsaCallFailed)),
+    ("hsa_init Failed", Lead::Nothing, Some(HsaCallFailed)),
     ("hsa api call failure at", Lead::Nothing, Some(HsaCallFailed)),
     ("Call returned HSA_STATUS", Lead::Nothing, Some(HsaCallFailed)),
     ("Call returned 0x", Lead::Nothing, Some(HsaCallFailed)),
@@ -84,8 +85,6 @@ const INCIDENTAL: &[(&str, DiagnosticCode)] = &[
     ("() failed (-", BuildFailed),
     (" : error -", OpenclCallFailed),
     ("Memory access fault by GPU", Crashed),
-    ("Segmentation fault", Crashed),
-    ("(core dumped)", Crashed),
 ];
 
 static NOTICES: LazyLock<(Vec<Notice>, AhoCorasick)> = LazyLock::new(|| {

@@ -7,8 +7,10 @@ use super::joined::{self, continues_a_run};
 use super::mend::Mended;
 use super::run::{OpenRun, Pending, PendingKind};
 use super::stray::{self, Stray};
+use super::terminal::Terminal;
 use super::{
-    LineUse, ReadOptions, Reader, banner::BannerReader, notice, rocminfo::RocminfoReader, shell,
+    LineUse, ReadOptions, Reader, banner::BannerReader, crash, notice, rocminfo::RocminfoReader,
+    shell,
 };
 use crate::record::{DiagnosticCode, Dump, DumpLine, LimitExceeded, Role, Tool};
 use crate::transcript::Line;
@@ -30,6 +32,7 @@ pub struct Scanner {
     dumps: Vec<Dump>,
     /// What to give as the reason if the text turns out to hold no dump.
     failure: Option<(DiagnosticCode, DumpLine)>,
+    terminal: Terminal,
     stray_count: usize,
     last_line: u32,
     /// From a last line such as `Output: ROCk module is loaded`, what may be a dump's first line.
@@ -46,6 +49,7 @@ impl Scanner {
             title: None,
             dumps: Vec::new(),
             failure: None,
+            terminal: Terminal::default(),
             stray_count: 0,
             last_line: 0,
             glued: None,
@@ -54,9 +58,16 @@ impl Scanner {
     }
 
     pub fn feed(&mut self, mended: Mended) -> Result<(), LimitExceeded> {
-        if mended.line.text.is_empty() {
-            return Ok(());
+        if !mended.line.text.is_empty() {
+            self.read(&mended)?;
         }
+        if mended.line.is_interrupted {
+            self.terminal.interrupt(&mended.line);
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, mended: &Mended) -> Result<(), LimitExceeded> {
         self.last_line = self.last_line.max(mended.line.number);
         if let Some(first) = self.glued.take()
             && continues_a_run(&mended.line.text)
@@ -65,8 +76,9 @@ impl Scanner {
         }
         let Some((index, role)) = self.offer(&mended.line).or_else(|| self.open(&mended.line))
         else {
-            self.set_aside(&mended);
-            self.glued = joined::glued_first_line(&mended);
+            self.terminal.stray(dump_line(mended, Role::Foreign));
+            self.set_aside(mended);
+            self.glued = joined::glued_first_line(mended);
             return Ok(());
         };
         let run = &mut self.runs[index];
@@ -79,10 +91,11 @@ impl Scanner {
             run.adopt(&mut self.pending, self.options);
         }
         if self.options.keep_lines {
-            run.lines.push(dump_line(&mended, role));
+            run.lines.push(dump_line(mended, role));
         }
         (run.builder.last_line, run.intruders) = (mended.last_number, 0);
         let has_ended = run.reader.has_ended();
+        self.terminal.output(mended.last_number, has_ended);
         if self.runs.len() > 1 || has_ended {
             self.settle(index, has_ended);
         }
@@ -161,6 +174,7 @@ impl Scanner {
             self.close_all();
             self.title = Some(dump_line(mended, Role::Title));
         } else if let Some((tool, code)) = shell::unstarted_tool(text) {
+            self.terminal.output(mended.last_number, true);
             self.add_failure(Some(tool), code, dump_line(mended, Role::Message));
         } else if let Some(code) = shell::lost_host(text) {
             // ssh's own words say more than the exit code or outcome that the collector adds.
@@ -172,9 +186,9 @@ impl Scanner {
             }
         } else if let Some((kind, role)) = self.pending_kind(mended) {
             if matches!(kind, PendingKind::Foreign | PendingKind::Notice(_))
-                && self.failure.is_none()
+                && self.dumps.is_empty()
             {
-                self.failure = Some((DiagnosticCode::NoDump, dump_line(mended, Role::Message)));
+                self.consider_as_reason(mended, matches!(kind, PendingKind::Notice(_)));
             }
             if self.pending.len() >= MOST_STRAYS {
                 self.close_all();
@@ -182,6 +196,21 @@ impl Scanner {
             }
             self.pending.push(Pending { line: dump_line(mended, role), kind });
         }
+    }
+
+    /// Keeps the line if it is the best reason so far why the text might hold no dump.
+    fn consider_as_reason(&mut self, mended: &Mended, is_notice: bool) {
+        let (text, known) = (&*mended.line.text, self.failure.as_ref().map(|(code, _)| *code));
+        let code = match known {
+            None | Some(DiagnosticCode::NoDump)
+                if crash::victim(text) == Some(crash::Victim::Unnamed) =>
+            {
+                DiagnosticCode::Crashed
+            }
+            None if is_notice || shell::may_explain_silence(text) => DiagnosticCode::NoDump,
+            _ => return,
+        };
+        self.failure = Some((code, dump_line(mended, Role::Message)));
     }
 
     fn pending_kind(&mut self, mended: &Mended) -> Option<(PendingKind, Role)> {
@@ -254,13 +283,16 @@ impl Scanner {
         if let Some(limit) = self.refusal {
             return Err(limit);
         }
+        self.dumps.sort_by_key(|dump| dump.first_line);
+        std::mem::take(&mut self.terminal).annotate(&mut self.dumps, self.options);
         let is_answer = self.options.expects_dump || self.stray_count <= LONGEST_ANSWER;
         let silence = || {
             let line = DumpLine {
                 number: 1,
                 last_number: 1,
                 indent: 0,
-                text: "no output".into(),
+                text: if self.stray_count == 0 { "no output" } else { "no dump in its output" }
+                    .into(),
                 role: Role::Message,
             };
             (DiagnosticCode::NoDump, line)

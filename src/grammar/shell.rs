@@ -5,6 +5,7 @@ use nom::bytes::complete::{tag, take_until};
 use nom::combinator::value;
 use nom::{IResult, Parser};
 
+use super::command;
 use super::parsers::{any_tag, parse};
 use crate::record::DiagnosticCode::{self, CommandNotFound, LibraryMissing, TimedOut, Unreachable};
 use crate::record::Tool;
@@ -77,4 +78,39 @@ fn no_connection(input: &str) -> IResult<&str, &str> {
 /// `ann@n05: Permission denied (publickey).`
 fn refused_login(input: &str) -> IResult<&str, &str> {
     take_until("Permission denied (publickey")(input)
+}
+
+/// Whether the line can be why a host printed no dump. What `date` or `uptime` prints cannot, nor
+/// can another program's error, such as `cat: /etc/motd: No such file or directory`.
+pub fn may_explain_silence(text: &str) -> bool {
+    const COMPLAINTS: [&str; 14] = [
+        "error",
+        "denied",
+        "fail",
+        "cannot",
+        "can't",
+        "could not",
+        "unable",
+        "not ",
+        "no such",
+        "expired",
+        "refused",
+        "required",
+        "closed by",
+        "timed out",
+    ];
+    let lower = text.to_lowercase();
+    let is_involved = |program: &str| {
+        command::tool_named(program).is_some()
+            || command::is_wrapper(program.trim_start_matches('-'))
+            || program.ends_with("sh")
+            || ["error", "fatal", "slurmstepd", "execve()"].contains(&program)
+    };
+    // In `bash: line 1: lspci: command not found`, each single word before a colon is a program.
+    let speakers = lower.rsplit_once(": ").map_or("", |(speakers, _)| speakers);
+    let mut programs = speakers.split(": ").filter(|it| !it.is_empty() && !it.contains(' '));
+    COMPLAINTS.iter().any(|complaint| lower.contains(complaint))
+        && !lower.contains("failed login")
+        && (programs.clone().any(|it| command::tool_named(it).is_some())
+            || programs.all(is_involved))
 }

@@ -1,16 +1,15 @@
 //! The kinds of line that no reader takes, and what each means for the dump around it.
 
 use nom::branch::alt;
-use nom::bytes::complete::{is_a, tag, take_till, take_till1, take_while};
-use nom::character::complete::{char, one_of, space0, space1};
+use nom::bytes::complete::{is_a, tag, take_till, take_while};
+use nom::character::complete::{char, one_of, space0};
 use nom::combinator::{all_consuming, eof, peek, recognize, rest, verify};
-use nom::multi::many0_count;
 use nom::sequence::{preceded, terminated};
 use nom::{IResult, Parser};
 
+use super::command;
 use super::elision::{self, Elision};
 use super::parsers::{accepts, any_tag, parse};
-use crate::record::Tool;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stray {
@@ -30,11 +29,14 @@ pub fn classify(text: &str) -> Stray {
     if let Some(elision) = elision::recognise(text) {
         return Stray::Elision(elision);
     }
+    if command::tool_command(text).is_some() {
+        return Stray::Command;
+    }
     let mut kinds = alt((
         debris.map(|_| Stray::Debris),
         fence.map(|_| Stray::Fence),
         rule.map(|_| Stray::Rule),
-        alt((prompt, tool_command)).map(|_| Stray::Command),
+        prompt.map(|_| Stray::Command),
     ));
     kinds.parse(text).map_or(Stray::Other, |(_, kind)| kind)
 }
@@ -74,16 +76,6 @@ pub fn prompt(input: &str) -> IResult<&str, &str> {
         recognize((windows_folder, one_of(SIGNS))),
     ))
     .parse(input)
-}
-
-/// `sudo /opt/rocm/bin/rocminfo | grep gfx`: a command whose prompt was not pasted.
-fn tool_command(input: &str) -> IResult<&str, &str> {
-    let wrappers = many0_count((any_tag(&["sudo", "+"]), space1));
-    let program = verify(take_till1(char::is_whitespace), |path: &str| {
-        path.rsplit('/').next().and_then(Tool::run_by).is_some()
-    });
-    let arguments = alt((eof, recognize((space1, one_of("-|")))));
-    recognize((wrappers, program, arguments)).parse(input)
 }
 
 /// What follows `rocminfo - ` or `clinfo - `, whose hyphen an editor may have made a dash.

@@ -52,7 +52,7 @@ spelled_enum! {
         BuildFailed = "build-failed",
         /// One property could not be queried.
         QueryFailed = "query-failed",
-        /// The tool crashed.
+        /// The tool crashed, hung or was killed.
         Crashed = "crashed",
         /// The shell did not find the tool.
         CommandNotFound = "command-not-found",

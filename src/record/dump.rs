@@ -38,6 +38,9 @@ pub struct Dump {
     /// Empty unless the reader was asked to keep them.
     #[serde(skip)]
     pub(crate) lines: Vec<DumpLine>,
+    /// What was typed to run the tool, such as `sudo rocminfo`, where the text shows it.
+    #[serde(skip)]
+    pub(crate) command: Option<String>,
 }
 
 spelled_enum! {

@@ -34,6 +34,7 @@ impl Cleaner {
         Line {
             width: if fills_terminal { TERMINAL_WIDTH } else { peeled.chars().count() },
             unterminated: line.unterminated && visible.ends_with(&*line.text),
+            is_interrupted: visible.ends_with("^C"),
             text: Cow::Owned(line.text.into_owned()),
             ..line
         }
@@ -76,6 +77,7 @@ fn measure(number: u32, raw: &str, terminated: bool) -> Line<'_> {
         width: raw.len(),
         ends_text: !terminated,
         unterminated: !terminated && padding == 0,
+        is_interrupted: false,
     }
 }
 
@@ -274,7 +276,7 @@ fn strip_pointer(line: &str) -> Option<&str> {
 
 /// A terminal echoes an interrupt where the cursor stands, and editors spell out a CR.
 fn strip_control_echo(line: &str) -> Option<&str> {
-    line.strip_suffix("^C").or_else(|| line.strip_suffix("^M"))
+    line.ends_with("^C").then(|| line.trim_end_matches("^C")).or_else(|| line.strip_suffix("^M"))
 }
 
 /// tmux's copy mode writes `[344/1815]`, with or without a clock, over the end of the top line.

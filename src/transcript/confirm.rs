@@ -6,7 +6,7 @@ use aho_corasick::AhoCorasick;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::anchor::{openers, phrases};
-use super::label::{self, HostLabel, Mark};
+use super::label::{self, HostLabel, Mark, OTHER_OUTPUT, SHELL_MESSAGES};
 use super::{line_end, physical_lines};
 use crate::record::limits;
 
@@ -30,18 +30,9 @@ pub fn may_have_labels(text: &str) -> bool {
     static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         // `n01: Name: gfx90c` may be all that `rocminfo | grep gfx` left.
         let dumps = [openers(), &["Name"]].concat();
-        let failures = [
-            "not found",
-            "No such file",
-            "ssh:",
-            "ssh ",
-            "exit code",
-            "timeout",
-            "denied",
-            "Host key",
-        ];
+        let failures = ["ssh:", "ssh ", "exit code", "timeout", "Host key"];
         let layouts = ["---------------", " | rc=", " => ", "UNREACHABLE!", "<!-- gpudb"];
-        phrases([&dumps[..], &failures, &layouts].concat())
+        phrases([&dumps[..], &failures, &SHELL_MESSAGES, &OTHER_OUTPUT, &layouts].concat())
     });
     let line_end = char::from(line_end(text));
     let mut rest = text;
@@ -49,13 +40,18 @@ pub fn may_have_labels(text: &str) -> bool {
         let start = rest[..hint.start()].rfind(line_end).map_or(0, |end| end + 1);
         let end = rest[hint.end()..].find(line_end).map_or(rest.len(), |end| hint.end() + end);
         match label::mark(rest[start..end].trim_end()) {
-            Some(Mark::Candidate(_, own)) if !label::proves_label(own) => {}
-            None | Some(Mark::Fence) => {}
+            Some(Mark::Candidate(label, own)) if !is_proof(label, own) => {}
+            None | Some(Mark::Fence | Mark::TaskError(..)) => {}
             Some(_) => return true,
         }
         rest = &rest[end..];
     }
     false
+}
+
+fn is_proof(label: HostLabel, text: &str) -> bool {
+    label::proves_label(text)
+        || matches!(label, HostLabel::Hosts(name) if label::labels_other_output(name, text))
 }
 
 #[derive(Default)]
@@ -68,14 +64,19 @@ pub fn confirmed_labels(text: &str) -> Confirmed<'_> {
     let mut uses: FxHashMap<HostLabel, LabelUse> = FxHashMap::default();
     let mut other_lines = 0;
     for line in physical_lines(text) {
-        if let Some(Mark::Candidate(label, own)) = label::mark(line.text)
-            && uses.len() < limits::TEXT_HOSTS
-        {
-            let usage = uses.entry(label).or_default();
-            usage.lines += 1;
-            usage.is_proven = usage.is_proven || label::proves_label(own);
-        } else {
-            other_lines += 1;
+        let has_room = uses.len() < limits::TEXT_HOSTS;
+        match label::mark(line.text) {
+            Some(Mark::Candidate(label, own)) if has_room => {
+                let usage = uses.entry(label).or_default();
+                usage.lines += 1;
+                usage.is_proven = usage.is_proven || is_proof(label, own);
+            }
+            // The collector names the host itself: `pdsh@admin: n01: ssh exited with exit code 1`.
+            Some(Mark::Certain(label @ HostLabel::Hosts(_), _)) if has_room => {
+                uses.entry(label).or_default().is_proven = true;
+                other_lines += 1;
+            }
+            _ => other_lines += 1,
         }
     }
     let proven_lines: usize =

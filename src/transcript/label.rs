@@ -1,5 +1,10 @@
 //! The ways in which fleet tools say whose output a line is.
 
+use nom::character::complete::{char, digit1, space1};
+use nom::combinator::{opt, recognize};
+use nom::sequence::terminated;
+use nom::{IResult, Parser};
+
 use super::anchor::starts_with_opener;
 use super::clean::{strip_colour, strip_quote_mark};
 use super::prefix::strip_timestamp;
@@ -12,7 +17,7 @@ use crate::record::hostlist::HostList;
 pub enum HostLabel<'a> {
     /// A host name or range.
     Hosts(&'a str),
-    /// A task number of `srun --label`.
+    /// A task of `srun --label`: `3`, or `P1 3` in a heterogeneous job.
     Task(&'a str),
     /// A pod of `kubectl logs --prefix`, or a host of a gpudb report.
     Pod(&'a str),
@@ -26,6 +31,8 @@ pub enum Mark<'a> {
     Certain(HostLabel<'a>, &'a str),
     /// ansible's `n01 | CHANGED | rc=0 >>`, and any text after it, which the next lines continue.
     Heading(HostLabel<'a>, &'a str),
+    /// srun's word on how some tasks, such as `0-2,5`, ended.
+    TaskError(&'a str, &'a str),
     /// The hyphens above and below a host's name in dshbak and `clush -b`.
     Rule,
     /// The end of a code block, and so of the last host's output.
@@ -77,8 +84,33 @@ const CONNECTION_MESSAGES: &[&str] = &[
     "ssh exited with",
     "exited with exit code",
     "command timeout",
-    "Permission denied (",
     "Host key verification failed",
+];
+
+/// What shells say of a program that never started or that died.
+pub const SHELL_MESSAGES: [&str; 8] = [
+    "not found",
+    "No such file",
+    "Permission denied",
+    "error while loading",
+    "Segmentation fault",
+    "Aborted",
+    "Killed",
+    "core dumped",
+];
+
+/// Words in lines of the kernel's log, `uname -a`, lspci, amd-smi and nvidia-smi.
+pub const OTHER_OUTPUT: [&str; 10] = [
+    "amdgpu",
+    "kfd",
+    "NVRM: ",
+    "GNU/Linux",
+    "VGA compatible controller",
+    "Display controller",
+    "3D controller",
+    "Processing accelerators",
+    "MARKET_NAME:",
+    "NVSMI LOG",
 ];
 
 pub fn mark(line: &str) -> Option<Mark<'_>> {
@@ -92,8 +124,12 @@ pub fn mark(line: &str) -> Option<Mark<'_>> {
     let (word, rest) = line.split_at(word_end.unwrap_or(line.len()));
     match word.strip_suffix(':') {
         Some(name) if name == "clush" || name.starts_with("pdsh@") => collector_message(rest),
+        Some("srun") => srun_message(line),
         Some("ok" | "changed" | "fatal") if rest.starts_with(" [") => playbook_heading(rest),
         Some(name) => Some(Mark::Candidate(label(name)?, rest.strip_prefix(' ').unwrap_or(rest))),
+        None if let Some((task, text)) = heterogeneous_task(line) => {
+            Some(Mark::Candidate(HostLabel::Task(task), text))
+        }
         None if rest.starts_with(" | ") => ad_hoc_heading(word, rest),
         None if word == "<!--" => report_marker(rest),
         None if word.starts_with("```") => Some(Mark::Fence),
@@ -105,7 +141,33 @@ pub fn mark(line: &str) -> Option<Mark<'_>> {
 /// `n01` is a host, and not a field's label.
 pub fn proves_label(text: &str) -> bool {
     let text = undecorated(text);
-    shows_tool(text) || CONNECTION_MESSAGES.iter().any(|message| text.starts_with(message))
+    // `ann@n01: Permission denied (publickey).`
+    let after_login = text.split_once(": ").filter(|(login, _)| !login.contains(' '));
+    shows_tool(text)
+        || CONNECTION_MESSAGES.iter().any(|message| text.starts_with(message))
+        || after_login.map_or(text, |(_, rest)| rest).starts_with("Permission denied (")
+}
+
+/// Whether `name` is a host because another program's output follows it, as in
+/// `n01: [ 5.1] amdgpu: ring gfx timeout`. That is weaker proof than a dump, and `kernel:` or
+/// `amdgpu-dkms:` may stand there too, so the name must be numbered as hosts are.
+pub fn labels_other_output(name: &str, text: &str) -> bool {
+    let first_part = name.split('.').next().unwrap_or(name);
+    let is_numbered = first_part.ends_with(|c: char| c.is_ascii_digit());
+    is_numbered
+        && !name.contains(':')
+        && !NUMBERED_DEVICES.contains(&first_part.trim_end_matches(|c: char| c.is_ascii_digit()))
+        && OTHER_OUTPUT.iter().any(|words| text.contains(words))
+}
+
+/// What precedes the number in `card0: amdgpu` and its like, which name no host.
+const NUMBERED_DEVICES: [&str; 8] =
+    ["card", "renderD", "fb", "drmn", "hwmon", "GPU", "i", "Device-"];
+
+/// Whether the line is a parallel shell's command that runs one of the tools: `$ pdsh -a clinfo`.
+pub fn starts_sweep(line: &str) -> bool {
+    Tool::commands().any(|command| line.contains(command))
+        && line.split_whitespace().take(6).any(|word| matches!(word, "pdsh" | "clush" | "srun"))
 }
 
 /// Whether the text shows that one of the tools was run, or was to be.
@@ -114,7 +176,7 @@ pub fn shows_tool(text: &str) -> bool {
     let names_tool = || Tool::commands().any(|command| text.contains(command));
     starts_with_opener(text)
         || text.strip_prefix("Name:").is_some_and(|name| name.trim_start().starts_with("gfx"))
-        || (text.contains("not found") || text.contains("No such file")) && names_tool()
+        || names_tool() && SHELL_MESSAGES.iter().any(|message| text.contains(message))
 }
 
 /// The name between two rules: `n[01-03,07]`, to which clush adds ` (4)`.
@@ -208,6 +270,21 @@ fn collector_message(rest: &str) -> Option<Mark<'_>> {
     };
     let hosts = ruled_name(hosts).filter(|hosts| host_list(hosts).is_some())?;
     Some(Mark::Certain(label(hosts)?, message))
+}
+
+/// `srun: error: n01: tasks 0-1: Killed` is those tasks' line, if the text is labelled by task.
+fn srun_message(line: &str) -> Option<Mark<'_>> {
+    let (_, rest) = line.strip_prefix("srun: error: ")?.split_once(": task")?;
+    let (tasks, _) = rest.trim_start_matches(['s', ' ']).split_once(": ")?;
+    Some(Mark::TaskError(tasks, line))
+}
+
+/// `P1 3: text`: the component and task of a heterogeneous Slurm job, and the text.
+fn heterogeneous_task(line: &str) -> Option<(&str, &str)> {
+    let parts: IResult<&str, &str> =
+        terminated(recognize((char('P'), digit1, space1, digit1)), (char(':'), opt(char(' '))))
+            .parse(line);
+    parts.ok().map(|(text, task)| (task, text))
 }
 
 fn ad_hoc_heading<'a>(host: &'a str, rest: &'a str) -> Option<Mark<'a>> {

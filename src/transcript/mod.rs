@@ -44,6 +44,8 @@ pub struct Line<'a> {
     pub ends_text: bool,
     /// Nothing follows its last word either, so that may be cut.
     pub unterminated: bool,
+    /// It ended in `^C`, which was taken off.
+    pub is_interrupted: bool,
 }
 
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {

@@ -105,6 +105,8 @@ struct Sorter<'a> {
     latest: Option<(HostLabel<'a>, usize)>,
     /// The bucket for lines without a label, or `None` while they are to be skipped.
     block: Option<usize>,
+    /// srun's errors, each with the tasks that it names.
+    task_errors: Vec<(&'a str, LineStart)>,
     is_report: bool,
     ran_tool: bool,
 }
@@ -118,6 +120,7 @@ impl<'a> Sorter<'a> {
             bucket_of: FxHashMap::default(),
             latest: None,
             block: Some(0),
+            task_errors: Vec::new(),
             is_report: false,
             ran_tool: false,
         }
@@ -168,11 +171,18 @@ impl<'a> Sorter<'a> {
                 Some(bucket) => (Some(bucket), own),
                 None => (self.block, line),
             },
+            Some(Mark::TaskError(tasks, own)) => {
+                self.task_errors.push((tasks, start(own)));
+                return;
+            }
             None => (self.block, line),
         };
         if let Some(bucket) = bucket {
-            self.ran_tool =
-                self.ran_tool || bucket > 0 && (has_opener(own) || label::shows_tool(own));
+            self.ran_tool = self.ran_tool
+                || match bucket {
+                    0 => label::starts_sweep(own),
+                    _ => has_opener(own) || label::shows_tool(own),
+                };
             self.buckets[bucket].1.push(start(own));
         }
     }
@@ -182,8 +192,9 @@ impl<'a> Sorter<'a> {
             return Ok(None);
         }
         let (labels, mut starts): (Vec<_>, Vec<_>) = self.buckets.into_iter().unzip();
-        let owners = owners(&labels)?;
-        let mut uses_left = vec![0; labels.len()];
+        let mut owners = owners(&labels)?;
+        add_task_errors(&self.task_errors, &mut owners, &mut starts)?;
+        let mut uses_left = vec![0; starts.len()];
         owners.iter().flat_map(|(_, buckets)| buckets).for_each(|&bucket| uses_left[bucket] += 1);
         let sections = owners.into_iter().map(|(owner, buckets)| {
             let mut own = Vec::new();
@@ -203,6 +214,51 @@ impl<'a> Sorter<'a> {
     }
 }
 
+/// `task-3`, or `task-P1-3`.
+fn task_name(task: &str) -> String {
+    task.split_whitespace().fold("task".to_owned(), |name, part| name + "-" + part)
+}
+
+/// Gives each of srun's errors to the tasks that it names, including those that printed nothing.
+/// Where no line is labelled by task, they stay with the unlabelled lines.
+fn add_task_errors(
+    errors: &[(&str, LineStart)],
+    owners: &mut Vec<(Owner, Vec<usize>)>,
+    starts: &mut Vec<Vec<LineStart>>,
+) -> Result<(), LimitExceeded> {
+    if errors.is_empty() {
+        return Ok(());
+    }
+    let mut bucket_of = FxHashMap::default();
+    for (owner, buckets) in owners.iter() {
+        if let Owner::Task(name) = owner {
+            bucket_of.insert(name.clone(), buckets[0]);
+        }
+    }
+    let has_plain_tasks = bucket_of.keys().any(|name| !name.starts_with("task-P"));
+    let mut named = 0;
+    for &(tasks, start) in errors {
+        let range = format!("task-[{tasks}]");
+        let Some(list) = label::host_list(&range).filter(|_| has_plain_tasks) else {
+            starts[0].push(start);
+            continue;
+        };
+        for task in list.expand()? {
+            let bucket = *bucket_of.entry(task).or_insert_with_key(|task| {
+                owners.push((Owner::Task(task.clone()), vec![starts.len()]));
+                starts.push(Vec::new());
+                starts.len() - 1
+            });
+            starts[bucket].push(start);
+            named += 1;
+        }
+        if named > limits::TEXT_HOSTS {
+            return Err(LimitExceeded::Hosts);
+        }
+    }
+    Ok(())
+}
+
 /// Each owner with its buckets. Hosts that stand under the same labels are one owner.
 fn owners(labels: &[Option<HostLabel>]) -> Result<Vec<(Owner, Vec<usize>)>, LimitExceeded> {
     let mut owners = Vec::new();
@@ -211,7 +267,7 @@ fn owners(labels: &[Option<HostLabel>]) -> Result<Vec<(Owner, Vec<usize>)>, Limi
         match *label {
             None => owners.push((Owner::Unlabelled, vec![bucket])),
             Some(HostLabel::Task(task)) => {
-                owners.push((Owner::Task(format!("task-{task}")), vec![bucket]))
+                owners.push((Owner::Task(task_name(task)), vec![bucket]))
             }
             Some(HostLabel::Pod(name)) => owners.push((Owner::Task(name.to_owned()), vec![bucket])),
             Some(HostLabel::Hosts(range)) => {

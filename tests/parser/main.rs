@@ -1,6 +1,7 @@
 //! The parser, through the library's `parse`. Small single cases are in `grammar-tests/`.
 
 mod corpus;
+mod crashes;
 mod cuts;
 mod damage;
 mod encodings;

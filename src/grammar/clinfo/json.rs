@@ -89,7 +89,7 @@ impl Reader for JsonReader {
         } else if !rest.starts_with(|c: char| "\"{}[]".contains(c) || c.is_ascii_digit()) {
             return LineUse::Declined;
         }
-        self.is_clinfo |= rest.contains("\"CL_PLATFORM_");
+        self.is_clinfo |= rest.contains("\"CL_PLATFORM_") || rest.contains("\"CL_ICDL_");
         while let Ok((after, token)) = token(rest)
             && self.depth > 0
         {
@@ -232,6 +232,7 @@ fn record(builder: &mut DumpBuilder, properties: &Node) {
                     width: 0,
                     ends_text: false,
                     unterminated: false,
+                    is_interrupted: false,
                 };
                 builder.record(spec, &printed, &line);
             }
