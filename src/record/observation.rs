@@ -22,6 +22,21 @@ pub struct Observation {
     pub text: String,
 }
 
+impl Observation {
+    /// Joins a kernel message to its card's address: `GPU reset begin at 0000:03:00.0`.
+    pub const AT: &str = " at ";
+
+    /// The value without the card's address.
+    pub fn subject(&self) -> &str {
+        self.value.split_once(Self::AT).map_or(&self.value, |(subject, _)| subject)
+    }
+
+    /// The PCI address of the card that a kernel message is about.
+    pub fn address(&self) -> Option<&str> {
+        self.value.split_once(Self::AT).map(|(_, address)| address)
+    }
+}
+
 spelled_enum! {
     /// Who says so.
     pub enum Basis {
@@ -35,11 +50,105 @@ spelled_enum! {
 spelled_enum! {
     /// What an observation is about.
     pub enum ObservationKind {
-        /// The installed release: `6.4.1`.
+        /// The installed release: `6.4.1`, or `7.13.0a20260318` for a nightly build.
         RocmVersion = "rocm-version",
+        /// The release of an installed package that has no version in its name.
+        RocmPackage = "rocm-package",
+        /// A release that may be the one in use: a folder's, or one of several in a form.
+        RocmHint = "rocm-hint",
         /// The running kernel: `6.8.0-51-generic`.
         KernelVersion = "kernel-version",
         /// The operating system: `Ubuntu 24.04.1`.
         Os = "os",
+        /// A boot or module option that bears on amdgpu: `nomodeset`.
+        KernelOption = "kernel-option",
+        /// The host is a guest of this: `KVM`.
+        Hypervisor = "hypervisor",
+        /// The system is said to run under WSL.
+        Wsl = "wsl",
+        /// Secure Boot is on.
+        SecureBoot = "secure-boot",
+        /// A row of `dkms status` for amdgpu: `added`, or `installed for KERNEL`.
+        DkmsStatus = "dkms-status",
+        /// The version of AMD's DKMS driver.
+        DkmsDriver = "dkms-driver",
+        /// Whose build DKMS speaks of: `amdgpu`, or `another module`.
+        DkmsBuild = "dkms-build",
+        /// DKMS could not build a module, which need not be amdgpu.
+        DkmsFailed = "dkms-failed",
+        /// Why amdgpu could not be loaded.
+        ModuleRefused = "module-refused",
+        /// The text has amdgpu's lines of a kernel log.
+        KernelLog = "kernel-log",
+        /// The ids of a card that amdgpu began to start.
+        GpuProbed = "gpu-probed",
+        /// The ids of a card that is ready for compute.
+        GpuAdded = "gpu-added",
+        /// The ids of a card that was skipped for lack of PCIe atomics.
+        AtomicsRejected = "atomics-rejected",
+        /// A card has no PCIe atomics, and starts all the same.
+        AtomicsMissing = "atomics-missing",
+        /// The runtime refused a kernel that needs PCIe atomics.
+        HostcallRefused = "hostcall-refused",
+        /// The name of a chip that the driver does not support for compute.
+        ChipRefused = "chip-refused",
+        /// A card was not added for compute, with no reason given.
+        KfdFailed = "kfd-failed",
+        /// amdgpu gave up on a card.
+        GpuInitFailed = "gpu-init-failed",
+        /// Some PCI device found no address space.
+        BarUnassigned = "bar-unassigned",
+        /// A firmware file that could not be loaded. Some are optional.
+        FirmwareMissing = "firmware-missing",
+        /// The step at which a card's start failed.
+        InitStepFailed = "init-step-failed",
+        /// A harmless line that is often blamed.
+        SmuMismatch = "smu-mismatch",
+        /// The version of the scheduler's firmware: `0x83`.
+        MesFirmware = "mes-firmware",
+        /// The date of the linux-firmware package: `20251125`.
+        FirmwarePackage = "firmware-package",
+        /// A GPU touched an address that is not mapped.
+        PageFault = "page-fault",
+        /// A job or a queue did not end.
+        GpuHang = "gpu-hang",
+        /// The driver reset a GPU.
+        GpuReset = "gpu-reset",
+        /// An AMD card left the bus, or had an uncorrectable error.
+        HardwareError = "hardware-error",
+        /// An error of NVIDIA's driver: `Xid 79`.
+        Xid = "xid",
+        /// The branch of NVIDIA's driver that a card needs: `470`.
+        LegacyDriver = "legacy-driver",
+        /// A library has no code for the GPU.
+        NoCode = "no-code",
+        /// A program found no GPU.
+        NoDevice = "no-device",
+        /// An allocation on the GPU failed.
+        OutOfMemory = "out-of-memory",
+        /// A program crashed.
+        Segfault = "segfault",
+        /// A library of ROCm that the loader did not find.
+        LibraryMissing = "library-missing",
+        /// A part of the C++ library that hipcc did not find.
+        HeaderMissing = "header-missing",
+        /// The compiler did not find ROCm's bitcode.
+        DeviceLibraryMissing = "device-library-missing",
+        /// What PyTorch was built for: `cu124`, `cpu` or `rocm6.4`.
+        TorchBuild = "torch-build",
+        /// A framework asked for NVIDIA's driver, or has no GPU support.
+        CudaRequired = "cuda-required",
+        /// An error that only the runtime for WSL prints.
+        WslFailure = "wsl-failure",
+        /// A result that was computed on the GPU.
+        WorkRan = "work-ran",
+        /// A program was not allowed to open /dev/kfd.
+        KfdDenied = "kfd-denied",
+        /// The group that owns /dev/kfd.
+        KfdGroup = "kfd-group",
+        /// A value of `HSA_OVERRIDE_GFX_VERSION` in a command or the environment.
+        Override = "override",
+        /// The command that started a container, with only its options for devices.
+        ContainerRun = "container-run",
     }
 }
