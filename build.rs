@@ -1,13 +1,38 @@
-//! Turns each row of `data/fields.tsv` into a typed constant, for `record::key`.
+//! Writes what follows from the tables and the source: a constant for each field, and the words
+//! that a redacted report may quote.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::Path;
 use std::{env, fs};
 
+use proc_macro2::{TokenStream, TokenTree};
+use walkdir::WalkDir;
+
 const TABLE: &str = "data/fields.tsv";
 
 fn main() {
-    println!("cargo::rerun-if-changed={TABLE}");
+    write("keys.rs", keys());
+    // A message that the grammar learns, or a new rule, is then quoted with no list to keep in step.
+    let tools = [
+        strings("src/grammar"),
+        cells(TABLE, &["labels"]),
+        cells("data/messages.tsv", &["phrase", "pattern", "value"]),
+        cells("data/opencl-constants.tsv", &[]),
+    ];
+    write("tool-words.txt", words(&tools.concat()));
+    let rules = ["src/check", "src/fleet", "src/hardware", "src/record"].map(strings).concat();
+    let tables = files("data", "tsv").map(|table| cells(&table, &[]));
+    write("rule-words.txt", words(&(rules + &tables.collect::<String>())));
+}
+
+fn write(name: &str, text: String) {
+    let folder = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
+    fs::write(Path::new(&folder).join(name), text).expect("cargo's folder is writable");
+}
+
+/// A typed constant for each row of the table of fields, for `record::key`.
+fn keys() -> String {
     let table = fs::read_to_string(TABLE).expect("the table of fields is readable");
     let rows = table.lines().filter(|line| !line.starts_with('#') && !line.is_empty()).skip(1);
     let (mut code, mut types) = (String::new(), Vec::new());
@@ -22,9 +47,7 @@ fn main() {
             .expect("a string takes any text");
         types.push(rust_type);
     }
-    code += &format!("#[cfg(test)] const RUST_TYPES: &[&str] = &{types:?};");
-    let folder = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
-    fs::write(Path::new(&folder).join("keys.rs"), code).expect("cargo's folder is writable");
+    code + &format!("#[cfg(test)] const RUST_TYPES: &[&str] = &{types:?};")
 }
 
 /// A test in `record::key` holds this to `Syntax::value_type`.
@@ -35,4 +58,52 @@ fn rust_type(syntax: &str) -> &'static str {
         "flags" | "words" | "names" | "ints" | "versioned" => "List",
         _ => "String",
     }
+}
+
+fn files(folder: &str, extension: &str) -> impl Iterator<Item = String> {
+    println!("cargo::rerun-if-changed={folder}");
+    let paths = WalkDir::new(folder).into_iter().flatten().map(|file| file.into_path());
+    paths
+        .filter(move |path| path.extension().is_some_and(|own| own == extension))
+        .map(|path| path.display().to_string())
+}
+
+/// The string literals of a folder's code. Comments and tests are left out, as they make up names.
+fn strings(folder: &str) -> String {
+    let of_file = |path: String| {
+        let source = fs::read_to_string(path).expect("the source is readable");
+        let code = source.split("#[cfg(test)]\nmod tests {").next().unwrap_or_default();
+        let lines: Vec<_> = code.lines().filter(|line| !line.trim().starts_with("//")).collect();
+        // If it is not valid Rust, the compiler says so better.
+        lines.join("\n").parse().map(literals).unwrap_or_default()
+    };
+    files(folder, "rs").filter(|path| !path.ends_with("tests.rs")).map(of_file).collect()
+}
+
+fn literals(tokens: TokenStream) -> String {
+    let of_token = |token| match token {
+        TokenTree::Group(group) => literals(group.stream()),
+        TokenTree::Literal(literal) if literal.to_string().contains('"') => format!("{literal} "),
+        _ => String::new(),
+    };
+    tokens.into_iter().map(of_token).collect()
+}
+
+/// The cells of these columns. With none named, those of all but the made-up examples.
+fn cells(table: &str, columns: &[&str]) -> String {
+    let text = fs::read_to_string(table).expect("the tables are readable");
+    let mut rows = text.lines().filter(|line| !line.starts_with('#') && !line.is_empty());
+    let header: Vec<_> = rows.next().unwrap_or_default().split('\t').collect();
+    let is_wanted =
+        |column: &str| columns.contains(&column) || columns.is_empty() && column != "example";
+    let cells = rows.flat_map(|row| row.split('\t').zip(&header));
+    cells.filter(|(_, column)| is_wanted(column)).map(|(cell, _)| format!("{cell} ")).collect()
+}
+
+/// Each word once. An escape such as `\n` or `\d` parts two words, and `\.` is a dot.
+fn words(text: &str) -> String {
+    let text = format!(" {}", text.replace("\\.", "."));
+    let parts = text.split('\\').map(|part| part.get(1..).unwrap_or_default());
+    let words: BTreeSet<_> = parts.flat_map(str::split_whitespace).collect();
+    Vec::from_iter(words).join("\n")
 }

@@ -15,6 +15,12 @@ const SERIES: &[&str] = &[
     "gre", "ada", "nvl", "x", "xp", "v", "black",
 ];
 
+/// The letters that a product's number can begin with. They tell `K4200` from a host's `gpu02`.
+const NUMBER_PREFIXES: &[&str] = &[
+    "", "a", "b", "c", "e", "h", "k", "l", "m", "p", "r", "s", "t", "v", "w", "gb", "gh", "gp",
+    "gt", "gv", "hd", "mi", "mx", "rx", "wx", "gtx", "nvs", "rtx",
+];
+
 /// Each vendor with the product named, and none of the words around it, which may be private.
 pub fn named_gpus(title: &str) -> Vec<(Vendor, String)> {
     let words: Vec<_> = title
@@ -26,7 +32,9 @@ pub fn named_gpus(title: &str) -> Vec<(Vendor, String)> {
     let is_number = |word: &str| {
         word.len() <= 8
             && word.chars().all(|c| c.is_ascii_alphanumeric())
-            && word.contains(|c: char| c.is_ascii_digit())
+            && word
+                .split_once(|c: char| c.is_ascii_digit())
+                .is_some_and(|(prefix, _)| is_among(prefix, NUMBER_PREFIXES))
     };
     let product = |brands: &[&str], start: usize| {
         let mut numbers = 0;
@@ -64,6 +72,8 @@ mod tests {
         );
         assert_eq!(named("lab 3: Radeon RX 6700 XT 12GB at example.org"), ["Radeon RX 6700 XT"]);
         assert_eq!(named("GeForce GTX 1080 Ti node17"), ["GeForce GTX 1080 Ti"]);
+        assert_eq!(named("Quadro K4200 n7"), ["Quadro K4200"]);
+        assert!(named("NVIDIA gpu02 is down").is_empty());
         assert!(named("AMD Ryzen 7 5700G with Radeon Graphics, NVIDIA driver broken").is_empty());
     }
 }
