@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::{Clue, Finding};
-use crate::ingest::Sources;
-use crate::record::{DiagnosticCode, Dump, DumpLine, Fields, Role, key};
+use crate::machine::{self, Sources};
+use crate::record::{DiagnosticCode, Dump, DumpLine, Fields, Observation, Role, key};
 
 /// Enough to show the cause, however often a dump repeats it.
 const MOST_LINES: usize = 6;
@@ -35,9 +35,17 @@ pub fn evidence(finding: &Finding, sources: &Sources) -> Vec<Evidence> {
 fn lines(clue: &Clue, sources: &Sources) -> Vec<Evidence> {
     let dump_at = |place: usize| &sources.dumps[place].1;
     let in_use = || sources.built.dumps.iter().map(|place| dump_at(*place));
+    let observations = sources.observations.iter().map(|(at, observation)| (*at, observation));
     match clue {
         Clue::Field(0, name) => {
-            Vec::from_iter(in_use().rev().find_map(|dump| field_line(dump, &dump.fields, name)))
+            let printed = in_use().rev().find_map(|dump| field_line(dump, &dump.fields, name));
+            let observed =
+                || machine::observation_of(name, observations.clone()).map(observed_line);
+            Vec::from_iter(printed.or_else(observed))
+        }
+        Clue::Event(event) => {
+            let mut all = observations.map(|(_, observation)| observation);
+            Vec::from_iter(all.find(|observation| event.is(observation)).map(observed_line))
         }
         Clue::Field(position, name) => {
             let mut entries = sources.built.entries.get(*position).into_iter().flatten();
@@ -50,6 +58,15 @@ fn lines(clue: &Clue, sources: &Sources) -> Vec<Evidence> {
         Clue::Title => Vec::from_iter(sources.dumps.iter().rev().find_map(|(_, dump)| {
             Some(quote(dump, dump.lines.iter().find(|line| line.role == Role::Title)?, ""))
         })),
+    }
+}
+
+fn observed_line(observation: &Observation) -> Evidence {
+    Evidence {
+        source: observation.source.clone().unwrap_or_default(),
+        line: observation.line,
+        text: shortened(&observation.text, observation.subject()),
+        role: Role::Message,
     }
 }
 
@@ -92,13 +109,13 @@ fn line_at(dump: &Dump, number: u32, subject: &str) -> Option<Evidence> {
 }
 
 fn quote(dump: &Dump, line: &DumpLine, subject: &str) -> Evidence {
-    let text = if line.text.len() > LONGEST_TEXT {
-        around(&line.text, subject)
-    } else {
-        line.text.clone()
-    };
+    let text = shortened(&line.text, subject);
     let source = dump.source.clone().unwrap_or_default();
     Evidence { source, line: line.number, text, role: line.role }
+}
+
+fn shortened(line: &str, subject: &str) -> String {
+    if line.len() > LONGEST_TEXT { around(line, subject) } else { line.to_owned() }
 }
 
 /// The words around `subject`. They are whole, so that redaction still knows a path or a UUID.

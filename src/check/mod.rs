@@ -48,6 +48,7 @@ pub enum Clue {
     /// The OpenCL platforms of this name, and their counts of devices.
     Platform(String),
     Title,
+    Event(machine::Event),
 }
 
 /// Something that the dumps cannot settle.

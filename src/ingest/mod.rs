@@ -21,7 +21,7 @@ pub use naming::{Collisions, Naming};
 pub use refresh::reparse;
 pub use run::{Tally, ingest};
 pub use time::{Moment, parse_moment};
-pub use timeline::{Original, Sources, Text, Timeline};
+pub use timeline::{Original, Text, Timeline};
 
 /// Covers the parsers, the merging of dumps and the fact tables that they read. Raise it with any
 /// change to what they make of a text, so that databases rebuild their derived tables.

@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 use crate::grammar::{self, ReadOptions};
-use crate::machine::{self, Built, DumpSummary};
-use crate::record::Dump;
+use crate::machine::{self, DumpSummary, Sources};
+use crate::record::{Dump, Observation};
 use crate::store::{HostId, OriginalId, Packed, Sighting, Store};
 use crate::transcript::{self, LineMap};
 
@@ -60,13 +60,6 @@ pub struct Timeline {
     originals: Vec<Original>,
     /// Every dump, oldest first.
     order: Vec<Place>,
-}
-
-/// A machine with the dumps that it was built from, which hold their own lines.
-pub struct Sources {
-    pub built: Built,
-    /// By the places that `built` refers to.
-    pub dumps: Vec<(Timestamp, Dump)>,
 }
 
 /// Only a text that gave a dump, or was a swept host's answer, is ever stored.
@@ -174,11 +167,34 @@ impl Timeline {
         Ok(dumps)
     }
 
+    /// The observations in the texts of the dumps that are relevant at `until`.
+    fn observe(&self, until: Timestamp) -> Result<Vec<(Timestamp, Observation)>> {
+        let mut places: Vec<_> = self.relevant(until).iter().map(|place| place.original).collect();
+        places.dedup();
+        let mut all = Vec::new();
+        for original in places.into_iter().map(|place| &self.originals[place]) {
+            let found = match &original.text {
+                Text::Plain(bytes) => grammar::observe(&transcript::decode(bytes)),
+                Text::Packed(packed) => grammar::observe(&transcript::decode(&packed.unpack()?)),
+                Text::Stored(_) | Text::Parsed(_) => continue,
+            };
+            let map = original.line_map()?;
+            all.extend(found.into_iter().map(|found| {
+                let line = map.as_ref().map_or(found.line, |map| map.physical(found.line));
+                let (source, host) = (Some(original.source.clone()), Some(self.host.clone()));
+                (original.at, Observation { source, host, line, ..found })
+            }));
+        }
+        Ok(all)
+    }
+
     pub fn machine(&self, until: Timestamp) -> Result<machine::Machine> {
         let read = self.read(until, false)?;
         let dumps: Vec<_> =
             read.iter().map(|(original, all, position)| (original.at, &all[*position])).collect();
-        Ok(machine::build(&self.host, &dumps).machine)
+        let observations = self.observe(until)?;
+        let observations: Vec<_> = observations.iter().map(|(at, found)| (*at, found)).collect();
+        Ok(machine::build(&self.host, &dumps, &observations).machine)
     }
 
     /// Line numbers are not stored, so evidence comes from parsing the originals again.
@@ -195,7 +211,6 @@ impl Timeline {
             Ok((original.at, dump))
         };
         let dumps = self.read(until, true)?.into_iter().map(place).collect::<Result<Vec<_>>>()?;
-        let borrowed: Vec<_> = dumps.iter().map(|(at, dump)| (*at, dump)).collect();
-        Ok(Sources { built: machine::build(&self.host, &borrowed), dumps })
+        Ok(Sources::new(&self.host, dumps, self.observe(until)?))
     }
 }

@@ -11,8 +11,10 @@ use super::merge::{self, Merged};
 use super::relevance::is_whole;
 use super::run::newest_runs;
 use super::sharing::Components;
-use super::{Configuration, DatedDump, Machine, OwnValues, Run, TITLE, system, title};
-use crate::record::{Device, DeviceKind, Dump, Fields, List, Lookup, Status, Tool, Vendor, key};
+use super::{Configuration, DatedDump, Machine, OwnValues, Run, TITLE, observed, system, title};
+use crate::record::{
+    Device, DeviceKind, Dump, Fields, List, Lookup, Observation, Status, Tool, Vendor, key,
+};
 
 pub struct Built {
     pub machine: Machine,
@@ -23,7 +25,12 @@ pub struct Built {
 }
 
 /// `dumps` are in order of time, and hold at least those that are [relevant](super::relevant).
-pub fn build(host: &str, dumps: &[(Timestamp, &Dump)]) -> Built {
+/// So are `observations`, with those of one text in order of line. Either may be empty.
+pub fn build(
+    host: &str,
+    dumps: &[(Timestamp, &Dump)],
+    observations: &[(Timestamp, &Observation)],
+) -> Built {
     let all: Vec<_> = dumps
         .iter()
         .enumerate()
@@ -46,7 +53,7 @@ pub fn build(host: &str, dumps: &[(Timestamp, &Dump)]) -> Built {
     named.retain(|(vendor, _)| !deciders.contains_key(&Some(*vendor)));
 
     let mut system = Fields::default();
-    let status = newest.iter().map(|dated| dated.dump.status).max().unwrap_or(Status::Failed);
+    let status = newest.iter().map(|dated| dated.dump.status).max().unwrap_or(Status::Partial);
     let tools = bases.iter().filter_map(|dated| Some(dated.dump.tool?.as_str()));
     let failures = newest.iter().filter(|dated| dated.dump.status == Status::Failed);
     let is_decided = deciders.values().all(Option::is_some) && named.is_empty();
@@ -56,6 +63,7 @@ pub fn build(host: &str, dumps: &[(Timestamp, &Dump)]) -> Built {
     system::sum_cpus(&mut system, &bases, &devices);
     system::note_losses(&mut system, &all, &lost);
     system::copy_printed_fields(&mut system, failures.clone().chain(&bases));
+    observed::set_fields(&mut system, observations);
 
     let mut components = Components::default();
     components.push(system.iter());
@@ -67,13 +75,14 @@ pub fn build(host: &str, dumps: &[(Timestamp, &Dump)]) -> Built {
     }
     named.iter().for_each(|gpu| components.push(title_fields(gpu).iter()));
     let runs = newest.iter().map(|dated| Run::of(*dated, &bases)).collect();
+    let last_seen = all.last().map(|dated| dated.at).or(observations.last().map(|(at, _)| *at));
     let machine = Machine {
         host: host.to_owned(),
         title,
-        last_seen: all.last().map_or(Timestamp::UNIX_EPOCH, |dated| dated.at),
+        last_seen: last_seen.unwrap_or_default(),
         tags: BTreeMap::new(),
         configuration: Arc::new(Configuration::new(components.descriptions, runs)),
-        own: OwnValues::new(components.own),
+        own: OwnValues::new(components.own).with_events(observed::events(observations)),
     };
     let mut dumps: Vec<_> = bases.iter().chain(failures).map(|dated| dated.index).collect();
     dumps.sort_unstable();

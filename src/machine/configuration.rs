@@ -49,8 +49,9 @@ impl Configuration {
         devices.map(|(position, description)| Component { position, description, own: None })
     }
 
+    /// Partial for a host that is known only from observations.
     pub fn status(&self) -> Status {
-        self.runs.iter().map(|run| run.status).max().unwrap_or(Status::Failed)
+        self.runs.iter().map(|run| run.status).max().unwrap_or(Status::Partial)
     }
 }
 

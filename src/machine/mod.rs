@@ -11,11 +11,14 @@ mod describe;
 mod filter;
 mod identity;
 mod merge;
+mod observed;
 mod own;
 mod relevance;
 mod run;
 mod sharing;
+mod sources;
 mod system;
+mod thread;
 mod title;
 
 use std::borrow::Cow;
@@ -31,10 +34,13 @@ use dated::DatedDump;
 pub use describe::is_generic_name;
 pub use filter::{Condition, FieldList, Operator, glob, order_text, suggest};
 pub use identity::{Identity, pair};
+pub use observed::{Event, observation_of};
 pub use own::OwnValues;
 pub use relevance::{DumpSummary, fingerprint, relevant};
 pub use run::{PlatformSummary, Run};
 pub use sharing::{Configurations, by_configuration};
+pub use sources::Sources;
+pub use thread::{machine_at, separate};
 pub use title::named_gpus;
 
 use crate::hardware::Version;
@@ -81,6 +87,11 @@ impl Machine {
 
     pub fn cpus(&self) -> impl Iterator<Item = Component<'_>> + Clone {
         self.devices().filter(|device| device.is(DeviceKind::Cpu))
+    }
+
+    /// Kernel messages, errors and the other observations that are no field, oldest first.
+    pub fn events(&self) -> &[Event] {
+        self.own.events()
     }
 
     pub fn status(&self) -> Status {

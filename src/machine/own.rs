@@ -2,18 +2,29 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::Event;
 use crate::record::Value;
 
-/// For each component, the values of its description's `own` fields.
+/// For each component, the values of its description's `own` fields. And the host's events.
 #[derive(Debug, Default)]
 pub struct OwnValues {
     values: Vec<Vec<Value>>,
+    events: Vec<Event>,
     was_read: AtomicBool,
 }
 
 impl OwnValues {
     pub fn new(values: Vec<Vec<Value>>) -> Self {
-        Self { values, was_read: AtomicBool::new(false) }
+        Self { values, ..Self::default() }
+    }
+
+    pub fn with_events(self, events: Vec<Event>) -> Self {
+        Self { events, ..self }
+    }
+
+    pub fn events(&self) -> &[Event] {
+        self.was_read.store(true, Relaxed);
+        &self.events
     }
 
     pub fn all(&self) -> &[Vec<Value>] {
@@ -37,6 +48,6 @@ impl OwnValues {
 
 impl Clone for OwnValues {
     fn clone(&self) -> Self {
-        Self::new(self.values.clone())
+        Self::new(self.values.clone()).with_events(self.events.clone())
     }
 }

@@ -30,11 +30,6 @@ impl Observation {
     pub fn subject(&self) -> &str {
         self.value.split_once(Self::AT).map_or(&self.value, |(subject, _)| subject)
     }
-
-    /// The PCI address of the card that a kernel message is about.
-    pub fn address(&self) -> Option<&str> {
-        self.value.split_once(Self::AT).map(|(_, address)| address)
-    }
 }
 
 spelled_enum! {
@@ -150,5 +145,7 @@ spelled_enum! {
         Override = "override",
         /// The command that started a container, with only its options for devices.
         ContainerRun = "container-run",
+        /// A post of a thread begins. Its authors are numbered: `author 2`.
+        Post = "post",
     }
 }

@@ -5,8 +5,9 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::Selector;
-use crate::ingest::{Sources, Timeline};
+use crate::ingest::Timeline;
 use crate::machine::Machine;
+use crate::machine::Sources;
 
 pub struct Group {
     pub machines: Vec<Machine>,

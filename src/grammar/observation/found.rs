@@ -36,6 +36,11 @@ impl Found {
         }
     }
 
+    /// For a line that matters each time that it comes.
+    pub fn add_each(&mut self, reading: Reading, line: u32, text: &str) {
+        self.all.push(observation(reading, line, text));
+    }
+
     /// Takes the place of what was read of the line before its wrapped end was known.
     pub fn correct(&mut self, reading: Reading, line: u32, text: &str) {
         let mut places = self.places.get(&reading.kind).into_iter().flatten();

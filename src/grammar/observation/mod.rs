@@ -8,6 +8,7 @@ mod form;
 mod found;
 mod messages;
 mod os;
+mod post;
 mod prose;
 #[cfg(test)]
 mod tests;
@@ -25,7 +26,8 @@ static PHRASES: LazyLock<AhoCorasick> = LazyLock::new(|| transcript::phrases(phr
 
 fn phrases() -> Vec<&'static str> {
     // A page may have turned the blanks within any phrase into no-break spaces.
-    let others = [container::PHRASE, "\u{a0}\u{a0}"].into_iter().chain(form::PHRASES);
+    let others =
+        [container::PHRASE, "\u{a0}\u{a0}"].into_iter().chain(form::PHRASES).chain(post::PHRASES);
     let mut phrases: Vec<_> = messages::phrases().chain(others).collect();
     phrases.sort_unstable();
     phrases.dedup();
@@ -64,6 +66,7 @@ struct Observer<'a> {
     examples: prose::Examples,
     form: form::Form,
     container: container::Commands,
+    authors: post::Authors,
 }
 
 impl<'a> Observer<'a> {
@@ -85,6 +88,9 @@ impl<'a> Observer<'a> {
         readings.extend(messages::answers(previous_text, &line.text));
         if PHRASES.is_match(&*line.text) {
             readings.extend(messages::read(&line.text));
+            if let Some(post) = self.authors.read(&line.text) {
+                self.found.add_each(post, line.number, &line.text);
+            }
         }
         let is_no_device = readings.iter().any(|read| read.kind == ObservationKind::NoDevice);
         readings.into_iter().for_each(|reading| self.found.add(reading, line.number, &line.text));

@@ -3,8 +3,8 @@
 use serde_json::{Value as Json, json};
 
 use super::Redactor;
-use crate::ingest::Sources;
 use crate::machine;
+use crate::machine::Sources;
 use crate::record::{Dump, DumpLine, Role, Status, Tool};
 use crate::render::document::{Block, DumpBlock};
 

@@ -1,0 +1,158 @@
+//! Tells apart the machines in one text that has no host labels, such as a ticket with replies.
+
+use super::describe;
+use super::identity::Identity;
+use crate::record::{DeviceKind, Dump, Observation, ObservationKind, Status, Tool};
+
+/// Each dump is compared with this many before it, which keeps a long log from taking long.
+const MOST_COMPARED: usize = 64;
+
+/// For each dump, the number from 0 of the machine that it is of. Another author's dump is of
+/// another machine, and so is one whose hardware differs. All come from one text, in its order.
+pub fn separate(dumps: &[Dump], observations: &[Observation]) -> Vec<u32> {
+    if dumps.len() < 2 {
+        return vec![0; dumps.len()];
+    }
+    let outlines: Vec<_> = dumps.iter().map(|dump| Outline::of(dump, observations)).collect();
+    let (mut machines, mut count) = (Vec::<u32>::new(), 0);
+    for (place, outline) in outlines.iter().enumerate() {
+        let earlier = (place.saturating_sub(MOST_COMPARED)..place).rev();
+        let others: Vec<_> = earlier
+            .clone()
+            .filter(|other| outline.is_other_machine(&outlines[*other]))
+            .map(|other| machines[other])
+            .collect();
+        let same = earlier.map(|other| machines[other]).find(|known| !others.contains(known));
+        machines.push(same.unwrap_or(count));
+        count += u32::from(same.is_none());
+    }
+    machines
+}
+
+/// The machine that a line is about: that of its author's nearest dump. `machines` is what
+/// [`separate`] gave. A reply whose author shows no dump is about none of them.
+pub fn machine_at(
+    dumps: &[Dump],
+    machines: &[u32],
+    observations: &[Observation],
+    line: u32,
+) -> Option<u32> {
+    let author = author_at(observations, line);
+    let distance = |dump: &Dump| {
+        line.abs_diff(line.clamp(dump.first_line, dump.last_line.max(dump.first_line)))
+    };
+    let own = dumps
+        .iter()
+        .zip(machines)
+        .filter(|(dump, _)| author_at(observations, dump.first_line) == author);
+    let nearest = own.min_by_key(|(dump, _)| distance(dump)).map(|(_, machine)| *machine);
+    let opens_thread = || {
+        let first = observations.iter().find(|found| found.kind != ObservationKind::Post);
+        first.is_some_and(|first| author_at(observations, first.line) == author)
+    };
+    nearest.or_else(|| (author.is_none() || dumps.is_empty() && opens_thread()).then_some(0))
+}
+
+/// `None` above the first line that names an author.
+fn author_at(observations: &[Observation], line: u32) -> Option<&str> {
+    let above = &observations[..observations.partition_point(|found| found.line <= line)];
+    let post = above.iter().rfind(|found| found.kind == ObservationKind::Post);
+    post.map(|post| post.value.as_str())
+}
+
+/// What a dump shows that could tell its machine from another.
+struct Outline<'a> {
+    author: Option<&'a str>,
+    /// By rocminfo, since OpenCL's runtimes name a CPU as they please.
+    cpu: Option<&'a str>,
+    gpus: Vec<Identity>,
+    is_complete: bool,
+}
+
+impl<'a> Outline<'a> {
+    fn of(dump: &'a Dump, observations: &'a [Observation]) -> Self {
+        let of_kind = |kind| dump.devices.iter().filter(move |device| device.kind == Some(kind));
+        let identify = |gpu: &crate::record::Device| {
+            let platform = gpu.platform.and_then(|place| dump.platforms.get(place));
+            Some(describe::identify(gpu, dump.tool?, platform))
+        };
+        let mut cpus = of_kind(DeviceKind::Cpu).filter(|_| dump.tool == Some(Tool::Rocminfo));
+        Self {
+            author: author_at(observations, dump.first_line),
+            cpu: cpus.find_map(|cpu| cpu.name.as_deref()),
+            gpus: of_kind(DeviceKind::Gpu).filter_map(identify).collect(),
+            is_complete: dump.status == Status::Complete,
+        }
+    }
+
+    fn is_other_machine(&self, other: &Self) -> bool {
+        // A name that a narrow terminal cut short is still the same name.
+        let differ = |one: &str, other: &str| !one.starts_with(other) && !other.starts_with(one);
+        self.author != other.author
+            || match self.cpu.zip(other.cpu) {
+                Some((one, other)) => differ(one, other),
+                None => self.is_complete && other.is_complete && self.has_other_gpus(other),
+            }
+    }
+
+    /// Both show GPUs of one vendor, and no chip is in both. The printed target is no guide,
+    /// since an override changes it.
+    fn has_other_gpus(&self, other: &Self) -> bool {
+        let pairs = self.gpus.iter().flat_map(|one| other.gpus.iter().map(move |two| (one, two)));
+        let mut rivals = pairs.filter(|(one, two)| one.vendor == two.vendor).peekable();
+        rivals.peek().is_some() && rivals.all(|(one, two)| one.is_other_chip(two))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::grammar::{self, ReadOptions};
+
+    const DENIED: &str =
+        "ROCk module is loaded\nUnable to open /dev/kfd read-write: Permission denied\n";
+
+    fn rocminfo(cpu: &str) -> String {
+        format!(
+            "ROCk module is loaded\nHSA System Attributes\nRuntime Version: 1.14\nHSA Agents\nAgent 1\n  Name: {cpu}\n  Device Type: CPU\n  Compute Unit: 8\n*** Done ***\n"
+        )
+    }
+
+    /// The machine of each dump, and that of each observation.
+    fn machines(text: &str) -> (Vec<u32>, Vec<Option<u32>>) {
+        let dumps = grammar::read(text, ReadOptions::default()).unwrap();
+        let observations = grammar::observe(text);
+        let machines = separate(&dumps, &observations);
+        let facts = observations.iter().filter(|found| found.kind != ObservationKind::Post);
+        let of_facts = facts.map(|found| machine_at(&dumps, &machines, &observations, found.line));
+        (machines.clone(), of_facts.collect())
+    }
+
+    #[test]
+    fn another_cpu_is_another_machine() {
+        let (desk, laptop) = (rocminfo("AMD Ryzen 7 5800X"), rocminfo("AMD Ryzen 5 5600U"));
+        let text = format!("ROCm: 6.2\n{desk}\n\n\nOS: Fedora 41\n{laptop}{desk}");
+        assert_eq!(machines(&text), (vec![0, 1, 0], vec![Some(0), Some(1)]));
+    }
+
+    #[test]
+    fn a_failure_and_a_good_run_are_one_machine_unless_their_authors_differ() {
+        let good = rocminfo("AMD Ryzen 7 5800X");
+        assert_eq!(machines(&format!("{DENIED}$ sudo rocminfo\n{good}")).0, [0, 0]);
+        let thread = |replier: &str| {
+            format!(
+                "**ann** opened this issue on Mar 4\n{DENIED}\n**{replier}** commented on Mar 5, 2025\n{good}"
+            )
+        };
+        assert_eq!(machines(&thread("bob")).0, [0, 1]);
+        assert_eq!(machines(&thread("ann")).0, [0, 0]);
+    }
+
+    #[test]
+    fn a_reply_without_a_dump_is_about_no_machine() {
+        let text = format!(
+            "From: ann@example.org\nROCm: 6.2\n{DENIED}\nFrom: bob@example.org\nROCm: 7.0\n"
+        );
+        assert_eq!(machines(&text), (vec![0], vec![Some(0), None]));
+    }
+}
