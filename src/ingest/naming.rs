@@ -13,8 +13,8 @@ use crate::input::Origin;
 use crate::record::{Tool, spelled_enum};
 use crate::transcript::Owner;
 
-const EXTENSIONS: [&str; 10] =
-    ["txt", "log", "out", "json", "md", "gz", "zst", "tar", "tgz", "zip"];
+const EXTENSIONS: [&str; 12] =
+    ["txt", "log", "out", "json", "md", "gz", "zst", "xz", "tar", "tgz", "txz", "zip"];
 
 const SEPARATORS: [char; 4] = ['.', '-', '_', ' '];
 

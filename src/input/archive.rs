@@ -13,14 +13,24 @@ use super::{Item, Origin, Problem, Visit};
 /// More than any real archive has of headers before a member, or of padding after the last.
 const FRAMING_BYTES: u64 = 4 << 20;
 
+/// A .docx and an .odt are zip archives with these members.
+const OFFICE_MEMBERS: [&str; 2] = ["word/document.xml", "META-INF/manifest.xml"];
+
 /// A member's fault is reported under its own name, and the archive goes on.
-fn member(reader: &mut dyn Read, size: u64, origin: &Origin, visit: Visit) -> ControlFlow<()> {
-    let stream = StreamInfo { size: Some(size), is_member: true, ..StreamInfo::default() };
+pub fn member(
+    reader: &mut dyn Read,
+    size: u64,
+    outer: StreamInfo,
+    origin: &Origin,
+    visit: Visit,
+) -> ControlFlow<()> {
+    let layers = if outer.is_member { outer.layers + 1 } else { 0 };
+    let stream = StreamInfo { size: Some(size), layers, is_member: true, is_named: false };
     let outcome = unpack(reader, origin, stream, visit);
     report(outcome, origin, visit)
 }
 
-fn member_origin(
+pub fn member_origin(
     archive: &Origin,
     stream: StreamInfo,
     name: &[u8],
@@ -52,7 +62,7 @@ pub fn tar(reader: &mut dyn Read, origin: &Origin, stream: StreamInfo, visit: Vi
         let flow = match header.entry_type() {
             tar::EntryType::Directory | tar::EntryType::XGlobalHeader => Continue(()),
             tar::EntryType::Regular | tar::EntryType::Continuous | tar::EntryType::GNUSparse => {
-                member(&mut Whole(entry.take(size)), size, &origin, visit)
+                member(&mut Whole(entry.take(size)), size, stream, &origin, visit)
             }
             _ => visit(Item::Problem(Problem::skipped(&origin.source, "not a regular file"))),
         };
@@ -104,13 +114,17 @@ pub fn zip(
 ) -> Unpacked {
     let mut archive = zip::ZipArchive::new(reader)
         .map_err(|error| corrupt("zip archive")(io::Error::other(error)))?;
+    if OFFICE_MEMBERS.iter().any(|name| archive.index_for_name(name).is_some()) {
+        let reason = "a word processor's document; save it as plain text";
+        return Ok(visit(Item::Problem(Problem::skipped(&origin.source, reason))));
+    }
     for index in 0..archive.len() {
         let flow = match archive.by_index(index) {
             Ok(entry) if entry.is_dir() => Continue(()),
             Ok(mut entry) => {
                 let (size, modified) = (entry.size(), entry.last_modified().and_then(zip_time));
                 let origin = member_origin(origin, stream, entry.name_raw(), modified);
-                member(&mut entry, size, &origin, visit)
+                member(&mut entry, size, stream, &origin, visit)
             }
             Err(error) => {
                 let reason = format!("member {}: {error}", index + 1);

@@ -3,6 +3,8 @@
 //! Nothing here knows what a dump looks like.
 
 mod archive;
+mod gzip;
+mod mail;
 mod names;
 mod unpack;
 mod walk;

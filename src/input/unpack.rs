@@ -4,23 +4,33 @@ use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::ops::ControlFlow;
 
 use super::archive::{tar, zip};
-use super::{Item, MISNAMED, Origin, Problem, Visit};
-use crate::record::{LimitExceeded, limits};
+use super::gzip::GzipMembers;
+use super::{Item, MISNAMED, Origin, Problem, Visit, mail};
+use crate::record::{LimitExceeded, limits, units};
 
 /// Enough for a tar header, and to tell text from binary data.
 const HEAD_BYTES: u64 = 4096;
-const CHUNK_BYTES: u64 = 1 << 20;
+const CHUNK_BYTES: usize = 1 << 20;
+
+/// `read_to_end` grows a buffer that is nearly full, and aborts if there is no memory for that.
+const SPARE_BYTES: usize = 64;
 /// A file can be made to decompress to itself.
 const MOST_LAYERS: usize = 4;
-const ARCHIVE_EXTENSIONS: [&str; 5] = [".tar", ".tar.gz", ".tgz", ".tar.zst", ".zip"];
-const COMPRESSION_EXTENSIONS: [&str; 2] = [".gz", ".zst"];
+/// `xz -9` needs 65 MiB. A header can ask for 4 GiB.
+const XZ_MEMORY_KIB: u32 = 256 << 10;
+
+const ARCHIVE_EXTENSIONS: [&str; 7] =
+    [".tar", ".tar.gz", ".tgz", ".tar.zst", ".tar.xz", ".txz", ".zip"];
+const COMPRESSION_EXTENSIONS: [&str; 3] = [".gz", ".zst", ".xz"];
 
 #[derive(PartialEq)]
 enum FileFormat {
     Gzip,
     Zstd,
+    Xz,
     Tar,
     Zip,
+    /// With the reason to give.
     Unsupported(&'static str),
     Binary,
     Text,
@@ -42,7 +52,7 @@ pub type Unpacked = io::Result<ControlFlow<()>>;
 /// Whether a file of these bytes would be read as it is, and neither unpacked nor skipped.
 pub fn is_plain_text(bytes: &[u8]) -> bool {
     let head = &bytes[..bytes.len().min(HEAD_BYTES as usize)];
-    !head.is_empty() && format(head) == FileFormat::Text
+    !head.is_empty() && format(head) == FileFormat::Text && mail::transfer_encoding(bytes).is_none()
 }
 
 /// A zip's index is at its end, so only a file that can seek spares holding all of it.
@@ -75,8 +85,16 @@ fn format(head: &[u8]) -> FileFormat {
         [0x1f, 0x8b, ..] => FileFormat::Gzip,
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => FileFormat::Zstd,
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => FileFormat::Zip,
-        [0xfd, b'7', b'z', b'X', b'Z', ..] => FileFormat::Unsupported("xz"),
-        [b'B', b'Z', b'h', b'1'..=b'9', ..] => FileFormat::Unsupported("bzip2"),
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => FileFormat::Xz,
+        [b'B', b'Z', b'h', b'1'..=b'9', ..] => FileFormat::Unsupported(
+            "compressed with bzip2, which gpudb does not read; try `bzip2 -d` first",
+        ),
+        _ if head.starts_with(b"{\\rtf") => {
+            FileFormat::Unsupported("an RTF document; save it as plain text")
+        }
+        _ if head.starts_with(b"%PDF-") => {
+            FileFormat::Unsupported("a PDF document; save it as plain text")
+        }
         _ if head.get(257..262) == Some(b"ustar") && head.contains(&0) => FileFormat::Tar,
         _ if encoding_rs::Encoding::for_bom(head).is_none()
             && head.iter().filter(is_control).count() * 20 > head.len() =>
@@ -110,12 +128,17 @@ fn unpack_after(
             "an archive inside an archive".to_owned()
         }
         FileFormat::Gzip => {
-            let mut decoder = flate2::read::MultiGzDecoder::new(Cursor::new(head).chain(rest));
+            let mut decoder = GzipMembers::new(BufReader::new(Cursor::new(head).chain(rest)));
             return unpack(&mut decoder, origin, inner, visit).map_err(corrupt("gzip data"));
         }
         FileFormat::Zstd => {
             let mut decoder = zstd::Decoder::new(Cursor::new(head).chain(rest))?;
             return unpack(&mut decoder, origin, inner, visit).map_err(corrupt("zstd data"));
+        }
+        FileFormat::Xz => {
+            let compressed = BufReader::new(Cursor::new(head).chain(rest));
+            let mut decoder = lzma_rust2::XzReader::new_mem_limit(compressed, true, XZ_MEMORY_KIB);
+            return unpack(&mut decoder, origin, inner, visit).map_err(corrupt("xz data"));
         }
         FileFormat::Tar => {
             return tar(&mut Cursor::new(head).chain(rest), origin, stream, visit)
@@ -124,9 +147,7 @@ fn unpack_after(
         FileFormat::Zip => {
             return zip(Cursor::new(read_rest(head, rest, None, false)?), origin, stream, visit);
         }
-        FileFormat::Unsupported(name) => {
-            format!("compressed with {name}, which gpudb does not read; try `{name} -d` first")
-        }
+        FileFormat::Unsupported(reason) => reason.to_owned(),
         _ if stream.size.is_some_and(|size| size > limits::TEXT_BYTES) => {
             return Err(exceeded(LimitExceeded::Text));
         }
@@ -138,7 +159,7 @@ fn unpack_after(
         FileFormat::Text => {
             let origin = Origin { is_misnamed: is_misnamed(origin, stream), ..origin.clone() };
             let text = read_rest(head, rest, stream.size, true)?;
-            return Ok(visit(Item::Text(origin, text)));
+            return Ok(mail::unpack(text, origin, stream, visit));
         }
     };
     Ok(visit(Item::Problem(Problem::skipped(&origin.source, skipped))))
@@ -164,6 +185,20 @@ pub fn corrupt(layer: &str) -> impl Fn(io::Error) -> io::Error {
     }
 }
 
+/// Grows a full buffer to the expected size, or else to twice its own, but not past the limit.
+fn make_room(bytes: &mut Vec<u8>, expected: Option<u64>) -> io::Result<()> {
+    let length = bytes.len() as u64;
+    if bytes.capacity() - bytes.len() > SPARE_BYTES {
+        return Ok(());
+    }
+    let wanted = expected.filter(|&size| size >= length).unwrap_or(2 * length);
+    let more = (wanted.min(limits::TEXT_BYTES) + 1 - length) as usize;
+    bytes.try_reserve_exact(more + SPARE_BYTES).map_err(|_| {
+        let reason = format!("too large for the memory at hand: over {}", units::size(length));
+        io::Error::new(io::ErrorKind::OutOfMemory, reason)
+    })
+}
+
 /// Reads a chunk at a time, so that a text is refused as soon as it passes a limit.
 fn read_rest(
     mut bytes: Vec<u8>,
@@ -171,11 +206,11 @@ fn read_rest(
     size: Option<u64>,
     has_lines: bool,
 ) -> io::Result<Vec<u8>> {
-    bytes.try_reserve_exact((size.unwrap_or(0) as usize + 1).saturating_sub(bytes.len()))?;
     let (mut scanned, mut line_start) = (0, 0);
     loop {
-        let room = (limits::TEXT_BYTES + 1 - bytes.len() as u64).min(CHUNK_BYTES);
-        let has_ended = rest.take(room).read_to_end(&mut bytes)? < room as usize;
+        make_room(&mut bytes, size)?;
+        let room = (bytes.capacity() - bytes.len() - SPARE_BYTES).min(CHUNK_BYTES);
+        let has_ended = rest.take(room as u64).read_to_end(&mut bytes)? < room;
         if bytes.len() as u64 > limits::TEXT_BYTES {
             return Err(exceeded(LimitExceeded::Text));
         }

@@ -1,6 +1,6 @@
 //! Compressed files, archives and support bundles.
 
-use crate::fixtures::{CLINFO, MEMBER_TIME, gzip, rocminfo, tar, uuid, zip, zstd};
+use crate::fixtures::{CLINFO, MEMBER_TIME, gzip, rocminfo, tar, uuid, xz, zip, zstd};
 use crate::support::{Workspace, corpus};
 
 fn members() -> [(&'static str, String); 2] {
@@ -116,12 +116,45 @@ fn a_member_name_of_megabytes_is_not_held_in_memory() {
 }
 
 #[test]
-fn xz_and_bzip2_are_skipped_with_a_reason() {
+fn bzip2_and_documents_are_skipped_with_a_reason() {
     let workspace = Workspace::new();
-    workspace.write("d/a.tar.xz", b"\xfd7zXZ\0\0\x04");
-    workspace.write("d/b.bz2", b"BZh91AY&SY");
+    workspace.write("d/a.bz2", b"BZh91AY&SY");
+    workspace
+        .write("d/b.rtf", format!("{{\\rtf1\\ansi\n{}}}", rocminfo(2).replace('\n', "\\par\n")));
+    workspace.write("d/c.docx", zip(&[("word/document.xml", rocminfo(3))]));
     workspace.write("d/n1.txt", rocminfo(1));
-    workspace.run(&["ingest", "d"]).exits(0).says("with xz").says("with bzip2");
+    let ran = workspace.run(&["ingest", "d"]).exits(0).says("a.bz2: compressed with bzip2");
+    ran.says("b.rtf: an RTF document").says("c.docx: a word processor's document");
+    assert_eq!(workspace.hosts(), ["n1"]);
+}
+
+#[test]
+fn a_gzip_may_have_several_members_and_padding() {
+    let text = rocminfo(1);
+    let (head, tail) = text.split_at(200);
+    let workspace = Workspace::new();
+    workspace.write("d/n1.gz", [gzip(head), gzip(tail), vec![0; 10_000]].concat());
+    workspace.write("d/n2.gz", [gzip(&text), b"\0\0 and then some rubbish".to_vec()].concat());
+    workspace.run(&["ingest", "d"]).exits(2).says("n2.gz: corrupt gzip data");
+    assert_eq!(workspace.rows("SELECT host, status FROM hosts"), ["n1 complete"]);
+}
+
+#[test]
+fn a_saved_mail_is_decoded() {
+    let body = rocminfo(1).replace('=', "=3D").replace("gfx90a", "gfx=\n90a");
+    let part = format!("Content-Transfer-Encoding: quoted-printable\n\n{body}");
+    // `Platform #0: AMD` and its device, gfx1030.
+    let attachment = "Content-Disposition: attachment; filename=other.txt\n\
+        Content-Transfer-Encoding: base64\n\n\
+        UGxhdGZvcm0gIzA6IEFNRAogYC0tIERldmljZSAjMDogZ2Z4MTAzMAo=\n";
+    let header = "Subject: No GPU\nContent-Type: multipart/mixed; boundary=b\n";
+    let workspace = Workspace::new();
+    workspace.write("d/t1", &part);
+    workspace.write("d/t2", format!("{header}\n--b\n{part}--b\n{attachment}--b--\n"));
+    workspace.write("d/t3", format!("She wrote\n\n{part}"));
+    workspace.run(&["ingest", "d"]).exits(0).says("t3: part of a mail in quoted-printable");
+    let gpus = workspace.rows("SELECT host, isa FROM gpus ORDER BY host");
+    assert_eq!(gpus, ["t1 gfx90a", "t2 gfx90a", "t2/other gfx1030"]);
 }
 
 /// Ingests the files with the `--host-pattern` that the manual gives for a kind of bundle.
@@ -177,9 +210,9 @@ fn a_sosreport_is_named_by_its_top_folder() {
     let report = |host: &str| {
         let top = format!("sosreport-{host}-2026-03-01-kqzwfxa");
         let clinfo = (format!("{top}/sos_commands/opencl/clinfo"), CLINFO);
-        gzip(tar(&[(format!("{top}/uname"), "Linux\n"), clinfo]))
+        xz(tar(&[(format!("{top}/uname"), "Linux\n"), clinfo]))
     };
-    let files = [("case-1.tar.gz", report("gpu-7")), ("case-2.tar.gz", report("gpu-8"))];
+    let files = [("case-1.tar.xz", report("gpu-7")), ("case-2.tar.xz", report("gpu-8-04123456"))];
     let dumps = ingest_as_documented("sosreport", &files);
     let hosts: Vec<_> = dumps.iter().map(|dump| dump.rsplit_once(' ').unwrap().0).collect();
     assert_eq!(hosts, ["gpu-7 clinfo complete", "gpu-8 clinfo complete"]);
