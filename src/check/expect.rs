@@ -80,7 +80,7 @@ fn judge(machine: &Machine, expectation: &Condition) -> Judgement {
                     units::counted(*least, "GPU")
                 ))
             }
-            _ if expectation.holds(&value) => Judgement::Met,
+            _ if expectation.holds_on(machine.system(), &value) => Judgement::Met,
             _ => Judgement::Unmet(format!("{field} is {}", units::show(field, &value)), clue(0)),
         };
     }
@@ -88,7 +88,7 @@ fn judge(machine: &Machine, expectation: &Condition) -> Judgement {
     let offenders: Vec<_> = gpus
         .iter()
         .filter_map(|gpu| {
-            Some((gpu, gpu.by_name(field).filter(|value| !expectation.holds(value))?))
+            Some((gpu, gpu.by_name(field).filter(|value| !expectation.holds_on(*gpu, value))?))
         })
         .collect();
     let is_host_wide = spec.is_some_and(|spec| spec.scope.is_host_wide());

@@ -88,6 +88,19 @@ impl<'a> Component<'a> {
         self.words(key::SEEN_BY).any(|seen| seen == super::TITLE)
     }
 
+    /// The share by which memory sizes of equal hardware differ.
+    pub fn tolerance(self) -> f64 {
+        // What is left of the RAM varies with the kernel and the firmware. A card's own memory
+        // varies only by a few retired pages, and a banner rounds it.
+        if !self.is(DeviceKind::Gpu) || self.flag(key::APU) == Some(true) {
+            0.02
+        } else if self.words(key::INEXACT).any(|field| field == key::MEMORY_BYTES.name) {
+            0.01
+        } else {
+            0.001
+        }
+    }
+
     /// The address where it has one, and else the model.
     pub fn location(self) -> &'a str {
         self.text(key::PCI_ADDRESS).unwrap_or_else(|| self.model())

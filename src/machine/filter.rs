@@ -7,8 +7,8 @@ use std::fmt;
 use anyhow::{Result, anyhow, bail};
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::{Configuration, key};
-use crate::record::catalog::{self, Type};
+use super::{Component, Configuration, key};
+use crate::record::catalog::{self, Class, Type};
 use crate::record::{Value, units};
 
 /// Short names that people guess.
@@ -146,12 +146,14 @@ impl Condition {
             .ok_or_else(usage)?;
         let field = fields.resolve(field)?;
         let typed = typed.trim().trim_matches(['"', '\'']);
+        let unit = catalog::spec(&field).map_or("", |spec| spec.unit);
         let wanted = match catalog::spec(&field).map(|spec| spec.syntax.value_type()) {
             _ if typed.is_empty() => return Err(usage()),
             _ if matches!(operator, Operator::Contains | Operator::Lacks) => typed.into(),
-            Some(Type::Int) => units::quantity(typed)
+            Some(Type::Int) => units::quantity(typed, unit)
                 .ok_or_else(|| {
-                    anyhow!("{field} is a number, and `{typed}` is not (try 60, 0x1638 or 8GiB)")
+                    let examples = units::examples(unit);
+                    anyhow!("{field} is a number such as {examples}, and `{typed}` is not")
                 })?
                 .into(),
             Some(Type::Bool) => truth(typed)
@@ -160,6 +162,17 @@ impl Condition {
             _ => typed.into(),
         };
         Ok(Self { field, operator, wanted, spelling: rest.trim().to_owned() })
+    }
+
+    /// Like [`Self::holds`] for a field of `component`. A memory size within that component's
+    /// tolerance of the wanted one is equal to it, since a 64 GiB card shows a little less.
+    pub fn holds_on(&self, component: Component, value: &Value) -> bool {
+        let is_near = |(size, wanted): (u64, u64)| {
+            catalog::class(&self.field) == Class::Capacity
+                && size.abs_diff(wanted) as f64 <= wanted as f64 * component.tolerance()
+        };
+        let is_equal = value.as_int().zip(self.wanted.as_int()).is_some_and(is_near);
+        self.holds(if is_equal { &self.wanted } else { value })
     }
 
     /// For a list, `=` asks whether any item is the value, and `!=` whether none is.

@@ -16,25 +16,39 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
-/// Reads `60`, `0x1638`, `8GiB`, `8G` (both binary) or `1.5 GB` (decimal).
-pub fn quantity(text: &str) -> Option<u64> {
+/// Reads `60`, `0x1638`, `8GiB` or `1.7GHz` as a number of `unit`, which is a field's. A unit of
+/// another kind, such as MHz for a size, gives `None`.
+pub fn quantity(text: &str, unit: &str) -> Option<u64> {
     let text = text.trim().to_ascii_lowercase();
     if let Some(hex) = text.strip_prefix("0x") {
         return u64::from_str_radix(hex, 16).ok();
     }
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    if matches!(unit, "" | "b" | "mhz") {
+    let (number, typed) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    if typed.is_empty() || typed.eq_ignore_ascii_case(unit) || (typed, unit) == ("b", "bytes") {
         return number.trim().parse().ok();
     }
-    let mut letters = unit.chars();
-    let power = "kmgtp".find(letters.next()?)? as i32 + 1;
-    let base: f64 = match letters.as_str() {
-        "" | "i" | "ib" => 1024.0,
-        "b" => 1000.0,
+    let (power, base_unit) = match typed.split_at_checked(1)? {
+        (prefix, rest) if let Some(place) = "kmgtp".find(prefix) => (place as i32 + 1, rest),
+        _ => (0, typed),
+    };
+    let scale = match (base_unit, unit) {
+        ("hz", "Hz") | ("b", "bytes") => 1000_f64.powi(power),
+        ("hz", "MHz") => 1000_f64.powi(power - 2),
+        (_, "Hz" | "MHz") => return None,
+        ("" | "i", _) | ("ib", "bytes") if power > 0 => 1024_f64.powi(power),
         _ => return None,
     };
     let number: f64 = number.trim().parse().ok()?;
-    (number >= 0.0).then(|| (number * base.powi(power)).round() as u64)
+    (number >= 0.0).then(|| (number * scale).round() as u64)
+}
+
+/// What may be typed for a field of this unit.
+pub fn examples(unit: &str) -> &'static str {
+    match unit {
+        "bytes" => "8GiB or 8GB",
+        "Hz" | "MHz" => "1700MHz or 1.7GHz",
+        _ => "60 or 0x1638",
+    }
 }
 
 /// A field's value with its unit, for tables and sentences.
@@ -83,11 +97,21 @@ mod tests {
 
     #[test]
     fn quantities_take_binary_and_decimal_units() {
-        assert_eq!(quantity("8GiB"), Some(8 << 30));
-        assert_eq!(quantity("8g"), Some(8 << 30));
-        assert_eq!(quantity("1.5 GB"), Some(1_500_000_000));
-        assert_eq!(quantity("0x1638"), Some(5688));
-        assert_eq!(quantity("lots"), None);
-        assert_eq!(quantity("-1G"), None);
+        assert_eq!(quantity("8GiB", "bytes"), Some(8 << 30));
+        assert_eq!(quantity("8g", "bytes"), Some(8 << 30));
+        assert_eq!(quantity("1.5 GB", "bytes"), Some(1_500_000_000));
+        assert_eq!(quantity("0x1638", "hex"), Some(5688));
+        assert_eq!(quantity("lots", ""), None);
+        assert_eq!(quantity("-1G", "bytes"), None);
+    }
+
+    #[test]
+    fn a_unit_is_converted_to_the_fields_own_or_refused() {
+        assert_eq!(quantity("1000MHz", "Hz"), Some(1_000_000_000));
+        assert_eq!(quantity("1.7GHz", "MHz"), Some(1700));
+        assert_eq!(quantity("1700 MHz", "MHz"), Some(1700));
+        for (text, unit) in [("304MHz", ""), ("8GiB", ""), ("2GB", "MHz"), ("1GHz", "bytes")] {
+            assert_eq!(quantity(text, unit), None, "{text}");
+        }
     }
 }

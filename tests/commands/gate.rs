@@ -59,3 +59,18 @@ fn over_a_fleet_each_line_names_its_hosts() {
     let ran = fleet.run(&["check", "--expect", "gpu_count=8"]).exits(1);
     assert_eq!(ran.stdout, "n[01-02]: gpu_count is 7, expected 8\n");
 }
+
+#[test]
+fn a_size_is_met_within_the_tolerance_and_no_further() {
+    // The card shows 191.98 GiB.
+    gate(mi300x(1), "memory_bytes>=192GiB,memory_bytes=192GiB").exits(0);
+    for unmet in ["memory_bytes>=192.5GiB", "memory_bytes<192GiB"] {
+        gate(mi300x(1), unmet).exits(1);
+    }
+}
+
+#[test]
+fn a_unit_must_be_of_the_fields_kind() {
+    gate(mi300x(1), "timestamp_frequency_hz=1000MHz,max_clock_mhz=2.1GHz").exits(0);
+    gate(mi300x(1), "compute_units=304MHz").exits(2).says("`304MHz` is not");
+}
