@@ -164,6 +164,11 @@ impl Reader for BannerReader {
                 if self.is_cut && text.ends_with(|c: char| c.is_ascii_digit()) {
                     facts.pop();
                 }
+                let is_absurd = |fact: &mut (_, Value)| fact.1.as_int() > Some(value::MAX_INT);
+                for (name, _) in facts.extract_if(.., is_absurd) {
+                    let message = format!("cannot read {name} in `{text}`");
+                    builder.note(DiagnosticCode::MalformedValue, line.number, message);
+                }
                 let fields = &mut builder.current().fields;
                 facts.retain(|(name, _)| fields.get(name).is_none());
                 for (name, value) in facts {
@@ -180,7 +185,9 @@ impl Reader for BannerReader {
     }
 
     fn is_genuine(&self, builder: &DumpBuilder) -> bool {
-        let has_figures = |device: &Draft| device.fields.has(key::MEMORY_BYTES);
+        let has_figures = |device: &Draft| {
+            device.fields.has(key::MEMORY_BYTES) || device.fields.has(key::MAX_CLOCK_MHZ)
+        };
         self.has_error
             || builder.dump.fields.has(key::HIP_DEVICE_COUNT)
             || builder.devices.first().is_some_and(has_figures)

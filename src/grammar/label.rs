@@ -253,7 +253,10 @@ fn padding(input: &str) -> IResult<&str, &str> {
 }
 
 fn up_to_colon(text: &str) -> Option<(&'static Label, &str)> {
-    let (label, rest) = text.split_at(memchr::memchr(b':', text.as_bytes())? + 1);
+    // A joined line is searched from each of its words, so the search must not go on to its end.
+    const LONGEST_LABEL: usize = 64;
+    let head = &text.as_bytes()[..text.len().min(LONGEST_LABEL)];
+    let (label, rest) = text.split_at(memchr::memchr(b':', head)? + 1);
     let index: &'static Index = &INDEX;
     Some((&index.nodes[*index.whole.get(label.as_bytes())?], rest))
 }

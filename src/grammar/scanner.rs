@@ -137,6 +137,12 @@ impl Scanner {
         ];
         let (reader, mut builder, role) = attempts.iter().find_map(|attempt| attempt(line))?;
         builder.dump.line = line.number;
+        // Else what another program's `Version:` opened would take the `Name:` under `Agent 2`.
+        if role == Role::Heading {
+            while let Some(lookalike) = self.runs.iter().position(|run| !run.is_genuine()) {
+                self.close(lookalike, false);
+            }
+        }
         if self.runs.len() > MOST_INTRUDERS {
             self.close(self.runs.len() - 1, false);
         }

@@ -14,7 +14,7 @@ use crate::record::Value;
 use crate::record::catalog::{Syntax, Type};
 
 /// JSON readers round integers above this.
-const MAX_INT: u64 = 1 << 53;
+pub const MAX_INT: u64 = 1 << 53;
 
 /// A value that does not have its field's syntax.
 pub struct Malformed;

@@ -1,10 +1,10 @@
-//! Host ranges such as `n[01-08,12],login1`, as pdsh, clush and Slurm write them.
+//! Host ranges such as `n[01-08,12],login1` or `n[1-9/2]`, as pdsh, clush and Slurm write them.
 
 use std::cmp::Ordering;
 
 use nom::branch::alt;
 use nom::bytes::complete::take_while1;
-use nom::character::complete::{char, digit1};
+use nom::character::complete::{char, digit1, u64};
 use nom::combinator::{all_consuming, map_opt, opt};
 use nom::multi::{many1, separated_list1};
 use nom::sequence::{delimited, preceded};
@@ -23,6 +23,7 @@ enum Piece<'a> {
 struct Span {
     first: u64,
     last: u64,
+    step: usize,
     width: usize,
 }
 
@@ -59,8 +60,8 @@ impl Piece<'_> {
         match self {
             Self::Text(_) => 1,
             Self::Numbers(spans) => {
-                let counts = spans.iter().map(|span| (span.last - span.first).saturating_add(1));
-                counts.fold(0, u64::saturating_add)
+                let steps = spans.iter().map(|span| (span.last - span.first) / span.step as u64);
+                steps.fold(spans.len() as u64, u64::saturating_add)
             }
         }
     }
@@ -68,23 +69,30 @@ impl Piece<'_> {
     fn spellings(&self) -> Vec<String> {
         match self {
             Self::Text(text) => vec![(*text).to_owned()],
-            Self::Numbers(spans) => {
-                let numbers =
-                    spans.iter().flat_map(|span| (span.first..=span.last).map(|n| (n, span.width)));
-                numbers.map(|(number, width)| format!("{number:0width$}")).collect()
-            }
+            Self::Numbers(spans) => spans.iter().flat_map(Span::spellings).collect(),
         }
+    }
+}
+
+impl Span {
+    fn spellings(&self) -> impl Iterator<Item = String> {
+        let Self { first, last, step, width } = *self;
+        (first..=last).step_by(step).map(move |number| format!("{number:0width$}"))
     }
 }
 
 /// More digits than this overflow, and no host has them.
 const MAX_DIGITS: usize = 18;
 
+/// `07`, `01-08`, or `1-9/2` for every second one.
 fn span(input: &str) -> IResult<&str, Span> {
-    map_opt((digit1, opt(preceded(char('-'), digit1))), |(first, last): (&str, Option<&str>)| {
-        let width = first.len();
-        let (first, last) = (first.parse().ok()?, last.unwrap_or(first).parse().ok()?);
-        (first <= last && width <= MAX_DIGITS).then_some(Span { first, last, width })
+    let end = preceded(char('-'), (u64, opt(preceded(char('/'), u64))));
+    map_opt((digit1, opt(end)), |(digits, end): (&str, _)| {
+        let (first, width) = (digits.parse().ok()?, digits.len());
+        let (last, step) = end.unwrap_or((first, None));
+        let step = step.unwrap_or(1).try_into().ok()?;
+        let is_sound = first <= last && step > 0 && width <= MAX_DIGITS;
+        is_sound.then_some(Span { first, last, step, width })
     })
     .parse(input)
 }
@@ -173,8 +181,15 @@ mod tests {
     }
 
     #[test]
+    fn a_step_skips_numbers() {
+        assert_eq!(expand("n[1-9/2]").unwrap(), ["n1", "n3", "n5", "n7", "n9"]);
+        assert_eq!(expand("n[08-13/4,20]").unwrap(), ["n08", "n12", "n20"]);
+        assert_eq!(expand("n[1-200000/2]").unwrap().len(), 100_000);
+    }
+
+    #[test]
     fn what_is_no_range_is_not_parsed() {
-        for text in ["my box", "n[3-1]", "n[", "", "n[a]"] {
+        for text in ["my box", "n[3-1]", "n[", "", "n[a]", "n[1-9/0]", "n[1/2]"] {
             assert!(HostList::parse(text).is_none(), "{text}");
         }
     }

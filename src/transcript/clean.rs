@@ -50,7 +50,7 @@ impl Cleaner {
                 let rests = prefixes.iter().filter_map(|prefix| prefix.strip(text));
                 let rest = rests.min_by_key(|rest| rest.len())?;
                 prefixes = &[];
-                Some(rest)
+                Some(strip_double_quotes(rest).unwrap_or(rest))
             });
             line = match marked {
                 Some(rest) => rest.strip_prefix(' ').unwrap_or(rest),
@@ -124,15 +124,22 @@ fn remove_markup(mut rest: &str) -> Cow<'_, str> {
     {
         return Cow::Borrowed(rest);
     }
+    let has_lost_blanks = has_lost_blanks(rest);
     let mut visible = String::with_capacity(rest.len());
     while let Some(first) = rest.chars().next() {
         let after_first = &rest[first.len_utf8()..];
         if let Some(after) = strip_colour(rest).or_else(|| strip_forum_tag(rest)) {
+            let tag = &rest[..rest.len() - after.len()];
+            if is_word_of_value(&visible, tag, after) {
+                visible.push_str(tag);
+            }
             rest = after;
         } else if first == '*' {
             // Two stars are emphasis. More are rocminfo's own.
             let (stars, after) = rest.split_at(rest.len() - rest.trim_start_matches('*').len());
-            visible.push_str(if stars == "**" { "" } else { stars });
+            if stars != "**" || is_word_of_value(&visible, stars, after) {
+                visible.push_str(stars);
+            }
             rest = after;
         } else if let Some((entity, plain)) =
             ENTITIES.iter().find(|(entity, _)| rest.starts_with(entity))
@@ -149,6 +156,7 @@ fn remove_markup(mut rest: &str) -> Cow<'_, str> {
             match first {
                 '\t' => visible.push('\t'),
                 _ if escapes_markdown || is_invisible || first.is_control() => {}
+                char::REPLACEMENT_CHARACTER if has_lost_blanks => visible.push(' '),
                 _ if first.is_whitespace() => visible.push(' '),
                 _ => visible.push(first),
             }
@@ -156,6 +164,28 @@ fn remove_markup(mut rest: &str) -> Cow<'_, str> {
         }
     }
     Cow::Owned(visible)
+}
+
+/// Whether the line's undecodable bytes stand for blanks, as Windows-1252's no-break spaces do.
+/// Those come in runs, or in place of every blank. A lost accent, as in `B?ro`, does neither.
+fn has_lost_blanks(line: &str) -> bool {
+    const RUNS: [&str; 3] = ["\u{fffd}\u{fffd}", "\u{fffd} ", " \u{fffd}"];
+    line.contains(char::REPLACEMENT_CHARACTER)
+        && (!line.contains(' ') || RUNS.iter().any(|run| line.contains(run)))
+}
+
+/// Whether a tag is only text, as in `Card {code} Two`: it stands between two words, and nothing
+/// near it closes it.
+fn is_word_of_value(before: &str, tag: &str, after: &str) -> bool {
+    const NEAR: usize = 200;
+    let opens = |text: &str| text.starts_with(['{', '<', '*']) || strip_forum_tag(text).is_some();
+    let closes = |text: &str| text.contains("</") || text.contains("[/");
+    before.strip_suffix(' ').is_some_and(|word| word.ends_with(char::is_alphanumeric))
+        && after.strip_prefix(' ').is_some_and(|word| word.starts_with(char::is_alphanumeric))
+        && opens(tag)
+        && !tag.starts_with("<br")
+        && !closes(tag)
+        && !closes(&after[..after.floor_char_boundary(NEAR)])
 }
 
 /// The rest of a text that begins with a colour code or another terminal escape, in any of the
@@ -264,6 +294,11 @@ fn strip_markdown(text: &str) -> Option<&str> {
         return (!is_fence).then_some(unfenced);
     }
     trimmed.strip_prefix('\'')?.strip_suffix('\'')
+}
+
+/// What YAML puts around an item that held a colour code: `- "ROCk module is loaded"`.
+fn strip_double_quotes(text: &str) -> Option<&str> {
+    text.trim().strip_prefix('"')?.strip_suffix('"').filter(|inner| !inner.contains('"'))
 }
 
 /// People point at the line that matters: `gfx90c   <-- this one`.

@@ -190,7 +190,8 @@ pub fn ruled_name(line: &str) -> Option<&str> {
 pub fn label(name: &str) -> Option<HostLabel<'_>> {
     let begins_a_name = name.starts_with(char::is_alphanumeric);
     let is_word = !name.ends_with(|c: char| c.is_ascii_digit());
-    let is_program = name.bytes().any(|byte| byte == b'/')
+    // A slash within brackets is a range's step: `n[1-7/2]`.
+    let is_program = name.bytes().find(|byte| matches!(byte, b'/' | b'[')) == Some(b'/')
         || is_word
             && NOT_HOSTS
                 .iter()

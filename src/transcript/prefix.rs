@@ -60,6 +60,9 @@ impl Prefix {
         head: &str,
         mut neighbours: impl Iterator<Item = impl AsRef<str>>,
     ) -> Option<Self> {
+        // YAML quotes a list's item, as in `- 'Agent 1  '`, only where it must.
+        let unquoted = head.trim_end().strip_suffix(['\'', '"']);
+        let head = unquoted.filter(|head| head.ends_with("- ")).unwrap_or(head);
         let ends_in_a_gap = head.ends_with([' ', '\t', ']', ':', '|', '>', ')', '`', '#']);
         let head = head.trim_end_matches([' ', '\t', '`']);
         let is_prose = head.contains(char::is_lowercase)

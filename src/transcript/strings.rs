@@ -36,11 +36,28 @@ fn json_start(line: &str) -> Option<&str> {
 fn split_literal(text: &str) -> Option<(&str, &str)> {
     let mut escaped = false;
     let end = text.bytes().skip(1).position(|byte| {
-        let closes = byte == b'"' && !escaped;
+        let closes = byte == text.as_bytes()[0] && !escaped;
         escaped = byte == b'\\' && !escaped;
         closes
     })?;
     Some(text.split_at(end + 2))
+}
+
+/// Parts the last line of a string from the code after it, as in `out="...\nName: gfx90c",`.
+fn break_at_closing_quote(line: &str) -> String {
+    let mut broken = String::new();
+    let mut rest = line;
+    while let Some(quote) = rest.find(['"', '\''])
+        && let Some((literal, after)) = split_literal(&rest[quote..])
+    {
+        broken.extend([&rest[..quote], literal]);
+        // An apostrophe, as in `isn't`, closes nothing.
+        if literal.contains("\\n") && !after.starts_with(char::is_alphanumeric) {
+            broken.insert_str(broken.len() - 1, "\\n");
+        }
+        rest = after;
+    }
+    broken + rest
 }
 
 fn unescape(literal: &str) -> String {
@@ -68,7 +85,8 @@ impl Unpacker {
             _ if is_clinfo_json => None,
             Some(json) if self.reads_json => Some(self.unpack_json(json)),
             _ if line.contains("\\n") && has_anchor(line) => Some(
-                line.replace("\\n", "\n")
+                break_at_closing_quote(line)
+                    .replace("\\n", "\n")
                     .replace("\\r", "")
                     .replace("\\t", "\t")
                     .replace(" (stderr) ", "\n"),

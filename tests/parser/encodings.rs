@@ -43,3 +43,15 @@ fn a_sweep_keeps_accented_hosts_under_any_line_end() {
         dumps.iter().for_each(|dump| assert_same_facts(&only_dump(&text), dump));
     }
 }
+
+#[test]
+fn the_no_break_spaces_of_windows_1252_are_blanks() {
+    for path in ["corpus/apu-lab/clinfo.txt", "corpus/apu-lab/rocminfo.txt"] {
+        let text = read(path);
+        for (blanks, saved) in [(" ", "\u{a0}"), ("  ", "\u{a0}\u{a0}"), ("  ", "\u{a0} ")] {
+            let changed = text.replace(blanks, saved);
+            let bytes = encoding_rs::WINDOWS_1252.encode(&changed).0;
+            assert_same_facts(&only_dump(&text), &only_dump(bytes));
+        }
+    }
+}

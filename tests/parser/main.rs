@@ -10,5 +10,6 @@ mod layouts;
 mod limits;
 mod line_numbers;
 mod lossless;
+mod names;
 mod odd_input;
 mod sweeps;

@@ -47,3 +47,13 @@ fn a_number_too_large_for_json_costs_only_its_field() {
     assert_eq!((gpu.compute_units, gpu.memory_bytes), (None, None));
     assert_eq!(gpu.pci_address.as_deref(), Some("04:00.0"));
 }
+
+#[test]
+fn an_absurd_size_in_a_banner_costs_only_its_field() {
+    let dump = only_dump(
+        "Query device success: there are 1 devices\nDevice ID 0 : MI210 gfx90a\n\
+         with 99999999999999.9 GB memory, max. SCLK 1700 MHz\n",
+    );
+    assert_eq!((dump.devices[0].memory_bytes, dump.devices[0].max_clock_mhz), (None, Some(1700)));
+    assert_eq!(codes(&dump), [DiagnosticCode::MalformedValue]);
+}

@@ -50,15 +50,18 @@ impl PlatformList {
             Subject::Platform(last) if is_bare_name(&builder.platforms[last]) => Some(last),
             _ => None,
         };
-        let mut unlisted =
-            (0..named.unwrap_or(self.listed.len())).filter(|&index| !self.listed[index]);
+        let unlisted = (0..named.unwrap_or(self.listed.len())).filter(|&index| !self.listed[index]);
         let name = |index: usize| builder.platforms[index].fields.text(PLATFORM_NAME);
-        // Two platforms can share a name, so the first of that name without a list is meant.
+        // Two platforms can share a name, so the first of that name without a list is meant. If
+        // all that were announced have been named, a new name is one that someone has edited.
         let platform = match named {
-            Some(last) => unlisted
-                .find(|&index| name(index) == name(last) || name(index).is_none())
-                .or(Some(last)),
-            None => unlisted.next(),
+            Some(last) => {
+                let are_all_named = self.platform_count == Some(last as u64);
+                let is_meant = |&index: &usize| name(index) == name(last) || name(index).is_none();
+                let next_due = unlisted.clone().next().filter(|_| are_all_named);
+                unlisted.clone().find(is_meant).or(next_due).or(Some(last))
+            }
+            None => unlisted.clone().next(),
         };
         if let Some(index) = platform.filter(|_| named.is_some() && named != platform)
             && let Some(again) = builder.platforms.pop()

@@ -13,7 +13,7 @@ use super::label::{self, Heading, Labelled};
 use super::notice::{self, Notice};
 use super::parsers::{accepts, parse};
 use super::{LineUse, Reader, stray, target};
-use crate::record::catalog::Scope;
+use crate::record::catalog::{self, Scope};
 use crate::record::{DiagnosticCode, Dialect, Lookup, Role, Tool, key};
 use crate::transcript::Line;
 use agent::{AgentReader, derive_core_fields};
@@ -93,7 +93,11 @@ impl Reader for RocminfoReader {
             let is_named = agent.has_printed(key::NAME)
                 || is_filtered && agent.has_printed(key::MARKETING_NAME);
             let is_target = || agent.fields.text(key::NAME).and_then(target::bare).is_some();
-            agent.is_opened || is_named && (is_filtered || agent.fields.0.len() > 1 || is_target())
+            // Where `Name: torch` is followed by unknown labels alone, it is another program's.
+            let typed = agent.fields.iter().filter(|field| !field.name.starts_with(catalog::RAW));
+            let is_bare_name = agent.fields.0.len() <= 1;
+            agent.is_opened
+                || is_named && (typed.count() > 1 || is_filtered && is_bare_name || is_target())
         });
         if !self.has_header {
             builder
@@ -120,6 +124,15 @@ impl Reader for RocminfoReader {
 impl RocminfoReader {
     fn has_body(&self, builder: &DumpBuilder) -> bool {
         self.has_header || builder.read_lines > 0 || !builder.devices.is_empty()
+    }
+
+    /// Whether all that was read is a `Name:` such as `pip show` prints.
+    fn is_lookalike(&self, builder: &DumpBuilder) -> bool {
+        builder.read_lines == 1
+            && builder.padded_lines == 0
+            && builder.devices.first().is_some_and(|agent| agent.has_printed(key::NAME))
+            && !self.has_unique_line
+            && !self.is_genuine(builder)
     }
 
     fn notice(
@@ -195,7 +208,7 @@ impl RocminfoReader {
                 let next = self.agent_number.map_or(1, |last| last.saturating_add(1));
                 // A text that ends in `Agent 1` may have been cut from `Agent 12`.
                 let number = if line.unterminated { printed.max(next) } else { printed };
-                if number < next && self.agent_number.is_some() {
+                if number < next && self.agent_number.is_some() || self.is_lookalike(builder) {
                     return LineUse::NextRun;
                 }
                 if number > next {
