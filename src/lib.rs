@@ -80,15 +80,12 @@ pub fn parse(text: impl AsRef<[u8]>) -> Result<Vec<Dump>, LimitExceeded> {
     }
     let text = transcript::decode(text.as_ref());
     let Some(sections) = transcript::split(&text)? else {
-        return grammar::read(&text, grammar::ReadOptions::default());
+        return dumps_in(&text, false);
     };
     let mut all = Vec::new();
     for section in sections {
         let (own, lines) = section.extract(&text);
-        let mut dumps = grammar::read(
-            &own,
-            grammar::ReadOptions { keep_lines: false, expects_dump: section.expects_dump },
-        )?;
+        let mut dumps = dumps_in(&own, section.expects_dump)?;
         dumps.iter_mut().for_each(|dump| dump.renumber(|line| lines.physical(line)));
         let hosts = match section.owner {
             transcript::Owner::Hosts(hosts) => hosts.into_iter().map(Some).collect(),
@@ -102,4 +99,10 @@ pub fn parse(text: impl AsRef<[u8]>) -> Result<Vec<Dump>, LimitExceeded> {
         );
     }
     Ok(all)
+}
+
+fn dumps_in(text: &str, expects_dump: bool) -> Result<Vec<Dump>, LimitExceeded> {
+    let mut dumps = grammar::read(text, grammar::ReadOptions { keep_lines: false, expects_dump })?;
+    dumps.retain(|dump| !dump.is_companion());
+    Ok(dumps)
 }

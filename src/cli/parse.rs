@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use super::args::HostNaming;
 use super::session::{Exit, Session, report_problems};
 use crate::ingest::{self, HostText, Outcome};
-use crate::record::hostlist;
+use crate::record::{Observation, hostlist};
 use crate::render::{JsonArray, views};
-use crate::transcript;
+use crate::{grammar, transcript};
 
 /// Print the typed records as JSON, with no database
 #[derive(clap::Args)]
@@ -42,26 +42,45 @@ impl ParseArgs {
         exit.context("cannot write the output")
     }
 
+    /// Dumps are written as they are read. The other records wait for their turn in the object.
     fn print(&self, session: &Session, out: &mut dyn Write) -> io::Result<Exit> {
         let read = |entry: HostText| {
             let dumps = entry.dumps(false)?;
-            Ok((!dumps.is_empty()).then_some((entry.sighted, dumps)))
+            let observations = grammar::observe(&transcript::decode(entry.bytes));
+            let has_records = !dumps.is_empty() || !observations.is_empty();
+            Ok(has_records.then_some((entry.sighted, dumps, observations)))
         };
+        let (mut all_companions, mut all_observations) = (Vec::new(), Vec::new());
         let mut array = JsonArray::under("dumps", out);
-        let exit = self.each(session, read, |(sighted, mut dumps)| {
+        let exit = self.each(session, read, |(sighted, mut dumps, observations)| {
+            let physical = |line| sighted.lines.as_ref().map_or(line, |map| map.physical(line));
             for dump in &mut dumps {
                 dump.source = Some(sighted.source.clone());
-                sighted.lines.iter().for_each(|lines| dump.renumber(|line| lines.physical(line)));
+                dump.renumber(physical);
             }
             let nameless = sighted.hosts.is_empty().then_some(None);
             for host in sighted.hosts.iter().map(Some).chain(nameless) {
                 for dump in &mut dumps {
                     dump.host = host.cloned();
-                    array.push(dump)?;
+                    if dump.is_companion() {
+                        all_companions.push(dump.clone());
+                    } else {
+                        array.push(dump)?;
+                    }
                 }
+                all_observations.extend(observations.iter().map(|observation| Observation {
+                    source: Some(sighted.source.clone()),
+                    host: host.cloned(),
+                    line: physical(observation.line),
+                    ..observation.clone()
+                }));
             }
-            Ok(true)
+            Ok(!dumps.is_empty())
         })?;
+        array.begin_member("companions")?;
+        all_companions.iter().try_for_each(|companion| array.push(companion))?;
+        array.begin_member("observations")?;
+        all_observations.iter().try_for_each(|observation| array.push(observation))?;
         array.finish()?;
         Ok(exit)
     }

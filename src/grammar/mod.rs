@@ -11,6 +11,7 @@ mod banner;
 mod builder;
 mod clinfo;
 mod command;
+mod companion;
 mod crash;
 mod elision;
 mod joined;
@@ -45,13 +46,21 @@ pub struct ReadOptions {
     pub expects_dump: bool,
 }
 
-/// The dumps in one host's text, in order.
+/// The dumps and companions in one host's text, in order.
 pub fn read(text: &str, options: ReadOptions) -> Result<Vec<Dump>, LimitExceeded> {
     let mut scanner = scanner::Scanner::new(options);
     let mut mender = mend::Mender::new(text);
-    transcript::read_lines(text, |line| mender.push(line, &mut |line| scanner.feed(line)))?;
+    let mut companions = companion::Companions::new(text, options);
+    transcript::read_lines(text, |line| {
+        let Some(is_end_mark) = companions.take(&line)? else {
+            return mender.push(line, &mut |line| scanner.feed(line));
+        };
+        mender.flush(&mut |line| scanner.feed(line))?;
+        scanner.pass_companion(&line, is_end_mark);
+        Ok(())
+    })?;
     mender.flush(&mut |line| scanner.feed(line))?;
-    scanner.finish()
+    scanner.finish(companions.finish())
 }
 
 /// Reads one run of one tool in one layout.

@@ -67,6 +67,13 @@ impl Scanner {
         Ok(())
     }
 
+    /// Notes a line that a companion took. The dumps before it are over.
+    pub fn pass_companion(&mut self, line: &Line, is_end_mark: bool) {
+        self.close_all();
+        self.terminal.output(line.number, is_end_mark);
+        self.last_line = self.last_line.max(line.number);
+    }
+
     fn read(&mut self, mended: &Mended) -> Result<(), LimitExceeded> {
         self.last_line = self.last_line.max(mended.line.number);
         if let Some(first) = self.glued.take()
@@ -284,8 +291,9 @@ impl Scanner {
         self.dumps.push(Dump { lines: vec![line], ..builder.into_dump(tool, None) });
     }
 
-    pub fn finish(mut self) -> Result<Vec<Dump>, LimitExceeded> {
+    pub fn finish(mut self, companions: Vec<Dump>) -> Result<Vec<Dump>, LimitExceeded> {
         self.close_all();
+        self.dumps.extend(companions);
         if let Some(limit) = self.refusal {
             return Err(limit);
         }

@@ -1,5 +1,6 @@
 //! AMD's chips, by PCI device id, and their gfx targets.
 
+use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use super::words;
@@ -114,6 +115,32 @@ pub fn targets_named(name: &str) -> Vec<&'static str> {
     targets.extend(found.and_then(|target| target.name));
     targets.dedup();
     targets
+}
+
+/// The full name of the product that `name` is a spelling of.
+pub fn product_named(name: &str) -> Option<String> {
+    static PRODUCTS: LazyLock<Vec<(String, &str)>> = LazyLock::new(|| {
+        let rows = tsv::rows(include_str!("../../data/amd-products.tsv"));
+        let products = rows.flat_map(|[_, products]| tsv::items(products, ','));
+        products.map(|product| (product_letters(product), product)).collect()
+    });
+    let (essence, whole) = (product_letters(name), letters(name));
+    // The Radeon VII and the Radeon Pro VII differ only in a word that people omit.
+    let alike = PRODUCTS.iter().filter(|(known, _)| *known == essence).map(|(_, product)| product);
+    let closeness = |product: &&&str| {
+        if whole.contains(&letters(product)) {
+            (0, Reverse(product.len()))
+        } else {
+            (1, Reverse(0))
+        }
+    };
+    let product = alike.min_by_key(closeness)?;
+    let brand = match product {
+        _ if product.starts_with("MI") => "AMD Instinct",
+        _ if ["FirePro", "Ryzen", "Custom"].iter().any(|own| product.starts_with(own)) => "AMD",
+        _ => "AMD Radeon",
+    };
+    Some(format!("{brand} {product}"))
 }
 
 /// `7800xt` for `AMD Radeon RX 7800 XT 16GB`: what is left without the words that people omit.

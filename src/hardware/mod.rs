@@ -50,6 +50,13 @@ pub fn words(name: &str) -> Vec<String> {
         .collect()
 }
 
+/// `Intel Arc A770` for `Intel(R) Arc(TM)  A770`.
+pub fn without_marks(name: &str) -> String {
+    let marks = ["(TM)", "(tm)", "(R)", "™", "®"];
+    let unmarked = marks.iter().fold(name.to_owned(), |name, mark| name.replace(mark, " "));
+    unmarked.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// Whether the words of `part` stand together in `whole`, so that `K420` is not in `K4200`.
 pub fn has_words(whole: &[String], part: &[String]) -> bool {
     !part.is_empty() && whole.windows(part.len()).any(|window| window == part)

@@ -109,10 +109,11 @@ impl Timeline {
     fn relevant(&self, until: Timestamp) -> Vec<Place> {
         let is_known = |place: &Place| self.originals[place.original].at <= until;
         let known = &self.order[..self.order.partition_point(is_known)];
-        let summaries: Vec<_> = known
-            .iter()
-            .map(|place| &self.originals[place.original].dumps[place.position])
-            .collect();
+        let summary = |place: &Place| {
+            let original = &self.originals[place.original];
+            (original.at, &original.dumps[place.position])
+        };
+        let summaries: Vec<_> = known.iter().map(summary).collect();
         machine::relevant(&summaries).into_iter().map(|index| known[index]).collect()
     }
 

@@ -9,9 +9,12 @@ use super::describe::{self, Derived};
 use super::identity::Identity;
 use super::merge::{self, Merged};
 use super::relevance::is_whole;
-use super::run::newest_runs;
+use super::run::{self, newest_runs};
 use super::sharing::Components;
-use super::{Configuration, DatedDump, Machine, OwnValues, Run, TITLE, observed, system, title};
+use super::{
+    Configuration, DatedDump, Machine, OwnValues, Run, TITLE, companion, observed, system, title,
+    unlisted,
+};
 use crate::record::{
     Device, DeviceKind, Dump, Fields, List, Lookup, Observation, Status, Tool, Vendor, key,
 };
@@ -21,6 +24,7 @@ pub struct Built {
     /// The places of the dumps that the machine rests on, failed ones included.
     pub dumps: Vec<usize>,
     /// For each component of the machine, the places of its dumps, each with its device's place there.
+    /// The host has one for each of its unlisted GPUs.
     pub entries: Vec<Vec<(usize, usize)>>,
 }
 
@@ -36,33 +40,51 @@ pub fn build(
         .enumerate()
         .map(|(index, &(at, dump))| DatedDump { index, at, dump })
         .collect();
-    let bases: Vec<_> = Tool::all().filter_map(|tool| basis(&all, tool)).collect();
+    let tools = Tool::all().filter(|tool| !tool.is_companion());
+    let bases: Vec<_> = tools.filter_map(|tool| basis(&all, tool)).collect();
+    let companions = companion::in_use(&all);
+    let in_use = [&bases[..], &companions].concat();
     let newest = newest_runs(&all, &bases);
+    let runs: Vec<_> = newest.iter().map(|dated| Run::of(*dated, &in_use)).collect();
     let titled = all.iter().rfind(|dated| dated.dump.title.is_some());
     let title = titled.and_then(|dated| dated.dump.title.clone());
 
     let mut deciders = BTreeMap::new();
-    let (devices, lost): (Vec<_>, Vec<_>) = merge::merge(&bases).into_iter().partition(|device| {
-        let vendor = device.identity.vendor;
-        device.identity.kind != Some(DeviceKind::Gpu)
-            || device.still_exists(
-                *deciders.entry(vendor).or_insert_with(|| merge::deciding_dump(&bases, vendor)),
-            )
-    });
+    let (mut devices, lost): (Vec<_>, Vec<_>) =
+        merge::merge(&bases).into_iter().partition(|device| {
+            let vendor = device.identity.vendor;
+            device.identity.kind != Some(DeviceKind::Gpu)
+                || device.still_exists(
+                    *deciders.entry(vendor).or_insert_with(|| merge::deciding_dump(&bases, vendor)),
+                )
+        });
+    let leftovers = companion::attach(&mut devices, &bases, &companions);
     let mut named = title.as_deref().map(title::named_gpus).unwrap_or_default();
-    named.retain(|(vendor, _)| !deciders.contains_key(&Some(*vendor)));
+    named.retain(|(vendor, _)| {
+        let is_vendors_gpu = |device: &Merged| {
+            (device.identity.kind, device.identity.vendor) == (Some(DeviceKind::Gpu), Some(*vendor))
+        };
+        !deciders.contains_key(&Some(*vendor))
+            && !devices.iter().chain(&leftovers.unlisted).any(is_vendors_gpu)
+    });
 
     let mut system = Fields::default();
-    let status = newest.iter().map(|dated| dated.dump.status).max().unwrap_or(Status::Partial);
-    let tools = bases.iter().filter_map(|dated| Some(dated.dump.tool?.as_str()));
+    let tools = Tool::all().filter(|tool| in_use.iter().any(|it| it.dump.tool == Some(*tool)));
     let failures = newest.iter().filter(|dated| dated.dump.status == Status::Failed);
-    let is_decided = deciders.values().all(Option::is_some) && named.is_empty();
-    system.push(key::STATUS, status.as_str(), 0);
-    system.push(key::TOOLS, List::of(tools), 0);
-    system::count_gpus(&mut system, &bases, &devices, named.len(), is_decided);
+    let is_decided =
+        deciders.values().all(Option::is_some) && named.is_empty() && !leftovers.is_count_in_doubt;
+    system.push(key::STATUS, run::status(&runs).as_str(), 0);
+    system.push(key::TOOLS, List::of(tools.map(Tool::as_str)), 0);
+    system::count_gpus(&mut system, &bases, &companions, &devices, named.len(), is_decided);
     system::sum_cpus(&mut system, &bases, &devices);
     system::note_losses(&mut system, &all, &lost);
-    system::copy_printed_fields(&mut system, failures.clone().chain(&bases));
+    system::copy_printed_fields(&mut system, failures.clone().chain(&in_use));
+    system::note_unplaced_errors(&mut system, &leftovers.unplaced);
+    let unlisted_fields = |gpu: &Merged| {
+        let printed = gpu.fields().into_owned();
+        Fields(derived_fields(gpu, &printed, &newest, None).into_iter().chain(printed).collect())
+    };
+    unlisted::add_to(&mut system, &Vec::from_iter(leftovers.unlisted.iter().map(unlisted_fields)));
     observed::set_fields(&mut system, observations);
 
     let mut components = Components::default();
@@ -74,7 +96,6 @@ pub fn build(
         components.push(derived.iter().chain(others));
     }
     named.iter().for_each(|gpu| components.push(title_fields(gpu).iter()));
-    let runs = newest.iter().map(|dated| Run::of(*dated, &bases)).collect();
     let last_seen = all.last().map(|dated| dated.at).or(observations.last().map(|(at, _)| *at));
     let machine = Machine {
         host: host.to_owned(),
@@ -84,12 +105,12 @@ pub fn build(
         configuration: Arc::new(Configuration::new(components.descriptions, runs)),
         own: OwnValues::new(components.own).with_events(observed::events(observations)),
     };
-    let mut dumps: Vec<_> = bases.iter().chain(failures).map(|dated| dated.index).collect();
+    let mut dumps: Vec<_> = in_use.iter().chain(failures).map(|dated| dated.index).collect();
     dumps.sort_unstable();
-    let entries = devices.iter().map(|device| {
-        device.entries.iter().map(|entry| (entry.dated.index, entry.index)).collect()
-    });
-    Built { machine, dumps, entries: [Vec::new()].into_iter().chain(entries).collect() }
+    let place = |entry: &merge::DeviceEntry| (entry.dated.index, entry.index);
+    let unlisted = leftovers.unlisted.iter().map(|gpu| place(&gpu.entries[0])).collect();
+    let entries = devices.iter().map(|device| device.entries.iter().map(place).collect());
+    Built { machine, dumps, entries: [unlisted].into_iter().chain(entries).collect() }
 }
 
 /// The dump of a tool that describes the machine. A partial dump or a list of names replaces a
@@ -137,7 +158,8 @@ fn derived_fields(
 ) -> Fields {
     let mut derived = describe::describe(&device.identity, printed, cpu_name);
     let memory_source = device.entries.iter().find(|entry| entry.device.memory_bytes.is_some());
-    if memory_source.is_some_and(|entry| entry.tool == Tool::HipBanner) {
+    if memory_source.is_some_and(|entry| entry.tool == Tool::HipBanner || entry.tool.is_companion())
+    {
         derived.inexact.push(key::MEMORY_BYTES.name);
     }
     let platforms: Vec<_> =
@@ -152,6 +174,7 @@ fn derived_fields(
         })
     };
     let mut tools: Vec<_> = device.entries.iter().map(|entry| entry.tool.as_str()).collect();
+    tools.sort_by_key(|tool| Tool::from_spelling(tool));
     tools.dedup();
     with_provenance(derived, tools, device.entries.iter().all(has_since_failed))
 }

@@ -51,7 +51,7 @@ impl Configuration {
 
     /// Partial for a host that is known only from observations.
     pub fn status(&self) -> Status {
-        self.runs.iter().map(|run| run.status).max().unwrap_or(Status::Partial)
+        super::run::status(&self.runs)
     }
 }
 

@@ -2,7 +2,9 @@
 
 use super::identity::Identity;
 use crate::hardware::{self, amd, nvidia};
-use crate::record::{Device, DeviceKind, Fields, Key, Lookup, Platform, Tool, Value, Vendor, key};
+use crate::record::{
+    Device, DeviceKind, Fields, Key, Lookup, Platform, Sees, Tool, Value, Vendor, key,
+};
 
 /// Each vendor, with its PCI id and the words that give it away.
 const VENDORS: [(Vendor, u64, &[&str]); 9] = [
@@ -40,10 +42,9 @@ pub fn platform_vendor(platform: &Platform) -> Option<Vendor> {
 /// What one entry of one dump says of which device it is.
 pub fn identify(device: &Device, tool: Tool, platform: Option<&Platform>) -> Identity {
     let name = device.name.as_deref().unwrap_or_default();
-    let by_code_name =
-        (device.isa.is_none() && tool == Tool::Clinfo && device.kind != Some(DeviceKind::Cpu))
-            .then(|| amd::by_code_name(name))
-            .flatten();
+    let by_code_name = (device.isa.is_none() && device.kind != Some(DeviceKind::Cpu))
+        .then(|| amd::by_code_name(code_name(&device.fields)?))
+        .flatten();
     let platform_vendor = platform.and_then(platform_vendor);
     // `clinfo --list` and excerpts print no type.
     let kind = device.kind.or_else(|| {
@@ -74,13 +75,15 @@ pub fn identify(device: &Device, tool: Tool, platform: Option<&Platform>) -> Ide
         // AMD's CPU runtime claims every CPU for AMD.
         Some(DeviceKind::Cpu) => vendor_named(name).or_else(printed),
         _ if device.isa.is_some() => Some(Vendor::Amd),
+        _ if let Some(vendor) = device.fields.text(key::VENDOR) => Vendor::from_spelling(vendor),
         _ => by_id().or_else(printed).or_else(|| vendor_named(name)).or(platform_vendor).or(tool
             .spec()
             .sees
             .only_vendor()
             .filter(|_| kind == Some(DeviceKind::Gpu))),
     };
-    let product = product(&device.fields);
+    let is_from_pci_ids = tool.spec().sees == Sees::Bus;
+    let product = if is_from_pci_ids { pci_product(name) } else { product(&device.fields) };
     let chip_id = device.pci_device_id.or_else(|| bare_chip_id(product?));
     let chip = chip_id.filter(|_| vendor == Some(Vendor::Amd)).and_then(amd::chip);
     let native = chip.map(|chip| chip.target).or_else(|| by_code_name?.0.name);
@@ -88,11 +91,27 @@ pub fn identify(device: &Device, tool: Tool, platform: Option<&Platform>) -> Ide
         kind,
         vendor,
         uuid: device.uuid.clone(),
+        serial: device.fields.text(key::SERIAL).map(str::to_owned),
         address: device.pci_address.clone(),
+        compute_units: device.compute_units,
         chip_id,
         targets: device.isa.as_deref().into_iter().chain(native).map(str::to_owned).collect(),
         product: product.map(str::to_owned),
     }
+}
+
+/// The name that may be a chip's: clinfo's `Ellesmere`, or the start of lspci's
+/// `Navi 31 [Radeon RX 7900 XT/7900 XTX]`. Only a companion prints a vendor with it.
+fn code_name(fields: &Fields) -> Option<&str> {
+    let is_amd_companion = fields.text(key::VENDOR) == Some(Vendor::Amd.as_str());
+    let of_card = || fields.text(key::NAME).filter(|_| is_amd_companion)?.split(" [").next();
+    fields.text(key::CL_DEVICE_NAME).or_else(of_card)
+}
+
+/// `Quadro K4200` for `GK104GL [Quadro K4200]`. A list such as `[Radeon RX 6800/6800 XT]` does not
+/// say which product it is.
+fn pci_product(name: &str) -> Option<&str> {
+    name.split_once(" [")?.1.strip_suffix(']').filter(|product| !product.contains('/'))
 }
 
 /// The printed name that is meant for people, less what Mesa and PoCL add.
@@ -161,7 +180,30 @@ pub fn describe(identity: &Identity, printed: &Fields, cpu_name: Option<&str>) -
         key::MODEL,
         identity.product.as_deref().or(printed.text(key::NAME)).or(printed.text(key::ISA)),
     );
+    let model = derived.fields.text(key::MODEL);
+    derived.set(key::PRODUCT, model.map(|model| usual_spelling(identity, model)));
     derived
+}
+
+/// Names come from tables that differ between hosts: `Radeon RX 7900 XTX` is
+/// `AMD Radeon RX 7900 XTX`, and `Radeon PRO W7900` is `Radeon Pro W7900`.
+fn usual_spelling(identity: &Identity, model: &str) -> String {
+    let plain = hardware::without_marks(model);
+    let named = pci_product(&plain).unwrap_or(&plain);
+    match (identity.kind, identity.vendor) {
+        (Some(DeviceKind::Gpu), Some(Vendor::Amd)) => {
+            let by_id = identity.chip_id.and_then(amd::chip).and_then(|chip| chip.product);
+            let by_name = || amd::product_named(named);
+            by_id.map(str::to_owned).or_else(by_name).unwrap_or_else(|| branded("AMD", named))
+        }
+        (Some(DeviceKind::Gpu), Some(Vendor::Nvidia)) => branded("NVIDIA", named),
+        (Some(DeviceKind::Gpu), Some(Vendor::Intel)) => branded("Intel", named),
+        _ => plain,
+    }
+}
+
+fn branded(vendor: &str, name: &str) -> String {
+    format!("{vendor} {}", name.strip_prefix(vendor).unwrap_or(name).trim_start())
 }
 
 fn describe_amd_gpu(
@@ -172,10 +214,8 @@ fn describe_amd_gpu(
 ) {
     let chip = identity.chip_id.and_then(amd::chip);
     let isa = printed.text(key::ISA);
-    let by_code_name = printed
-        .text(key::CL_DEVICE_NAME)
-        .filter(|_| chip.is_none() && isa.is_none())
-        .and_then(amd::by_code_name);
+    let by_code_name =
+        code_name(printed).filter(|_| chip.is_none() && isa.is_none()).and_then(amd::by_code_name);
     let native = chip
         .map(|chip| chip.target)
         .or_else(|| by_code_name?.0.name)

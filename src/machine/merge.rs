@@ -70,9 +70,9 @@ pub fn merge<'a>(dumps: &[DatedDump<'a>]) -> Vec<Merged<'a>> {
 }
 
 /// A dump's entries, in a list for each platform. Two entries of one list are two devices.
-/// A vendor's own
-/// platform leads, and the order in which a loader happens to find platforms does not count.
-fn lists(dated: DatedDump<'_>) -> Vec<Vec<DeviceEntry<'_>>> {
+/// A vendor's own platform leads, and the order in which a loader happens to find platforms does
+/// not count.
+pub fn lists(dated: DatedDump<'_>) -> Vec<Vec<DeviceEntry<'_>>> {
     let Some(tool) = dated.dump.tool else { return Vec::new() };
     let entries = dated.dump.devices.iter().enumerate().map(|(index, device)| DeviceEntry {
         dated,
@@ -101,6 +101,7 @@ pub fn deciding_dump<'a>(dumps: &[DatedDump<'a>], vendor: Option<Vendor>) -> Opt
         let can_see = match spec.sees {
             Sees::Only(own) => vendor == Some(own),
             Sees::OpenclPlatforms => has_driver_for(**dated, vendor),
+            Sees::Bus => true,
         };
         // A benchmark that was told which device to use prints only that one.
         let lists_all = !dated.dump.fields.has(key::HIP_TARGET_DEVICE);
@@ -157,10 +158,9 @@ impl Merged<'_> {
         }
         // An address with its domain says more than the same without.
         let addresses = self.entries.iter().filter_map(|entry| entry.device.pci_address.as_deref());
-        if let Some((address, longest)) = merged
-            .get_mut(key::PCI_ADDRESS.name)
-            .zip(addresses.rev().max_by_key(|address| address.len()))
-        {
+        let first = addresses.clone().next().unwrap_or_default();
+        let longest = addresses.rev().filter(|it| it.ends_with(first)).max_by_key(|it| it.len());
+        if let Some((address, longest)) = merged.get_mut(key::PCI_ADDRESS.name).zip(longest) {
             *address = longest.into();
         }
         Cow::Owned(merged)

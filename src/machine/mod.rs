@@ -4,6 +4,8 @@
 //! identities, exact memory sizes and whatever changes from run to run.
 
 mod build;
+mod card;
+mod companion;
 mod component;
 mod configuration;
 mod dated;
@@ -20,6 +22,7 @@ mod sources;
 mod system;
 mod thread;
 mod title;
+mod unlisted;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -42,6 +45,7 @@ pub use sharing::{Configurations, by_configuration};
 pub use sources::Sources;
 pub use thread::{machine_at, separate};
 pub use title::named_gpus;
+pub use unlisted::UnlistedGpu;
 
 use crate::hardware::Version;
 use crate::hardware::rocm::Releases;
@@ -83,6 +87,14 @@ impl Machine {
 
     pub fn gpus(&self) -> impl Iterator<Item = Component<'_>> + Clone {
         self.devices().filter(|device| device.is(DeviceKind::Gpu))
+    }
+
+    /// The GPUs, with the partitions of one PCI device together.
+    pub fn cards(&self) -> Vec<Vec<Component<'_>>> {
+        let gpus: Vec<_> = self.gpus().collect();
+        let identities: Vec<_> = gpus.iter().map(|gpu| Identity::of(*gpu)).collect();
+        let members = |card: Vec<usize>| card.into_iter().map(|place| gpus[place]).collect();
+        card::cards(&identities).into_iter().map(members).collect()
     }
 
     pub fn cpus(&self) -> impl Iterator<Item = Component<'_>> + Clone {

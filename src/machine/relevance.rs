@@ -4,10 +4,13 @@ use std::hash::{Hash, Hasher};
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::group_by;
 use crate::record::{DeviceKind, Dialect, Dump, Status, Tool};
 
 /// Dumps this close in time describe the same state of a machine.
 const SAME_STATE: SignedDuration = SignedDuration::from_hours(24);
+/// The commands of one sweep write their files within this time.
+const SAME_SWEEP: SignedDuration = SignedDuration::from_mins(10);
 /// How many of a tool's newest failed or partial dumps are weighed against its last whole one.
 const MOST_FLAWED: usize = 16;
 
@@ -51,15 +54,22 @@ pub fn is_same_state(older: Timestamp, newer: Timestamp) -> bool {
     newer.duration_since(older) <= SAME_STATE
 }
 
+/// Whether `older` may be of the sweep that gave `newer`.
+pub fn is_same_sweep(older: Timestamp, newer: Timestamp) -> bool {
+    newer.duration_since(older) <= SAME_SWEEP
+}
+
 /// The places of the dumps that matter, among all of a host's in order of time.
-pub fn relevant(dumps: &[&DumpSummary]) -> Vec<usize> {
+pub fn relevant(dated: &[(Timestamp, &DumpSummary)]) -> Vec<usize> {
+    let dumps: Vec<_> = dated.iter().map(|(_, dump)| *dump).collect();
     let newest = |holds: &dyn Fn(&DumpSummary) -> bool| dumps.iter().rposition(|dump| holds(dump));
     let mut places = vec![
         dumps.len().checked_sub(1),
         newest(&|dump| dump.title.is_some()),
-        newest(&|dump| dump.gpu_count > 0),
+        newest(&|dump| dump.gpu_count > 0 && !dump.tool.is_some_and(Tool::is_companion)),
     ];
-    for tool in Tool::all().map(Some) {
+    places.extend(newest_companions(dated).map(Some));
+    for tool in Tool::all().filter(|tool| !tool.is_companion()).map(Some) {
         let whole = newest(&|dump| dump.tool == tool && is_whole(dump.status, dump.dialect));
         let since_whole = (whole.map_or(0, |place| place + 1)..dumps.len()).rev();
         let flawed = since_whole
@@ -73,6 +83,20 @@ pub fn relevant(dumps: &[&DumpSummary]) -> Vec<usize> {
     places
 }
 
+/// For each companion's layouts and for its failures, the runs of the last sweep that had any.
+fn newest_companions(dated: &[(Timestamp, &DumpSummary)]) -> impl Iterator<Item = usize> {
+    let is_companion = |place: &usize| dated[*place].1.tool.is_some_and(Tool::is_companion);
+    let by_layout = group_by((0..dated.len()).rev().filter(is_companion), |place| {
+        let (_, dump) = dated[*place];
+        (dump.tool, dump.dialect, dump.status == Status::Failed)
+    });
+    by_layout.into_iter().flat_map(move |places| {
+        let (newest, _) = dated[places[0]];
+        let recent = places.into_iter().take(MOST_FLAWED);
+        recent.take_while(move |place| is_same_sweep(dated[*place].0, newest))
+    })
+}
+
 /// Equal for two sets of relevant dumps that give the same machine, as when a sweep finds
 /// nothing changed. Each dump comes as its time and what identifies its text.
 pub fn fingerprint(dumps: &[(Timestamp, impl Hash)]) -> i64 {
@@ -80,7 +104,8 @@ pub fn fingerprint(dumps: &[(Timestamp, impl Hash)]) -> i64 {
     for (place, (at, text)) in dumps.iter().enumerate() {
         text.hash(&mut hasher);
         for (earlier, _) in &dumps[..place] {
-            (earlier == at, is_same_state(*earlier, *at)).hash(&mut hasher);
+            (earlier == at, is_same_sweep(*earlier, *at), is_same_state(*earlier, *at))
+                .hash(&mut hasher);
         }
     }
     hasher.finish().cast_signed()

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::dated::DatedDump;
-use super::relevance::is_whole;
+use super::relevance::{is_same_state, is_whole};
 use crate::record::{DiagnosticCode, Dialect, Lookup, Status, Tool, key};
 
 /// More would only repeat these.
@@ -32,9 +32,15 @@ pub struct PlatformSummary {
 /// Each tool's newest dump, as far as it counts for the host's status. `bases` are the dumps that
 /// describe the machine.
 pub(super) fn newest_runs<'a>(all: &[DatedDump<'a>], bases: &[DatedDump]) -> Vec<DatedDump<'a>> {
-    let newest =
-        Tool::all().filter_map(|tool| all.iter().rfind(|dated| dated.dump.tool == Some(tool)));
+    // amd-smi prints its version even when it cannot reach a GPU.
+    let newest = Tool::all().filter_map(|tool| {
+        let runs = all.iter().filter(|dated| dated.dump.tool == Some(tool));
+        runs.max_by_key(|dated| dated.dump.dialect != Some(Dialect::Version))
+    });
     let counts = |dated: &&DatedDump| {
+        if dated.dump.is_companion() {
+            return companion_counts(dated, all);
+        }
         let mut codes = dated.dump.diagnostics.iter().map(|diagnostic| diagnostic.code);
         let is_not_found = codes.any(|code| code == DiagnosticCode::CommandNotFound);
         !is_not_found
@@ -45,11 +51,31 @@ pub(super) fn newest_runs<'a>(all: &[DatedDump<'a>], bases: &[DatedDump]) -> Vec
     newest.filter(counts).chain(unanswered).copied().collect()
 }
 
+/// A sweep runs every tool on every host, so a companion's failure says something only where the
+/// tool has worked and is still being run, or where there is nothing else to go by.
+fn companion_counts(newest: &DatedDump, all: &[DatedDump]) -> bool {
+    let has_worked =
+        |run: &DatedDump| run.dump.tool == newest.dump.tool && !run.dump.devices.is_empty();
+    let says_nothing = |run: &DatedDump| run.dump.is_companion() && run.dump.devices.is_empty();
+    newest.dump.status != Status::Failed
+        || all.iter().any(has_worked) && all.iter().all(|run| is_same_state(newest.at, run.at))
+        || all.iter().all(says_nothing)
+}
+
+/// The worst of the runs. A companion is mostly pasted in part, which takes nothing from a dump.
+pub(super) fn status(runs: &[Run]) -> Status {
+    let is_companion = |run: &&Run| run.tool.is_some_and(Tool::is_companion);
+    let has_dump = !runs.iter().all(|run| is_companion(&run));
+    let counts = |run: &&Run| !has_dump || !is_companion(run) || run.status == Status::Failed;
+    runs.iter().filter(counts).map(|run| run.status).max().unwrap_or(Status::Partial)
+}
+
 impl Run {
     pub(super) fn of(newest: DatedDump, bases: &[DatedDump]) -> Self {
-        let basis = bases.iter().find(|basis| {
+        let of_tool = bases.iter().filter(|basis| {
             basis.dump.tool == newest.dump.tool && newest.dump.status != Status::Failed
         });
+        let basis = of_tool.min_by_key(|basis| !is_whole(basis.dump.status, basis.dump.dialect));
         let dump = basis.map_or(newest.dump, |basis| basis.dump);
         let mut complaints = Vec::new();
         for diagnostic in dump.diagnostics.iter().filter(|found| found.code.is_about_machine()) {

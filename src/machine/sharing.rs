@@ -34,7 +34,10 @@ impl Description {
     fn split<'a>(fields: impl Iterator<Item = &'a Field>) -> (Self, Vec<Value>) {
         let (mut shared, mut own_names, mut own) = (Vec::new(), Vec::new(), Vec::new());
         for Field { name, value, .. } in fields {
-            if matches!(catalog::class(name), Class::Configuration | Class::Provenance) {
+            if matches!(
+                catalog::class(name),
+                Class::Configuration | Class::Derived | Class::Provenance
+            ) {
                 shared.push((name.clone(), value.clone()));
             } else {
                 own_names.push(name.clone());

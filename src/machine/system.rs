@@ -1,16 +1,20 @@
 //! The fields of a host as a whole.
 
 use super::DatedDump;
+use super::card::cards;
 use super::describe;
-use super::merge::{self, Merged};
+use super::merge::{self, DeviceEntry, Merged};
 use super::relevance::is_same_state;
-use crate::record::{Device, DeviceKind, Dump, Fields, List, Lookup, Status, Tool, Vendor, key};
+use crate::record::{
+    Device, DeviceKind, Dump, Fields, List, Lookup, Sees, Status, Tool, Vendor, key,
+};
 
 /// `named` counts the GPUs that only a title names. `is_decided` says that each vendor's GPUs were
 /// listed by a complete dump.
 pub fn count_gpus(
     system: &mut Fields,
     bases: &[DatedDump],
+    companions: &[DatedDump],
     devices: &[Merged],
     named: usize,
     is_decided: bool,
@@ -40,8 +44,15 @@ pub fn count_gpus(
     };
     let are_all_typed = devices.iter().all(|device| device.identity.kind.is_some());
     let count = shown.max(declared.unwrap_or(0));
-    if count > 0 || are_all_typed && bases.iter().any(could_show_gpu) {
+    let buses = companions
+        .iter()
+        .filter(|dated| dated.dump.tool.is_some_and(|tool| tool.spec().sees == Sees::Bus));
+    if count > 0 || are_all_typed && bases.iter().chain(buses).any(could_show_gpu) {
+        let gpus = devices.iter().map(|device| &device.identity);
+        let cards = cards(gpus.filter(|gpu| gpu.kind == Some(DeviceKind::Gpu)));
+        let further_partitions: usize = cards.iter().map(|card| card.len() - 1).sum();
         system.push(key::GPU_COUNT, count, 0);
+        system.push(key::PHYSICAL_GPU_COUNT, count - further_partitions as u64, 0);
         system.push(
             key::GPU_COUNT_EXACT,
             declared == Some(count) || is_decided && are_all_typed,
@@ -92,7 +103,8 @@ pub fn note_losses(system: &mut Fields, all: &[DatedDump], lost: &[Merged]) {
         system.push(key::LOST_GPUS, List::of(addresses), 0);
     }
     let has_gpu = |dated: &&DatedDump| {
-        dated.dump.devices.iter().any(|device| device.kind == Some(DeviceKind::Gpu))
+        !dated.dump.is_companion()
+            && dated.dump.devices.iter().any(|device| device.kind == Some(DeviceKind::Gpu))
     };
     if system.int(key::GPU_COUNT) == Some(0)
         && let Some(former) = all.iter().rfind(has_gpu)
@@ -103,6 +115,20 @@ pub fn note_losses(system: &mut Fields, all: &[DatedDump], lost: &[Merged]) {
         chips.sort();
         chips.dedup();
         system.push(key::FORMER_CHIPS, List::of(chips), 0);
+    }
+}
+
+/// Errors must not go unseen because nothing says which card has them.
+pub fn note_unplaced_errors(system: &mut Fields, unplaced: &[DeviceEntry]) {
+    let number = |entry: &DeviceEntry| {
+        let fields = &entry.device.fields;
+        fields.int(key::ECC_UNCORRECTABLE).filter(|errors| *errors > 0)?;
+        let index = || Some(format!("GPU {}", fields.int(key::SMI_INDEX)?));
+        entry.device.pci_address.clone().or_else(index)
+    };
+    let numbers: Vec<_> = unplaced.iter().filter_map(number).collect();
+    if !numbers.is_empty() {
+        system.push(key::UNPLACED_ECC_ERRORS, List::of(numbers.iter().map(String::as_str)), 0);
     }
 }
 

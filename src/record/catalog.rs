@@ -12,6 +12,8 @@ pub const RAW: &str = "raw.";
 pub const TAG: &str = "tag.";
 /// The prefix of what one OpenCL platform among several says: `platform.<name>.CL_...`.
 pub const PLATFORM: &str = "platform.";
+/// The prefix of the fields of a GPU that the runtime does not list: `unlisted.<number>.serial`.
+pub const UNLISTED: &str = "unlisted.";
 
 #[derive(Debug)]
 pub struct FieldSpec {
@@ -42,6 +44,7 @@ spelled_enum! {
         Platform = "platform",
         Opencl = "opencl",
         Loader = "loader",
+        Companion = "companion",
     }
 }
 
@@ -56,6 +59,8 @@ spelled_enum! {
         Identity = "identity",
         /// Changes from run to run.
         Volatile = "volatile",
+        /// Restates other fields in a form that is fit for counting.
+        Derived = "derived",
         /// Tells how gpudb knows, and nothing of the machine.
         Provenance = "provenance",
     }
@@ -74,6 +79,7 @@ spelled_enum! {
         Software = "software",
         Target = "target",
         Units = "units",
+        Vbios = "vbios",
     }
 }
 
@@ -228,13 +234,16 @@ pub fn spec(name: &str) -> Option<&'static FieldSpec> {
     let (group, rest) = name.split_at(name.bytes().position(|byte| byte == b'.')?);
     let member = &rest[rest[1..].bytes().position(|byte| byte == b'.')? + 2..];
     match group {
-        "platform" => BY_NAME.get(member).copied(),
+        "platform" | "unlisted" => BY_NAME.get(member).copied(),
         _ => MEMBERS.get(&(group, member)).copied(),
     }
 }
 
 /// A label that is not typed yet counts as configuration, so that it is compared.
 pub fn class(name: &str) -> Class {
+    if name.starts_with(UNLISTED) {
+        return Class::Identity;
+    }
     spec(name).map_or(Class::Configuration, |spec| spec.class)
 }
 

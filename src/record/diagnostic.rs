@@ -48,6 +48,8 @@ spelled_enum! {
         OpenclCallFailed = "opencl-call-failed",
         /// A HIP call failed while the devices were listed.
         HipCallFailed = "hip-call-failed",
+        /// amd-smi or nvidia-smi could not reach the driver, or one of its GPUs.
+        SmiFailed = "smi-failed",
         /// clinfo's test kernel could not be built.
         BuildFailed = "build-failed",
         /// One property could not be queried.

@@ -57,10 +57,22 @@ spelled_enum! {
         Raw = "raw",
         /// `clinfo --json`.
         Json = "json",
-        /// `clinfo --list`.
+        /// `clinfo --list`, `amd-smi list` or `nvidia-smi -L`.
         List = "list",
         /// The HIP device banner.
         Banner = "banner",
+        /// `amd-smi static`.
+        Static = "static",
+        /// `nvidia-smi -q`.
+        Query = "query",
+        /// What amd-smi or nvidia-smi prints when it is given no arguments.
+        Table = "table",
+        /// `amd-smi metric`.
+        Metric = "metric",
+        /// `amd-smi firmware`.
+        Firmware = "firmware",
+        /// `amd-smi version`.
+        Version = "version",
     }
 }
 
@@ -134,6 +146,9 @@ pub struct Device {
     pub pci_address: Option<String>,
     /// In rocminfo's spelling where clinfo prints that one ASCII-coded.
     pub uuid: Option<String>,
+    /// Only a companion's devices have one.
+    #[serde(flatten)]
+    pub(crate) board: Option<Board>,
     /// The names of the OpenCL extensions.
     pub extensions: Option<Vec<String>>,
     /// The index of its platform in [`Dump::platforms`].
@@ -142,6 +157,20 @@ pub struct Device {
     pub line: u32,
     /// Everything that is known of it, the members above included.
     pub fields: Fields,
+}
+
+/// What a vendor's support asks for first.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub(crate) struct Board {
+    serial: Option<String>,
+    vbios_version: Option<String>,
+}
+
+impl Board {
+    pub fn of(fields: &Fields) -> Self {
+        let text = |key| fields.text(key).map(str::to_owned);
+        Self { serial: text(key::SERIAL), vbios_version: text(key::VBIOS_VERSION) }
+    }
 }
 
 impl Device {
@@ -163,6 +192,7 @@ impl Device {
             memory_bytes: fields.int(key::MEMORY_BYTES),
             pci_address: text(key::PCI_ADDRESS),
             uuid: text(key::UUID),
+            board: None,
             extensions: fields
                 .value(key::EXTENSIONS)
                 .map(|list| list.words().map(Into::into).collect()),
@@ -201,6 +231,10 @@ spelled_enum! {
 }
 
 impl Dump {
+    pub(crate) fn is_companion(&self) -> bool {
+        self.tool.is_some_and(Tool::is_companion)
+    }
+
     /// Every field of the dump, its platforms and its devices.
     pub(crate) fn all_fields(&self) -> impl Iterator<Item = &Fields> {
         let platforms = self.platforms.iter().map(|platform| &platform.fields);

@@ -95,6 +95,13 @@ impl Fields {
         }
     }
 
+    /// Like [`Self::offer`], for a value that was read by its syntax and may be unknown.
+    pub(crate) fn offer_value<T>(&mut self, key: Key<T>, value: Option<Value>, line: u32) {
+        if let Some(value) = value.filter(|_| !self.has(key)) {
+            self.push_named(key.name.into(), value, line);
+        }
+    }
+
     /// Works a field out from another, unless it is there already. It gets the other's line.
     pub(crate) fn derive<T: Into<Value>, From, V: Into<T>>(
         &mut self,

@@ -16,6 +16,7 @@ mod value;
 
 pub use agent::{Cache, Isa, Pool};
 pub use diagnostic::{Diagnostic, DiagnosticCode};
+pub(crate) use dump::Board;
 pub use dump::{Device, DeviceKind, Dialect, Dump, DumpLine, Platform, Role, Status};
 pub use fields::{Field, FieldName, Fields};
 pub use key::{Key, Lookup};

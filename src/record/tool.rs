@@ -12,6 +12,12 @@ spelled_enum! {
         Clinfo = "clinfo",
         /// The device list that ROCm's benchmark clients open with.
         HipBanner = "hip-banner",
+        /// AMD's management tool. [`parse`](crate::parse) does not return its runs.
+        AmdSmi = "amd-smi",
+        /// NVIDIA's management tool. [`parse`](crate::parse) does not return its runs.
+        NvidiaSmi = "nvidia-smi",
+        /// The list of PCI devices. [`parse`](crate::parse) does not return its runs.
+        Lspci = "lspci",
     }
 }
 
@@ -35,9 +41,13 @@ pub(crate) struct ToolSpec {
     /// Phrases that begin a line of its output. What stands before one is a host's label or a
     /// logger's prefix.
     pub openers: &'static [&'static str],
+    /// Phrases from within its lines, for a layout in which no line has a fixed beginning.
+    pub marks: &'static [&'static str],
     pub sees: Sees,
     /// Whether a GPU that it can see, and that its complete output lacks, is really absent.
     pub proves_absence: bool,
+    /// It tells of cards, and not of what a compute runtime can use.
+    pub is_companion: bool,
 }
 
 /// Whose GPUs a tool lists.
@@ -46,13 +56,15 @@ pub(crate) enum Sees {
     Only(Vendor),
     /// Those of the vendors whose OpenCL drivers are installed.
     OpenclPlatforms,
+    /// Every card on the bus, whether or not a driver took it.
+    Bus,
 }
 
 impl Sees {
     pub fn only_vendor(self) -> Option<Vendor> {
         match self {
             Self::Only(vendor) => Some(vendor),
-            Self::OpenclPlatforms => None,
+            Self::OpenclPlatforms | Self::Bus => None,
         }
     }
 }
@@ -72,8 +84,10 @@ impl Tool {
                     "Marketing Name:",
                     "Compute Unit:",
                 ],
+                marks: &[],
                 sees: Sees::Only(Vendor::Amd),
                 proves_absence: true,
+                is_companion: false,
             },
             Self::Clinfo => &ToolSpec {
                 command: Some("clinfo"),
@@ -89,16 +103,63 @@ impl Tool {
                     "{ \"platforms\"",
                     "{ \\\"platforms\\\"",
                 ],
+                marks: &[],
                 sees: Sees::OpenclPlatforms,
                 proves_absence: true,
+                is_companion: false,
             },
             Self::HipBanner => &ToolSpec {
                 command: None,
                 openers: &["Query device "],
+                marks: &[],
                 sees: Sees::Only(Vendor::Amd),
                 proves_absence: true,
+                is_companion: false,
+            },
+            Self::AmdSmi => &ToolSpec {
+                command: Some("amd-smi"),
+                openers: &[
+                    "MARKET_NAME:",
+                    "\"market_name\":",
+                    "KFD_ID:",
+                    "REPLAY_COUNT:",
+                    "TOTAL_CORRECTABLE_COUNT:",
+                    "| AMD-SMI ",
+                    "AMDSMI Tool:",
+                ],
+                marks: &[],
+                sees: Sees::Only(Vendor::Amd),
+                // Its text has no end mark, so a cut run looks whole.
+                proves_absence: false,
+                is_companion: true,
+            },
+            Self::NvidiaSmi => &ToolSpec {
+                command: Some("nvidia-smi"),
+                openers: &["Attached GPUs ", "GPU UUID ", "| NVIDIA-SMI ", "NVIDIA-SMI has failed"],
+                marks: &["(UUID: GPU-"],
+                sees: Sees::Only(Vendor::Nvidia),
+                proves_absence: true,
+                is_companion: true,
+            },
+            Self::Lspci => &ToolSpec {
+                command: Some("lspci"),
+                openers: &["Kernel driver in use:", "Kernel modules:"],
+                marks: &[
+                    "VGA compatible controller",
+                    "Display controller",
+                    "3D controller",
+                    "Processing accelerators",
+                ],
+                sees: Sees::Bus,
+                proves_absence: true,
+                is_companion: true,
             },
         }
+    }
+
+    /// Whether it only adds to what rocminfo, clinfo and HIP show, as lspci does.
+    pub(crate) fn is_companion(self) -> bool {
+        self.spec().is_companion
     }
 
     /// The tool that a command runs.

@@ -23,32 +23,42 @@ pub fn to_json(value: &impl Serialize) -> io::Result<String> {
 /// Writes nothing until its first item or its end.
 pub struct JsonArray<'a> {
     out: &'a mut dyn Write,
-    /// The key under which the array is an object's only member.
-    key: Option<&'static str>,
+    /// What goes before the first item.
+    opening: String,
+    /// What follows the last.
+    closing: &'static str,
     is_empty: bool,
 }
 
 impl<'a> JsonArray<'a> {
     pub fn bare(out: &'a mut dyn Write) -> Self {
-        Self { out, key: None, is_empty: true }
+        Self { out, opening: "[".to_owned(), closing: "]", is_empty: true }
     }
 
-    pub fn under(key: &'static str, out: &'a mut dyn Write) -> Self {
-        Self { out, key: Some(key), is_empty: true }
-    }
-
-    fn opening(&self) -> String {
-        self.key.map_or("[".to_owned(), |key| format!("{{\"{key}\": ["))
+    /// The array is an object's first member.
+    pub fn under(key: &str, out: &'a mut dyn Write) -> Self {
+        Self { out, opening: format!("{{\"{key}\": ["), closing: "]}", is_empty: true }
     }
 
     pub fn push(&mut self, item: &impl Serialize) -> io::Result<()> {
-        let lead = if std::mem::take(&mut self.is_empty) { self.opening() } else { ",".to_owned() };
+        let lead = if std::mem::take(&mut self.is_empty) { &self.opening } else { "," };
         write!(self.out, "{lead}\n  {}", to_json(item)?.replace('\n', "\n  "))
     }
 
-    pub fn finish(self) -> io::Result<()> {
-        let lead = if self.is_empty { self.opening() } else { "\n".to_owned() };
-        writeln!(self.out, "{lead}]{}", if self.key.is_some() { "}" } else { "" })
+    /// Ends the array, and goes on with the object's next.
+    pub fn begin_member(&mut self, key: &str) -> io::Result<()> {
+        self.end("]")?;
+        (self.opening, self.is_empty) = (format!(", \"{key}\": ["), true);
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.end(self.closing)?;
+        writeln!(self.out)
+    }
+
+    fn end(&mut self, closing: &str) -> io::Result<()> {
+        write!(self.out, "{}{closing}", if self.is_empty { &self.opening } else { "\n" })
     }
 }
 

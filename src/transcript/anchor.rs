@@ -14,13 +14,17 @@ use crate::record::Tool;
 static OPENERS: LazyLock<Vec<&str>> =
     LazyLock::new(|| Tool::all().flat_map(|tool| tool.spec().openers).copied().collect());
 
+static MARKS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| Tool::all().flat_map(|tool| tool.spec().marks).copied().collect());
+
 /// These occur where a tool could not be run. They need not begin the line.
 const FAILURES: &[&str] = &["not found", "ssh: ", "ailed to connect to the host"];
 
 /// A text with more kinds of prefix than this is not a log of dumps.
 const MAX_PREFIXES: usize = 16;
 
-static ANCHORS: LazyLock<AhoCorasick> = LazyLock::new(|| phrases(OPENERS.iter().chain(FAILURES)));
+static ANCHORS: LazyLock<AhoCorasick> =
+    LazyLock::new(|| phrases(OPENERS.iter().chain(&*MARKS).chain(FAILURES)));
 
 pub fn openers() -> &'static [&'static str] {
     &OPENERS

@@ -1,5 +1,7 @@
 //! The ways in which fleet tools say whose output a line is.
 
+use std::sync::LazyLock;
+
 use nom::character::complete::{char, digit1, space1};
 use nom::combinator::{opt, recognize};
 use nom::sequence::terminated;
@@ -99,19 +101,11 @@ pub const SHELL_MESSAGES: [&str; 8] = [
     "core dumped",
 ];
 
-/// Words in lines of the kernel's log, `uname -a`, lspci, amd-smi and nvidia-smi.
-pub const OTHER_OUTPUT: [&str; 10] = [
-    "amdgpu",
-    "kfd",
-    "NVRM: ",
-    "GNU/Linux",
-    "VGA compatible controller",
-    "Display controller",
-    "3D controller",
-    "Processing accelerators",
-    "MARKET_NAME:",
-    "NVSMI LOG",
-];
+/// Words in lines of the kernel's log, of `uname -a` and of tools such as lspci.
+pub static OTHER_OUTPUT: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let marks = Tool::all().flat_map(|tool| tool.spec().marks).copied();
+    ["amdgpu", "kfd", "NVRM: ", "GNU/Linux"].into_iter().chain(marks).collect()
+});
 
 pub fn mark(line: &str) -> Option<Mark<'_>> {
     let line = undecorated(line);

@@ -1,0 +1,289 @@
+//! lspci: plain, `-n`, `-nn`, `-k` and `-v`. Its devices are the display controllers.
+
+use nom::bytes::complete::{tag, take_until};
+use nom::character::complete::{char, space0, u64};
+use nom::combinator::rest;
+use nom::sequence::preceded;
+use nom::{IResult, Parser};
+
+use super::pci_line::{PciClass, PciLine, device_line, hex};
+use super::{Layout, boxed};
+use crate::grammar::builder::{Draft, DumpBuilder};
+use crate::grammar::parsers::{accepts, any_tag, parse};
+use crate::grammar::value::{Address, collapse};
+use crate::grammar::{LineUse, Reader, label};
+use crate::record::{DeviceKind, Dialect, Role, Tool, key};
+use crate::transcript::Line;
+
+pub const LAYOUTS: &[Layout] = &[Layout {
+    hints: &[
+        "VGA compatible controller",
+        "3D controller",
+        "Display controller",
+        "Processing accelerators",
+        "Host bridge",
+        "0300: ",
+        "0302: ",
+        "0380: ",
+        "1200: ",
+    ],
+    new_reader: boxed::<LspciReader>,
+}];
+
+const ATI: u64 = 0x1002;
+const MICROSOFT: u64 = 0x1414;
+/// Old Radeon chips that servers have as their console, by id and by name.
+const ATI_CONSOLES: [(u64, &str); 2] = [(0x515e, "ES1000"), (0x4752, "Rage")];
+/// More lines than the largest server prints.
+const MOST_FUNCTIONS: usize = 8192;
+
+/// One PCI function of any class.
+struct Function {
+    address: Address,
+    class: PciClass,
+    is_ati: bool,
+    /// A port of the switch that AMD's cards have on board, from Vega on.
+    is_card_bridge: bool,
+    /// Its place among the dump's devices.
+    device: Option<usize>,
+    /// The bus behind a bridge.
+    secondary_bus: Option<u64>,
+    /// Lanes, each with the line that printed it.
+    max_width: Option<(u64, u32)>,
+    width: Option<(u64, u32)>,
+}
+
+#[derive(Default)]
+struct LspciReader {
+    functions: Vec<Function>,
+    indent: usize,
+    first_vendor: Option<String>,
+    has_two_vendors: bool,
+    has_host_bridge: bool,
+    has_other_class: bool,
+}
+
+impl Reader for LspciReader {
+    fn take(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse {
+        let devices = device_lines(&line.text);
+        let Some(first) = devices.first() else { return self.detail(builder, line, after_break) };
+        // lspci sorts by address, so a step back is another run.
+        let order = |address: Address| (address.domain, address.bus, address.slot);
+        if self.functions.last().is_some_and(|last| order(first.address) <= order(last.address))
+            || self.functions.len() >= MOST_FUNCTIONS
+        {
+            return LineUse::NextRun;
+        }
+        self.indent = line.indent;
+        let roles = devices.iter().map(|device| self.open(builder, device, line.number));
+        LineUse::Taken(roles.min().unwrap_or(Role::Unknown))
+    }
+
+    /// A line about a network card is no list of GPUs, but a whole list without one is.
+    fn is_genuine(&self, builder: &DumpBuilder) -> bool {
+        !builder.devices.is_empty() || self.looks_whole()
+    }
+
+    fn conclude(&mut self, builder: &mut DumpBuilder) -> (Tool, Option<Dialect>) {
+        for function in &self.functions {
+            let Some((device, port)) = function.device.zip(self.slot_port(function)) else {
+                continue;
+            };
+            for (key, lanes) in
+                [(key::LINK_MAX_WIDTH, port.max_width), (key::LINK_WIDTH, port.width)]
+            {
+                let fields = &mut builder.devices[device].fields;
+                lanes.into_iter().for_each(|(lanes, line)| fields.push(key, lanes, line));
+            }
+        }
+        if !self.looks_whole() {
+            builder.note_missing(builder.dump.line, "the host's other PCI devices");
+        }
+        (Tool::Lspci, None)
+    }
+}
+
+impl LspciReader {
+    /// Most pastes went through grep, and `grep VGA` hides every Instinct card.
+    fn looks_whole(&self) -> bool {
+        self.has_host_bridge && self.has_other_class && self.has_two_vendors
+    }
+
+    fn open(&mut self, builder: &mut DumpBuilder, line: &PciLine, number: u32) -> Role {
+        let first_vendor = self.first_vendor.get_or_insert_with(|| line.vendor_mark.to_owned());
+        self.has_two_vendors |= first_vendor != line.vendor_mark;
+        self.has_host_bridge |= line.class == PciClass::HostBridge;
+        self.has_other_class |= line.class == PciClass::Other;
+        let is_ati = line.vendor.is_some_and(|vendor| vendor.id == ATI);
+        // Other vendors' accelerators are NPUs and FPGAs.
+        let is_display = matches!(line.class, PciClass::Vga | PciClass::OtherDisplay)
+            || line.class == PciClass::Accelerator && is_ati;
+        // Vega 10's bridge has the id of AMD's processors, and not that of its GPUs.
+        let is_vega_bridge = line.device_id == Some(0x1471)
+            || line.name.is_some_and(|name| name.starts_with("Vega"));
+        self.functions.push(Function {
+            address: line.address,
+            class: line.class,
+            is_ati,
+            is_card_bridge: line.class == PciClass::PciBridge && (is_ati || is_vega_bridge),
+            device: is_display.then_some(builder.devices.len()),
+            secondary_bus: None,
+            max_width: None,
+            width: None,
+        });
+        if is_display {
+            open_display(builder, line, number);
+            Role::Field
+        } else if line.class == PciClass::Other {
+            Role::Unknown
+        } else {
+            Role::Heading
+        }
+    }
+
+    /// Reads a line of `-k` or `-v` below a device's own.
+    fn detail(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse {
+        let Some(function) = self.functions.last_mut() else { return LineUse::Declined };
+        let (text, number) = (&*line.text, line.number);
+        let mut set_driver = |driver: &str| {
+            let device = function.device.map(|device| &mut builder.devices[device]);
+            device.into_iter().for_each(|it| it.fields.offer(key::KERNEL_DRIVER, driver, number));
+        };
+        if let Some(driver) = parse(driver_in_use, text) {
+            let is_cut = |whole: &&str| whole.len() > driver.len() && whole.starts_with(driver);
+            if !["amdgpu", "radeon", "vfio-pci", "nvidia"].iter().any(is_cut) {
+                set_driver(driver);
+            }
+        } else if text.starts_with("Kernel modules:") {
+            // These are only candidates. The driver in use would have been printed before them.
+            set_driver("none");
+        } else if let Some(lanes) = parse(link_width("LnkCap:"), text) {
+            function.max_width.get_or_insert((lanes, number));
+        } else if let Some(lanes) = parse(link_width("LnkSta:"), text) {
+            function.width.get_or_insert((lanes, number));
+        } else if let Some(bus) = parse(secondary_bus, text) {
+            function.secondary_bus = Some(bus);
+        } else {
+            let is_indented = line.indent > self.indent && !after_break;
+            let is_own = (is_indented || is_register(text)) && label::leading(text).is_none();
+            return if is_own { LineUse::Taken(Role::Unknown) } else { LineUse::Declined };
+        }
+        let matters = function.device.is_some() || function.class == PciClass::PciBridge;
+        LineUse::Taken(if matters { Role::Field } else { Role::Unknown })
+    }
+
+    /// The port whose link is the slot's. An AMD GPU's own link lies within the card and always
+    /// reads as full, so without the bridges above it the slot's link is unknown.
+    fn slot_port<'a>(&'a self, gpu: &'a Function) -> Option<&'a Function> {
+        if !gpu.is_ati {
+            return Some(gpu);
+        }
+        let parent = |child: &Function| {
+            self.functions.iter().find(|bridge| {
+                bridge.address.domain == child.address.domain
+                    && bridge.secondary_bus == Some(child.address.bus)
+            })
+        };
+        let bridge = parent(gpu)?;
+        if bridge.is_card_bridge { parent(bridge) } else { Some(gpu) }
+    }
+}
+
+/// A server's console and a guest's emulated display are listed, but have no `kind`.
+fn open_display(builder: &mut DumpBuilder, line: &PciLine, number: u32) {
+    let mut device = Draft::at(number);
+    let fields = &mut device.fields;
+    let is_ati_console = ATI_CONSOLES.iter().any(|(id, name)| {
+        line.device_id == Some(*id) || line.name.is_some_and(|own| own.starts_with(name))
+    });
+    let name = line.name.map(collapse);
+    let label = || name.clone().unwrap_or_else(|| format!("device at {}", line.address));
+    match line.vendor.map(|vendor| (vendor.id, vendor.makes)) {
+        // WSL's stand-in for whatever GPU Windows has.
+        Some((MICROSOFT, _)) if line.class != PciClass::Vga => {}
+        Some((id, makes)) if makes == "bmc" || id == ATI && is_ati_console => {
+            builder.dump.fields.offer(key::BMC_DISPLAY, label(), number);
+        }
+        Some((_, "virtual")) => builder.dump.fields.offer(key::VIRTUAL_DISPLAY, label(), number),
+        vendor => {
+            fields.push(key::KIND, DeviceKind::Gpu.as_str(), number);
+            vendor.into_iter().for_each(|(_, vendor)| fields.push(key::VENDOR, vendor, number));
+        }
+    }
+    name.into_iter().for_each(|name| fields.push(key::NAME, name, number));
+    fields.push(key::PCI_ADDRESS, line.address.to_string(), number);
+    for (key, value) in [(key::PCI_DEVICE_ID, line.device_id), (key::PCI_REVISION, line.revision)] {
+        value.into_iter().for_each(|value| fields.push(key, value, number));
+    }
+    builder.open_device(device);
+}
+
+/// The devices on a line: one, unless a paste lost its line ends. Prose or a prompt may come first.
+fn device_lines(text: &str) -> Vec<PciLine<'_>> {
+    /// A device's line is shorter, so a try at each address takes no quadratic time.
+    const LONGEST: usize = 400;
+    let piece =
+        |start: usize, end: usize| &text[start..text.floor_char_boundary(end.min(start + LONGEST))];
+    let starts = memchr::memchr_iter(b'.', text.as_bytes())
+        .filter_map(|dot| address_start(text, dot))
+        .filter(|&start| accepts(device_line, piece(start, text.len())));
+    let starts: Vec<_> = starts.collect();
+    let ends = starts.iter().skip(1).copied().chain([text.len()]);
+    let lines = starts.iter().zip(ends);
+    let mut lines: Vec<_> =
+        lines.filter_map(|(&start, end)| parse(device_line, piece(start, end))).collect();
+    // Logs mention addresses too, so within other text it takes a known class.
+    if starts.first() != Some(&0) && lines.iter().all(|line| line.class == PciClass::Other) {
+        lines.clear();
+    }
+    lines
+}
+
+/// Where the word begins that has this dot, if it is as short as an address.
+fn address_start(text: &str, dot: usize) -> Option<usize> {
+    const LONGEST: usize = "00000000:03:00".len();
+    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b':';
+    let length = text.as_bytes()[..dot].iter().rev().take(LONGEST + 1).take_while(|it| is_part(it));
+    Some(length.count()).filter(|length| *length <= LONGEST).map(|length| dot - length)
+}
+
+/// `Kernel driver in use: amdgpu`
+fn driver_in_use(input: &str) -> IResult<&str, &str> {
+    let name = rest.map(|text: &str| text.split(' ').next().unwrap_or_default());
+    preceded((tag("Kernel driver in use:"), space0), name).parse(input)
+}
+
+/// `LnkSta: Speed 2.5GT/s (downgraded), Width x8 (downgraded)`
+fn link_width<'a>(
+    register: &'static str,
+) -> impl Parser<&'a str, Output = u64, Error = nom::error::Error<&'a str>> {
+    preceded((tag(register), take_until("Width x"), tag("Width x")), u64)
+}
+
+/// `Bus: primary=01, secondary=02, subordinate=03, sec-latency=0`
+fn secondary_bus(input: &str) -> IResult<&str, u64> {
+    preceded((tag("Bus: primary="), hex(2), char(','), space0, tag("secondary=")), hex(2))
+        .parse(input)
+}
+
+/// A line of `-v` that has lost its indent: `Region 0: Memory at ...`, `Control: I/O+ Mem+`.
+fn is_register(text: &str) -> bool {
+    const STARTS: [&str; 14] = [
+        "Subsystem:",
+        "DeviceName:",
+        "Physical Slot:",
+        "Flags:",
+        "Latency:",
+        "Interrupt:",
+        "NUMA node:",
+        "IOMMU group:",
+        "Region ",
+        "Memory at ",
+        "I/O ",
+        "Expansion ROM",
+        "Capabilities:",
+        "Lnk",
+    ];
+    let is_flag = |word: &&str| word.starts_with(char::is_uppercase) && word.ends_with(['+', '-']);
+    accepts(any_tag(&STARTS), text) || text.split([' ', '\t']).filter(is_flag).nth(1).is_some()
+}

@@ -1,0 +1,179 @@
+//! The other tools that list GPUs: lspci, amd-smi and nvidia-smi.
+//!
+//! A line is offered to their readers before the dumps' readers see it, since labels such as
+//! nvidia-smi's `Driver Version` are clinfo's too. Only what an inventory needs is typed. A reader
+//! gives the other lines the role `Unknown`, and those are not kept with the run: they hold
+//! sensors, process names and the host's other hardware, which no report should quote.
+
+mod amd_smi;
+mod failure;
+mod json;
+mod lspci;
+mod nvidia_smi;
+mod pci_line;
+mod rows;
+mod table;
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+
+use super::builder::DumpBuilder;
+use super::stray::{self, Stray};
+use super::{LineUse, ReadOptions, Reader};
+use crate::record::{Board, DiagnosticCode, Dump, DumpLine, LimitExceeded, Role, Tool, key};
+use crate::transcript::{self, Line};
+
+/// One way in which a tool prints.
+struct Layout {
+    /// Every run holds one of these, so a text that has none need not be read.
+    hints: &'static [&'static str],
+    new_reader: fn() -> Box<dyn Reader>,
+}
+
+const LAYOUTS: &[&[Layout]] =
+    &[lspci::LAYOUTS, amd_smi::LAYOUTS, nvidia_smi::LAYOUTS, failure::LAYOUTS];
+
+fn layouts() -> impl Iterator<Item = &'static Layout> {
+    LAYOUTS.iter().copied().flatten()
+}
+
+fn boxed<R: Reader + Default + 'static>() -> Box<dyn Reader> {
+    Box::new(R::default())
+}
+
+/// No layout but the tables has an end mark. A run is over after this many lines of other text.
+const MOST_STRAYS: usize = 6;
+
+/// Finds the companions in a stream of lines.
+pub struct Companions {
+    options: ReadOptions,
+    /// Those that the text has a hint of. Mostly none.
+    layouts: Vec<&'static Layout>,
+    open: Option<Listing>,
+    /// The last command was one such as `lspci | grep VGA`, and no output has followed it yet.
+    is_filtered: bool,
+    found: Vec<Dump>,
+}
+
+/// One run while it is being read.
+struct Listing {
+    reader: Box<dyn Reader>,
+    builder: DumpBuilder,
+    lines: Vec<DumpLine>,
+    /// The lines since its last.
+    strays: usize,
+}
+
+impl Companions {
+    pub fn new(text: &str, options: ReadOptions) -> Self {
+        static HINTS: LazyLock<AhoCorasick> =
+            LazyLock::new(|| transcript::phrases(layouts().flat_map(|layout| layout.hints)));
+        let is_hinted = |layout: &&Layout| layout.hints.iter().any(|hint| text.contains(hint));
+        let layouts =
+            if HINTS.is_match(text) { layouts().filter(is_hinted).collect() } else { Vec::new() };
+        Self { options, layouts, open: None, is_filtered: false, found: Vec::new() }
+    }
+
+    /// If the line is a companion's, whether it is the last of its layout. One that only may be a
+    /// companion's, such as `GPU: 0`, is not claimed. Nor is a complaint, which can land within
+    /// another tool's output.
+    pub fn take(&mut self, line: &Line) -> Result<Option<bool>, LimitExceeded> {
+        if self.layouts.is_empty() || line.text.is_empty() {
+            return Ok(None);
+        }
+        let role = if has_dump_opener(&line.text) { None } else { self.offer(line) };
+        let (Some(role), Some(run)) = (role, &mut self.open) else {
+            self.pass_over(line);
+            return Ok(None);
+        };
+        if run.builder.is_overfull() {
+            return Err(LimitExceeded::Devices);
+        }
+        (run.builder.last_line, run.strays) = (line.number, 0);
+        if self.options.keep_lines && role != Role::Unknown {
+            let (number, indent, text) = (line.number, line.indent, line.text.to_string());
+            run.lines.push(DumpLine { number, last_number: number, indent, text, role });
+        }
+        let is_claimed = run.reader.is_genuine(&run.builder) && role != Role::Message;
+        let has_ended = run.reader.has_ended();
+        if has_ended {
+            self.close();
+        }
+        Ok(is_claimed.then_some(has_ended))
+    }
+
+    /// Offers the line to the open run, and then as the first of a new one.
+    fn offer(&mut self, line: &Line) -> Option<Role> {
+        if let Some(run) = &mut self.open
+            && let LineUse::Taken(role) = run.reader.take(&mut run.builder, line, run.strays > 0)
+        {
+            return Some(role);
+        }
+        let (reader, mut builder, role) = self.layouts.iter().find_map(|layout| {
+            let (mut reader, mut builder) = ((layout.new_reader)(), DumpBuilder::default());
+            let LineUse::Taken(role) = reader.take(&mut builder, line, false) else { return None };
+            Some((reader, builder, role))
+        })?;
+        self.close();
+        builder.dump.line = line.number;
+        if std::mem::take(&mut self.is_filtered) {
+            builder.note_missing(line.number, "the command selects only part of the output");
+        }
+        self.open = Some(Listing { reader, builder, lines: Vec::new(), strays: 0 });
+        Some(role)
+    }
+
+    fn pass_over(&mut self, line: &Line) {
+        let kind = stray::classify(&line.text);
+        if kind == Stray::Command {
+            self.is_filtered = selects_part(&line.text);
+        }
+        let Some(run) = &mut self.open else { return };
+        if run.strays == 0 && matches!(kind, Stray::Elision(_)) {
+            run.builder.note(DiagnosticCode::Elided, line.number, "text was left out here");
+        }
+        run.strays += 1;
+        if run.strays > MOST_STRAYS || matches!(kind, Stray::Command | Stray::Fence) {
+            self.close();
+        }
+    }
+
+    fn close(&mut self) {
+        let Some(Listing { mut reader, mut builder, lines, .. }) = self.open.take() else { return };
+        if reader.is_genuine(&builder) {
+            let (tool, dialect) = reader.conclude(&mut builder);
+            let mut dump = Dump { lines, ..builder.into_dump(Some(tool), dialect) };
+            for device in &mut dump.devices {
+                device.board = Some(Board::of(&device.fields));
+                // On a machine, OpenCL's driver takes the first name.
+                device.fields.copy(key::KERNEL_DRIVER_VERSION, key::DRIVER_VERSION);
+            }
+            self.found.push(dump);
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Dump> {
+        self.close();
+        self.found
+    }
+}
+
+fn has_dump_opener(text: &str) -> bool {
+    static OPENERS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let tools = Tool::all().filter(|tool| !tool.is_companion());
+        transcript::phrases(tools.flat_map(|tool| tool.spec().openers))
+    });
+    OPENERS.is_match(text)
+}
+
+/// `lspci | grep VGA`, `lspci -s 03:00.0` or `nvidia-smi -q -i 0`, but not `lspci | tee pci.txt`.
+fn selects_part(command: &str) -> bool {
+    const FILTERS: [&str; 10] =
+        ["grep", "egrep", "rg", "head", "tail", "-s", "-d", "-i", "-g", "--gpu"];
+    let is_companion = |word: &&str| {
+        word.rsplit('/').next().and_then(Tool::run_by).is_some_and(Tool::is_companion)
+    };
+    let words = command.split([' ', '|']).skip_while(|word| !is_companion(word));
+    words.take_while(|word| !word.ends_with([';', '&'])).any(|word| FILTERS.contains(&word))
+}

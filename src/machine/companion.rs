@@ -1,0 +1,249 @@
+//! What lspci, amd-smi and nvidia-smi add to a machine: fields for the GPUs that dumps show, and
+//! the GPUs that no dump could have shown. They never remove a device.
+
+use std::cmp::Reverse;
+
+use super::card::cards;
+use super::identity::Identity;
+use super::merge::{self, DeviceEntry, Merged};
+use super::relevance::{is_same_state, is_same_sweep, is_whole};
+use super::{DatedDump, describe};
+use crate::record::{DeviceKind, Lookup, Sees, Status, Vendor, key};
+
+/// The newest runs of each tool in each layout, from the most trusted to the least. One sweep can
+/// hold several, as with `amd-smi metric --ecc; amd-smi metric --pcie`.
+pub fn in_use<'a>(all: &[DatedDump<'a>]) -> Vec<DatedDump<'a>> {
+    let usable =
+        |dated: &&DatedDump| dated.dump.is_companion() && dated.dump.status != Status::Failed;
+    let layout = |dated: &DatedDump| (dated.dump.tool, dated.dump.dialect);
+    let is_newest = |dated: &&DatedDump| {
+        let mut alike = all.iter().filter(usable).filter(|other| layout(other) == layout(dated));
+        alike.all(|other| is_same_sweep(dated.at, other.at))
+    };
+    let mut runs: Vec<_> = all.iter().filter(usable).filter(is_newest).copied().collect();
+    if let Some(newest) = runs.last().map(|dated| dated.at) {
+        runs.sort_by_key(|run| (!is_same_state(run.at, newest), layout(run), Reverse(run.index)));
+    }
+    runs
+}
+
+/// What found no place among the machine's devices.
+#[derive(Default)]
+pub struct Leftovers<'a> {
+    /// The GPUs that the runtime would list if it could use them.
+    pub unlisted: Vec<Merged<'a>>,
+    /// Entries that are of one of the devices, with nothing to say which.
+    pub unplaced: Vec<DeviceEntry<'a>>,
+    /// A GPU was added by a list that may lack others, or that cannot tell whether it works.
+    pub is_count_in_doubt: bool,
+}
+
+type Listed<'a> = (DeviceEntry<'a>, Identity);
+
+pub fn attach<'a>(
+    devices: &mut Vec<Merged<'a>>,
+    bases: &[DatedDump<'a>],
+    companions: &[DatedDump<'a>],
+) -> Leftovers<'a> {
+    let (mut leftovers, mut unlisted_places) = (Leftovers::default(), Vec::new());
+    for companion in companions {
+        let entries = merge::lists(*companion).into_iter().flatten();
+        let list: Vec<Listed> = entries
+            .filter(|entry| entry.device.kind == Some(DeviceKind::Gpu))
+            .map(|entry| (entry, describe::identify(entry.device, entry.tool, None)))
+            .collect();
+        let mut pairing = Pairing::new(devices, &list);
+        pairing.run();
+        let (partners, extras) = (pairing.partners.clone(), pairing.extras());
+        add_entries(devices, &list, &partners);
+        for (place, (entry, identity)) in list.into_iter().enumerate() {
+            if !extras.contains(&place) {
+                leftovers.unplaced.extend(partners[place].is_none().then_some(entry));
+                continue;
+            }
+            match standing(&entry, identity.vendor, bases, companions) {
+                Standing::Gone => continue,
+                Standing::Unlisted => unlisted_places.push(devices.len()),
+                Standing::Added => {
+                    let dump = entry.dated.dump;
+                    leftovers.is_count_in_doubt |= identity.vendor == Some(Vendor::Amd)
+                        || !is_whole(dump.status, dump.dialect);
+                }
+            }
+            devices.push(Merged { identity, entries: vec![entry] });
+        }
+    }
+    leftovers.unlisted = unlisted_places.iter().rev().map(|place| devices.remove(*place)).collect();
+    leftovers.unlisted.reverse();
+    leftovers
+}
+
+/// lspci has one line for all of a card's partitions, and amd-smi gives the board's facts only
+/// with the first, so the others get that entry too.
+fn add_entries<'a>(devices: &mut [Merged<'a>], list: &[Listed<'a>], partners: &[Option<usize>]) {
+    let paired = || list.iter().zip(partners).filter_map(|(listed, at)| Some((listed, (*at)?)));
+    for ((entry, identity), place) in paired() {
+        devices[place].identity.absorb(identity);
+        devices[place].entries.push(*entry);
+    }
+    for card in cards(devices.iter().map(|device| &device.identity)) {
+        if let Some(((entry, _), first)) = paired().find(|(_, place)| card.contains(place)) {
+            let others = card.into_iter().filter(|place| *place != first);
+            others.for_each(|place| devices[place].entries.push(*entry));
+        }
+    }
+}
+
+/// What becomes of a GPU that is none of the machine's devices so far.
+enum Standing {
+    Added,
+    Unlisted,
+    /// A much newer list does not have it.
+    Gone,
+}
+
+fn standing(
+    entry: &DeviceEntry,
+    vendor: Option<Vendor>,
+    bases: &[DatedDump],
+    companions: &[DatedDump],
+) -> Standing {
+    let lists_vendor = |other: &&DatedDump| {
+        let sees = other.dump.tool.map(|tool| tool.spec().sees);
+        let is_vendors = vendor.is_some() && sees.and_then(Sees::only_vendor) == vendor;
+        other.dump.status == Status::Complete
+            && (sees == Some(Sees::Bus) || is_vendors && !other.dump.devices.is_empty())
+    };
+    let mut others = companions.iter().filter(lists_vendor);
+    let decider = merge::deciding_dump(bases, vendor);
+    let at = entry.dated.at;
+    if others.clone().chain(&decider).any(|newer| !is_same_state(at, newer.at)) {
+        return Standing::Gone;
+    }
+    // CUDA does not need the OpenCL driver, so clinfo decides nothing for NVIDIA's cards.
+    let runtime_lacks_it =
+        decider.is_some_and(|decider| vendor == Some(Vendor::Amd) && is_same_state(decider.at, at));
+    let driver_lacks_it = entry.tool.spec().sees == Sees::Bus
+        && others.any(|other| other.dump.tool != Some(entry.tool) && is_same_state(other.at, at));
+    let is_for_guests = entry.device.fields.text(key::KERNEL_DRIVER) == Some("vfio-pci");
+    if runtime_lacks_it || driver_lacks_it || is_for_guests {
+        Standing::Unlisted
+    } else {
+        Standing::Added
+    }
+}
+
+/// Finds the device of each entry of one list. A tie is left unpaired, since a serial on the wrong
+/// card is worse than none.
+struct Pairing<'a, 'b> {
+    devices: &'b [Merged<'a>],
+    list: &'b [Listed<'a>],
+    device_cards: Vec<usize>,
+    entry_cards: Vec<usize>,
+    partners: Vec<Option<usize>>,
+    is_taken: Vec<bool>,
+}
+
+type Likeness = fn(&Merged, &Listed) -> bool;
+
+impl<'a, 'b> Pairing<'a, 'b> {
+    fn new(devices: &'b [Merged<'a>], list: &'b [Listed<'a>]) -> Self {
+        Self {
+            devices,
+            list,
+            device_cards: card_numbers(devices.iter().map(|device| &device.identity)),
+            entry_cards: card_numbers(list.iter().map(|(_, identity)| identity)),
+            partners: vec![None; list.len()],
+            is_taken: devices.iter().map(|it| it.identity.kind != Some(DeviceKind::Gpu)).collect(),
+        }
+    }
+
+    fn run(&mut self) {
+        let passes: [Likeness; 7] = [
+            |it, (_, new)| it.identity.has_same_uuid(new) && it.identity.has_same_address(new),
+            |it, (_, new)| it.identity.has_same_uuid(new),
+            |it, listed| it.identity.has_same_address(&listed.1) && !was_replaced(it, listed),
+            |it, listed| it.identity.has_same_slot(&listed.1) && !was_replaced(it, listed),
+            has_same_number,
+            |it, listed| may_be(it, listed) && it.identity.has_same_product(&listed.1),
+            may_be,
+        ];
+        for is_like in passes {
+            for place in 0..self.list.len() {
+                if self.partners[place].is_none()
+                    && let Some(device) = self.sole_match(place, is_like)
+                {
+                    (self.partners[place], self.is_taken[device]) = (Some(device), true);
+                }
+            }
+        }
+    }
+
+    /// The first free device that is like the entry, if no other card on either side is alike.
+    fn sole_match(&self, place: usize, is_like: Likeness) -> Option<usize> {
+        let is_like = |device: usize, place: usize| {
+            let (device, listed) = (&self.devices[device], &self.list[place]);
+            is_like(device, listed) && !device.identity.is_other_chip(&listed.1)
+        };
+        let mut matches =
+            (0..self.devices.len()).filter(|&it| !self.is_taken[it] && is_like(it, place));
+        let first = matches.next()?;
+        let mut rivals =
+            (0..self.list.len()).filter(|&it| self.partners[it].is_none() && is_like(first, it));
+        let is_sole = matches.all(|it| self.device_cards[it] == self.device_cards[first])
+            && rivals.all(|it| self.entry_cards[it] == self.entry_cards[place]);
+        is_sole.then_some(first)
+    }
+
+    /// The entries that remain when each free device has been set against one that it could be.
+    fn extras(mut self) -> Vec<usize> {
+        let mut unpaired: Vec<_> = (0..self.list.len()).collect();
+        unpaired.retain(|&place| {
+            let could_be = |device: &usize| {
+                !self.is_taken[*device]
+                    && self.devices[*device].identity.may_be(&self.list[place].1)
+            };
+            if self.partners[place].is_some() {
+                return false;
+            }
+            let device = (0..self.devices.len()).find(could_be);
+            device.into_iter().for_each(|device| self.is_taken[device] = true);
+            device.is_none()
+        });
+        unpaired
+    }
+}
+
+/// For each GPU, a number that only the other partitions of its card share.
+fn card_numbers<'a>(gpus: impl ExactSizeIterator<Item = &'a Identity>) -> Vec<usize> {
+    let mut numbers = vec![0; gpus.len()];
+    for (number, card) in cards(gpus).into_iter().enumerate() {
+        card.into_iter().for_each(|place| numbers[place] = number);
+    }
+    numbers
+}
+
+/// The entry is of the card that had the slot before.
+fn was_replaced(device: &Merged, (entry, identity): &Listed) -> bool {
+    device.identity.is_other_card(identity)
+        && !is_same_sweep(entry.dated.at, device.entries[0].dated.at)
+}
+
+/// `amd-smi metric` prints only a GPU's number. That differs between tools and from boot to boot,
+/// so it links only the runs of one tool in one sweep.
+fn has_same_number(device: &Merged, (entry, identity): &Listed) -> bool {
+    let number = |entry: &DeviceEntry| entry.device.fields.int(key::SMI_INDEX);
+    let (at, own) = (entry.dated.at, number(entry));
+    let is_twin = |other: &DeviceEntry| {
+        other.tool == entry.tool
+            && is_same_sweep(at.min(other.dated.at), at.max(other.dated.at))
+            && number(other) == own
+    };
+    own.is_some() && device.identity.may_be(identity) && device.entries.iter().any(is_twin)
+}
+
+fn may_be(device: &Merged, (entry, identity): &Listed) -> bool {
+    device.identity.may_be(identity)
+        && !device.identity.is_other_card(identity)
+        && is_same_state(entry.dated.at, device.entries[0].dated.at)
+}
