@@ -21,7 +21,8 @@ fn main() {
         cells("data/opencl-constants.tsv", &[]),
     ];
     write("tool-words.txt", words(&tools.concat()));
-    let rules = ["src/check", "src/fleet", "src/hardware", "src/record"].map(strings).concat();
+    let steps = ["src/check", "src/fleet", "src/hardware", "src/machine", "src/record"];
+    let rules = steps.map(strings).concat();
     let tables = files("data", "tsv").map(|table| cells(&table, &[]));
     write("rule-words.txt", words(&(rules + &tables.collect::<String>())));
 }
@@ -100,10 +101,10 @@ fn cells(table: &str, columns: &[&str]) -> String {
     cells.filter(|(_, column)| is_wanted(column)).map(|(cell, _)| format!("{cell} ")).collect()
 }
 
-/// Each word once. An escape such as `\n` or `\d` parts two words, and `\.` is a dot.
+/// Each word once. An escape such as `\n` or `\d` separates two words, and `\.` is a dot.
 fn words(text: &str) -> String {
     let text = format!(" {}", text.replace("\\.", "."));
-    let parts = text.split('\\').map(|part| part.get(1..).unwrap_or_default());
-    let words: BTreeSet<_> = parts.flat_map(str::split_whitespace).collect();
+    let pieces = text.split('\\').map(|piece| piece.get(1..).unwrap_or_default());
+    let words: BTreeSet<_> = pieces.flat_map(str::split_whitespace).collect();
     Vec::from_iter(words).join("\n")
 }

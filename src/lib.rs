@@ -26,15 +26,18 @@
 //! # Ok::<(), gpudb::LimitExceeded>(())
 //! ```
 //!
+//! [`diagnose`] goes further, to the machines that a text shows, what is wrong with each, and a
+//! report. Neither function touches a file, a database or the network.
+//!
 //! The records serialise, with serde, as `gpudb parse` prints them. Later releases may add
 //! members, variants and fields, and will not take any away.
 
 #![warn(missing_docs)]
 
-// Each step imports only from those above it.
-mod record;
+// Each step imports only from those above it. The blank lines keep rustfmt from sorting them.
 
-mod input;
+// The core: from texts in memory to findings and reports.
+mod record;
 
 mod transcript;
 
@@ -44,18 +47,25 @@ mod hardware;
 
 mod machine;
 
-mod store;
-
-mod ingest;
-mod select;
-
 mod check;
 mod fleet;
 
 mod render;
 
+mod library;
+
+// What brings the world to the core.
+mod input;
+
+mod store;
+
+mod ingest;
+mod select;
+
 mod cli;
 
+pub use check::Severity;
+pub use library::{CheckedMachine, Diagnosis, ReportedFinding, diagnose, parse};
 pub use record::{
     Cache, Device, DeviceKind, Diagnostic, DiagnosticCode, Dialect, Dump, Field, Fields, Isa,
     LimitExceeded, Platform, Pool, Status, Tool, Value,
@@ -64,45 +74,3 @@ pub use record::{
 /// The binary's entry point. It is not part of the library's interface.
 #[doc(hidden)]
 pub use cli::main as run_command_line;
-
-/// Finds the dumps in a text, which is UTF-8, or UTF-16 with a byte-order mark.
-///
-/// A text with no dump gives none, and a damaged dump gives what is certain of it, with
-/// [diagnostics](Dump::diagnostics). Where lines carry a host's label, [`Dump::host`] has it. A
-/// dump under a range of hosts is returned once for each, so memory grows with the range.
-///
-/// # Errors
-///
-/// Only when the text exceeds one of the limits that [`LimitExceeded`] lists.
-pub fn parse(text: impl AsRef<[u8]>) -> Result<Vec<Dump>, LimitExceeded> {
-    if text.as_ref().len() as u64 > record::limits::TEXT_BYTES {
-        return Err(LimitExceeded::Text);
-    }
-    let text = transcript::decode(text.as_ref());
-    let Some(sections) = transcript::split(&text)? else {
-        return dumps_in(&text, false);
-    };
-    let mut all = Vec::new();
-    for section in sections {
-        let (own, lines) = section.extract(&text);
-        let mut dumps = dumps_in(&own, section.expects_dump)?;
-        dumps.iter_mut().for_each(|dump| dump.renumber(|line| lines.physical(line)));
-        let hosts = match section.owner {
-            transcript::Owner::Hosts(hosts) => hosts.into_iter().map(Some).collect(),
-            transcript::Owner::Task(part) => vec![Some(part)],
-            transcript::Owner::Unlabelled => vec![None],
-        };
-        all.extend(
-            hosts.iter().flat_map(|host| {
-                dumps.iter().map(|dump| Dump { host: host.clone(), ..dump.clone() })
-            }),
-        );
-    }
-    Ok(all)
-}
-
-fn dumps_in(text: &str, expects_dump: bool) -> Result<Vec<Dump>, LimitExceeded> {
-    let mut dumps = grammar::read(text, grammar::ReadOptions { keep_lines: false, expects_dump })?;
-    dumps.retain(|dump| !dump.is_companion());
-    Ok(dumps)
-}

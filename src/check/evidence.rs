@@ -61,7 +61,7 @@ fn lines(clue: &Clue, sources: &Sources) -> Vec<Evidence> {
     }
 }
 
-fn observed_line(observation: &Observation) -> Evidence {
+pub fn observed_line(observation: &Observation) -> Evidence {
     Evidence {
         source: observation.source.clone().unwrap_or_default(),
         line: observation.line,

@@ -8,7 +8,7 @@ mod rules;
 use std::sync::Arc;
 
 pub use context::Options;
-pub use evidence::{Evidence, evidence};
+pub use evidence::{Evidence, evidence, observed_line};
 pub use expect::{Gate, gate};
 pub use rules::{RULES, Rule, RuleId};
 
@@ -18,7 +18,9 @@ use context::Context;
 
 spelled_enum! {
     /// Ordered from the least severe to the most.
+    #[non_exhaustive]
     pub enum Severity {
+        /// Worth knowing, and no fault.
         Note = "note",
         /// Common software will likely fail or misbehave.
         Warning = "warning",

@@ -3,11 +3,12 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use super::args::{self, Judging, MachineArgs, Output};
-use super::evidence::{gather_evidence, witnesses};
+use super::evidence::GroupOriginals;
 use super::session::{Exit, Session};
 use crate::check::{self, Gate, RULES, Rule, RuleId, Severity, Verdict};
 use crate::machine::{self, Condition};
 use crate::record::hostlist;
+use crate::render::report::{Quoting, gather_evidence};
 use crate::render::views::{FindingList, RuleList};
 use crate::render::{Format, printable};
 use crate::select::Group;
@@ -76,16 +77,14 @@ impl CheckArgs {
 
     fn show(&self, session: &mut Session, group: &Group, verdicts: &[Arc<Verdict>]) -> Result<()> {
         let format = self.output.format;
-        let places = if format == Format::Hostlist {
-            Vec::new()
-        } else {
-            witnesses(verdicts, matches!(format, Format::Json | Format::Csv))
+        let quoting = match format {
+            Format::Json | Format::Csv => Quoting::EveryMachine,
+            Format::Table | Format::Md => Quoting::FirstMachine { findings: usize::MAX },
+            Format::Hostlist => Quoting::FirstMachine { findings: 0 },
         };
-        let list = FindingList {
-            machines: &group.machines,
-            verdicts,
-            evidence: &gather_evidence(session, group, verdicts, &places)?,
-        };
+        let originals = GroupOriginals { selector: &session.selector, group };
+        let evidence = gather_evidence(&originals, verdicts, quoting)?;
+        let list = FindingList { machines: &group.machines, verdicts, evidence: &evidence };
         if !matches!(format, Format::Table | Format::Md) {
             list.unchecked()
                 .into_iter()

@@ -1,32 +1,22 @@
-//! The lines that `check` and `report` quote, which take parsing the originals again.
-
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+//! Gives the core the selected machines' texts, from their files or from the database.
 
 use anyhow::Result;
 
-use super::session::Session;
-use crate::check::{self, Evidence, Verdict};
-use crate::select::Group;
+use crate::machine::Sources;
+use crate::render::report::Originals;
+use crate::select::{Group, Selector};
 
-/// The machines whose evidence is shown: all that have findings, or the first of each folded one.
-pub fn witnesses(verdicts: &[Arc<Verdict>], is_unfolded: bool) -> Vec<usize> {
-    let folded = check::fold_findings(verdicts);
-    let places = folded
-        .iter()
-        .flat_map(|folded| &folded.machines[..if is_unfolded { folded.machines.len() } else { 1 }]);
-    places.copied().collect::<BTreeSet<_>>().into_iter().collect()
+pub struct GroupOriginals<'a> {
+    pub selector: &'a Selector,
+    pub group: &'a Group,
 }
 
-pub fn gather_evidence(
-    session: &Session,
-    group: &Group,
-    verdicts: &[Arc<Verdict>],
-    places: &[usize],
-) -> Result<BTreeMap<usize, Vec<Vec<Evidence>>>> {
-    let evidence = session.selector.map_sources(group, places, |place, sources| {
-        let findings = verdicts[place].findings.iter();
-        (place, findings.map(|finding| check::evidence(finding, &sources)).collect())
-    })?;
-    Ok(evidence.into_iter().collect())
+impl Originals for GroupOriginals<'_> {
+    fn map_sources<T: Send>(
+        &self,
+        indices: &[usize],
+        work: impl Fn(usize, &Sources) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        self.selector.map_sources(self.group, indices, |index, sources| work(index, &sources))
+    }
 }

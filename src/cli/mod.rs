@@ -7,6 +7,7 @@ mod evidence;
 mod export;
 mod fields;
 mod forget;
+mod formats;
 mod history;
 mod hosts;
 mod ingest;

@@ -1,19 +1,17 @@
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
+use same_file::Handle;
+use walkdir::WalkDir;
 
 use super::args::{Judging, MachineArgs};
-use super::evidence::{gather_evidence, witnesses};
+use super::evidence::GroupOriginals;
 use super::session::{Exit, Session};
 use crate::check;
-use crate::fleet::compare::{self, Side};
-use crate::fleet::{outliers, summary};
-use crate::machine::{self, Machine};
-use crate::record::hostlist;
-use crate::render::report::{self, Excerpt, Redactor, ReportFormat};
+use crate::input::STDIN;
+use crate::render::report::{ReportFormat, ReportRequest};
 
 /// Write a document to attach to a ticket; with no machine, one on the fleet
 #[derive(clap::Args)]
@@ -67,12 +65,26 @@ impl ReportArgs {
         Ok(Exit::Done)
     }
 
+    /// It goes by the file and not by its name, since links and `< FILE` give a file other names.
     fn refuse_to_overwrite_input(&self, session: &Session, file: &Path) -> Result<()> {
-        let machines = self.machines.names.iter().chain(&self.against);
-        let named = machines.map(|name| Path::new(name.strip_prefix("file:").unwrap_or(name)));
-        let mut inputs = named.chain([&*session.database]).flat_map(Path::canonicalize);
+        // Opening a pipe would wait, and writing to one destroys nothing.
+        let open = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+        let Some(output) = open(file) else { return Ok(()) };
+        let is_output = |path: &Path| open(path).is_some_and(|input| input == output);
         ensure!(
-            !file.canonicalize().is_ok_and(|file| inputs.any(|input| input == file)),
+            !is_output(&session.database),
+            "{} is the database; name another file with -o",
+            file.display()
+        );
+        let reads_output = |name: &String| match name.strip_prefix("file:").unwrap_or(name) {
+            STDIN => Handle::stdin().is_ok_and(|input| input == output),
+            path => {
+                let mut entries = WalkDir::new(path).follow_links(true).into_iter().flatten();
+                entries.any(|entry| is_output(entry.path()))
+            }
+        };
+        ensure!(
+            !self.machines.names.iter().chain(&self.against).any(reads_output),
             "{} is what the report is made from; name another file with -o",
             file.display()
         );
@@ -83,51 +95,15 @@ impl ReportArgs {
         let is_fleet = self.machines.names.is_empty();
         let group = self.machines.select_some(session)?;
         let working = self.against.as_ref().map(|name| session.selector.one(name)).transpose()?;
-
-        let mut redactor = Redactor::new(self.redact || !is_fleet && !self.no_redact);
-        let machines = redactor.machines(&group.machines);
-        let working = working.map(|working| redactor.machines(&working.machines));
-        let verdicts = check::check(&machines, &self.judging.options());
-        let quoted = witnesses(&verdicts, format == ReportFormat::Json);
-        let mut evidence = gather_evidence(session, &group, &verdicts, &quoted)?;
-        evidence.values_mut().flatten().flatten().for_each(|line| redactor.evidence(line));
-
-        let mut carried = BTreeSet::new();
-        if !(is_fleet && format == ReportFormat::Html) {
-            carried.extend(examples(&machines).into_iter().chain(witnesses(&verdicts, false)));
-        }
-        let carried = Vec::from_iter(carried);
-        let excerpts =
-            session.selector.map_sources(&group, &carried, |_, sources| Excerpt::all(&sources))?;
-        let mut excerpts: Vec<_> = excerpts.into_iter().flatten().collect();
-        excerpts.iter_mut().for_each(|excerpt| excerpt.redact(&mut redactor));
-
-        let name = |all: &[Machine]| hostlist::fold(all.iter().map(|machine| &machine.host));
-        let working =
-            working.map(|all| (name(&machines), format!("{} (working)", name(&all)), all));
-        let comparison = working.as_ref().map(|(own_name, name, working)| {
-            let own = Side { name: own_name, machines: &machines };
-            compare::compare(&[own, Side { name, machines: working }], false)
-        });
-        let outliers = is_fleet.then(|| outliers::survey(&machines).outliers);
-        let report = report::Report {
-            machines: &machines,
-            verdicts: &verdicts,
-            evidence: &evidence,
-            excerpts: &excerpts,
-            outliers: outliers.as_deref(),
-            comparison: comparison.as_ref(),
-            stand_ins: redactor.count(),
+        let request = ReportRequest {
+            machines: &group.machines,
+            verdicts: &check::check(&group.machines, &self.judging.options()),
+            against: working.as_ref().map(|working| &working.machines[..]),
+            is_fleet,
+            format,
+            is_redacted: self.redact || !is_fleet && !self.no_redact,
+            is_full: self.full,
         };
-        report.write(format, self.full)
+        request.write(&GroupOriginals { selector: &session.selector, group: &group })
     }
-}
-
-/// The place of one machine of each configuration, and of each kind of failure.
-fn examples(machines: &[Machine]) -> Vec<usize> {
-    let summary = summary::summarise(machines);
-    let failures = machine::by_configuration(summary.failed.iter().copied());
-    let firsts =
-        summary.blocks.iter().map(|block| &block.machines).chain(&failures).map(|alike| alike[0]);
-    firsts.filter_map(|first| machines.element_offset(first)).collect()
 }

@@ -16,8 +16,7 @@ use jiff::Timestamp;
 pub use unpack::is_plain_text;
 pub use walk::{read, total_bytes};
 
-/// The path that stands for standard input.
-pub const STDIN: &str = "-";
+pub use crate::record::STDIN;
 
 /// Why a file is refused whose name promises packing, and which holds no dump either.
 pub const MISNAMED: &str = "corrupt: it is not the archive or compressed file that its name says";

@@ -27,6 +27,9 @@ pub use tool::{Tool, Vendor};
 pub(crate) use value::List;
 pub use value::Value;
 
+/// The path, and so the source, that stands for standard input.
+pub const STDIN: &str = "-";
+
 /// Defines an enum whose variants have fixed spellings in JSON, SQL and messages.
 macro_rules! spelled_enum {
     (

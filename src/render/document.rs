@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use crate::check::{Evidence, Severity};
-use crate::input::STDIN;
+use crate::machine::Event;
+use crate::record::STDIN;
 
 pub type Document = Vec<Block>;
 
@@ -24,6 +25,7 @@ pub enum Block {
         rows: Vec<Vec<String>>,
     },
     Finding(FindingBlock),
+    Log(LogBlock),
     Original(DumpBlock),
     /// Markup for the fleet page, already escaped. Other formats leave it out.
     Html(String),
@@ -40,6 +42,25 @@ pub struct FindingBlock {
     /// Like [`Block::Prose`].
     pub advice: String,
     pub source: Option<&'static str>,
+}
+
+/// The matched lines of one host's errors and logs.
+#[derive(Debug, Clone)]
+pub struct LogBlock {
+    /// Where the document has several.
+    pub host: Option<String>,
+    pub lines: Vec<String>,
+    /// What gpudb understood of all the text around the dumps, for a format that it reads back.
+    pub meaning: Vec<Event>,
+}
+
+impl LogBlock {
+    /// The lines as a terminal can show them, under their host. `None` if there are none.
+    pub fn text(&self) -> Option<String> {
+        let host = self.host.iter().map(|host| format!("On {host}:"));
+        let lines = host.chain(self.lines.iter().cloned()).map(|line| printable_line(&line));
+        (!self.lines.is_empty()).then(|| lines.collect::<Vec<_>>().join("\n"))
+    }
 }
 
 /// A dump's own lines.
@@ -98,7 +119,11 @@ pub fn place(evidence: &Evidence) -> String {
 
 /// The line without its padding.
 pub fn quote(evidence: &Evidence) -> String {
-    evidence.text.split_whitespace().collect::<Vec<_>>().join(" ")
+    without_padding(&evidence.text)
+}
+
+pub fn without_padding(line: &str) -> String {
+    line.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// Control characters, and those that reverse the direction of text.
@@ -122,7 +147,7 @@ pub fn printable_line(line: &str) -> String {
     line.split('\t').map(printable).collect::<Vec<_>>().join("\t")
 }
 
-/// Gives each part of gpudb's own prose to `plain` or, where it stood in backticks, to `code`.
+/// Gives each piece of gpudb's own prose to `plain` or, where it stood in backticks, to `code`.
 pub fn convert_prose(
     prose: &str,
     plain: impl Fn(&str) -> String,
@@ -131,7 +156,7 @@ pub fn convert_prose(
     prose
         .split('`')
         .enumerate()
-        .map(|(index, part)| if index % 2 == 0 { plain(part) } else { code(part) })
+        .map(|(index, piece)| if index % 2 == 0 { plain(piece) } else { code(piece) })
         .collect()
 }
 

@@ -86,6 +86,9 @@ impl<'a> Page<'a> {
                 )
             }
             Block::Finding(finding) => self.finding(finding),
+            Block::Log(log) => log.text().map_or(String::new(), |text| {
+                format!("<pre>{}</pre>", text.lines().map(escape).collect::<Vec<_>>().join("\n"))
+            }),
             Block::Original(original) => self.original(original),
             Block::Html(markup) => markup.clone(),
         }

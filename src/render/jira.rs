@@ -33,10 +33,13 @@ fn block(block: &Block) -> Option<String> {
                 .join("\n")
         }
         Block::Finding(found) => finding(found),
+        Block::Log(log) => format!("{{noformat}}\n{}\n{{noformat}}", disarm_macros(&log.text()?)),
         Block::Original(original) => {
             // Nothing can be escaped within the block, so no macro's name may follow a brace.
-            let lines =
-                original.lines.iter().map(|(_, line)| part_macros(&document::printable_line(line)));
+            let lines = original
+                .lines
+                .iter()
+                .map(|(_, line)| disarm_macros(&document::printable_line(line)));
             format!(
                 "h3. {}\n{{noformat}}\n{}\n{{noformat}}",
                 escape(&original.caption),
@@ -47,11 +50,12 @@ fn block(block: &Block) -> Option<String> {
     })
 }
 
-fn part_macros(line: &str) -> String {
-    let mut parts = line.split('{');
-    let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |line, part| {
-        line + if part.starts_with(char::is_alphabetic) { "{ " } else { "{" } + part
+/// `{noformat}` becomes `{ noformat}`.
+fn disarm_macros(line: &str) -> String {
+    let mut pieces = line.split('{');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |line, piece| {
+        line + if piece.starts_with(char::is_alphabetic) { "{ " } else { "{" } + piece
     })
 }
 

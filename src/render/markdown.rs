@@ -1,8 +1,9 @@
 //! A document as GitHub's Markdown.
 
 use super::document::{
-    self, Block, Document, DumpBlock, FindingBlock, is_within_word, paragraphs, printable,
+    self, Block, Document, DumpBlock, FindingBlock, LogBlock, is_within_word, paragraphs, printable,
 };
+use crate::machine::Event;
 
 pub fn write(document: &Document) -> String {
     paragraphs(document.iter().filter_map(block))
@@ -41,6 +42,7 @@ fn block(block: &Block) -> Option<String> {
                 .join("\n")
         }
         Block::Finding(found) => finding(found),
+        Block::Log(lines) => log(lines),
         Block::Original(dump) => original(dump),
         Block::Html(_) => return None,
     })
@@ -61,26 +63,38 @@ fn finding(finding: &FindingBlock) -> String {
     lines.join("\n")
 }
 
+/// A redacted line may no longer match, so comments restate what the lines meant. See
+/// `grammar::observation::restated`.
+fn log(log: &LogBlock) -> String {
+    let comment = |Event { kind, basis, value }: &Event| {
+        let value = printable(value).replace(['<', '>'], "_");
+        format!("<!-- gpudb: observed {kind} {basis} {value} -->\n")
+    };
+    let comments: String = log.meaning.iter().map(comment).collect();
+    let lines = log.text().map(|text| fenced(&text) + "\n\n").unwrap_or_default();
+    format!("{lines}{}\n{comments}{SKIP}", read_mark(log.host.as_deref()))
+}
+
+fn read_mark(host: Option<&str>) -> String {
+    let Some(host) = host else { return READ.to_owned() };
+    let host = host.replace(|c: char| !c.is_alphanumeric() && !"-_./".contains(c), "_");
+    format!("<!-- gpudb: read {host} -->")
+}
+
+fn fenced(text: &str) -> String {
+    let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
+    format!("{fence}text\n{text}\n{fence}")
+}
+
 fn original(original: &DumpBlock) -> String {
     let lines: Vec<_> =
         original.lines.iter().map(|(_, line)| document::printable_line(line)).collect();
-    let text = lines.join("\n");
-    let fence = "`".repeat(longest_backtick_run(&text).max(2) + 1);
-    let read = match &original.host {
-        Some(host) => format!(
-            "<!-- gpudb: read {} -->",
-            host.replace(|c: char| !c.is_alphanumeric() && !"-_./".contains(c), "_")
-        ),
-        None => READ.to_owned(),
-    };
+    // The prompt keeps one dump from being read as the rest of the one before.
+    let text = fenced(&format!("$ {}\n{}", original.command, lines.join("\n")));
+    let read = read_mark(original.host.as_deref());
     let caption = super::html::escape(&original.caption);
     let caption = caption.replace("&#39;", "'").replace('#', "#&#8203;").replace('@', "@&#8203;");
-    // The prompt keeps one dump from being read as the rest of the one before.
-    format!(
-        "<details><summary>{caption}</summary>\n\n{read}\n{fence}text\n$ {}\n{text}\n{fence}\n\
-         {SKIP}\n\n</details>",
-        original.command
-    )
+    format!("<details><summary>{caption}</summary>\n\n{read}\n{text}\n{SKIP}\n\n</details>")
 }
 
 fn longest_backtick_run(text: &str) -> usize {

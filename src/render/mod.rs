@@ -23,16 +23,13 @@ pub use text::Terminal;
 
 use crate::record::hostlist;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Format {
-    /// For people; what is equal is folded
     #[default]
     Table,
     Json,
     Csv,
-    /// Markdown
     Md,
-    /// Only the hosts, as a range such as n[01-08]
     Hostlist,
 }
 

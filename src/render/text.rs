@@ -47,6 +47,7 @@ impl Terminal {
             Block::Facts(facts) => self.labelled("", facts),
             Block::Table { head, rows } => self.table(head, rows),
             Block::Finding(finding) => self.finding(finding),
+            Block::Log(log) => log.text()?,
             Block::Original(original) => {
                 let lines = original.lines.iter().map(|(_, line)| document::printable_line(line));
                 [format!("--- {} ---", printable(&original.caption))]

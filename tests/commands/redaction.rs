@@ -1,5 +1,5 @@
 use crate::support::nodes::get;
-use crate::support::{Workspace, corpus};
+use crate::support::{Workspace, column, corpus};
 use crate::*;
 
 const FORMATS: [&str; 5] = ["md", "jira", "text", "html", "json"];
@@ -102,4 +102,95 @@ fn of_the_text_around_a_dump_only_the_titles_gpu_is_kept() {
 fn a_vendor_gets_the_identifiers() {
     let report = Workspace::new().run(&["report", &host("w7900-desk"), "--no-redact"]);
     report.prints("GPU report: w7900-desk").prints("GPU-bde273538966a57f").prints("Not redacted");
+}
+
+#[test]
+fn a_message_keeps_only_the_words_that_tools_print() {
+    let workspace = Workspace::new();
+    let not_loaded = "ROCk module is NOT loaded, possibly no GPU devices";
+    for (text, kept, secrets) in [
+        (
+            "gpu02 | UNREACHABLE! => {\n    \"msg\": \"Failed to connect to the host via ssh: Warning: \
+             Permanently added '10.1.2.3' (ED25519) to the list of known hosts.\\r\\nuser7@10.1.2.3: \
+             Permission denied (publickey).\",\n    \"unreachable\": true\n}\n"
+                .to_owned(),
+            "Permanently added 'address-1' (ED25519)",
+            &["gpu02", "10.1.2.3", "user7"][..],
+        ),
+        (
+            "atlas: user7@atlas: Permission denied (publickey).\n\
+             pdsh@head: atlas: ssh exited with exit code 255\n"
+                .to_owned(),
+            "user-1@host-1: Permission denied",
+            &["atlas", "user7"],
+        ),
+        (
+            format!("Mar 01 10:00:01 gpu02.corp rocminfo[12]: {not_loaded}\n"),
+            not_loaded,
+            &["gpu02", "corp", "10:00", "address-"],
+        ),
+        (format!("[orion/job 7] {not_loaded}\n"), "[withheld]", &["orion"]),
+        (
+            format!("{not_loaded} (zelda, phone 555 0100, fd00::17, 3c:ec:ef:01:02:03, 692200000001)\n"),
+            not_loaded,
+            &["zelda", "0100", "fd00", "3c:ec", "692200000001"],
+        ),
+        (
+            "ROCk module is loaded\nUnable to open /dev/kfd read-write: ask Zelda on gpu-02\n".to_owned(),
+            "/dev/kfd cannot be opened (",
+            &["Zelda", "gpu-02"],
+        ),
+        (
+            "rocminfo: error while loading shared libraries: /opt/rocm/zelda/libhsakmt.so.1: cannot \
+             open shared object file: No such file or directory\n"
+                .to_owned(),
+            "libhsakmt.so.1: cannot open shared object file: No such file or directory",
+            &["zelda"],
+        ),
+    ] {
+        workspace.write("ticket.txt", &text);
+        assert_hidden(&workspace, "ticket.txt", secrets);
+        workspace.run(&["report", "ticket.txt", "-o", "ticket.md"]).exits(0);
+        workspace.run(&["report", "ticket.txt"]).prints(kept);
+        let ids = |file| column(&workspace.json(&["check", file]), "id");
+        assert_eq!(ids("ticket.md"), ids("ticket.txt"), "{text}");
+    }
+}
+
+#[test]
+fn what_gpudb_did_not_read_of_a_dump_is_withheld() {
+    let workspace = Workspace::new();
+    let clinfo = corpus("w7900-desk/clinfo.txt").replacen(
+        "  Max compute units",
+        "  Desk of Zelda                                   orion\n  \
+         Asset tag                                       692200000001\n  \
+         Max compute units",
+        1,
+    );
+    let rocminfo = corpus("w7900-desk/rocminfo.txt")
+        .replacen("  Node:", "  Owner Zelda:             orion\n  Node:", 1)
+        .replacen("(0x7448)", "(0x7448) <- the one in orion", 1);
+    let json = corpus("h200/clinfo.json").replacen(
+        "\"CL_DEVICE_NAME\"",
+        "\"Zelda\" : \"orion\", \"serial\" : 692200000001, \"CL_DEVICE_NAME\"",
+        1,
+    );
+    for text in [clinfo, rocminfo, json] {
+        workspace.write("ticket.txt", &text);
+        assert_hidden(&workspace, "ticket.txt", &["Zelda", "zelda", "orion", "692200000001"]);
+        let compared = ["report", &host("mi100-node"), "--against", "ticket.txt"];
+        assert!(!workspace.output(&compared).contains("orion"));
+        workspace.run(&["report", "ticket.txt"]).prints("withheld");
+        workspace.run(&["report", "ticket.txt", "--no-redact"]).prints("orion");
+    }
+}
+
+#[test]
+fn nothing_is_withheld_of_a_clean_dump_or_its_findings() {
+    let fleet = Workspace::with_corpus();
+    let report = fleet.json(&["report", "--redact"]);
+    assert_eq!(report["withheld"], 0, "{report}");
+    for key in ["message", "advice"] {
+        assert_eq!(column(&report["findings"], key), column(&fleet.json(&["check"]), key));
+    }
 }

@@ -154,3 +154,46 @@ fn a_report_on_the_fleet_keeps_host_names_and_says_so() {
         assert!(!redacted.contains("rx9070-override") && !redacted.contains("corpus"), "{format}");
     }
 }
+
+#[test]
+fn no_other_name_of_an_input_or_the_database_is_overwritten() {
+    let fleet = Workspace::with_corpus();
+    let dump = corpus("denied/rocminfo.txt");
+    let input = fleet.write("t/rocminfo.txt", &dump);
+    std::fs::hard_link(&input, fleet.path("hard.md")).unwrap();
+    std::os::unix::fs::symlink(&input, fleet.path("soft.md")).unwrap();
+    std::fs::hard_link(fleet.path("gpudb.db"), fleet.path("db.md")).unwrap();
+    for output in ["t/rocminfo.txt", "hard.md", "soft.md"] {
+        for inputs in [&["t"][..], &["file:t/rocminfo.txt"], &["h200", "--against", "t"]] {
+            let ran = fleet.run(&[&["report", "-o", output], inputs].concat());
+            ran.exits(2).says("is what the report is made from");
+        }
+    }
+    for stream in ["-", "/dev/stdin"] {
+        let mut redirected = fleet.command(&["report", stream, "-o", "hard.md"]);
+        let status = redirected.stdin(std::fs::File::open(&input).unwrap()).status().unwrap();
+        assert_eq!(status.code(), Some(2), "{stream}");
+    }
+    fleet.run(&["report", "-o", "db.md"]).exits(2).says("db.md is the database");
+    assert_eq!(std::fs::read_to_string(&input).unwrap(), dump);
+    fleet.write("old.md", "an earlier report");
+    fleet.run(&["report", "h200", "-o", "old.md"]).exits(0);
+}
+
+#[test]
+fn the_fleet_as_mail_is_two_pages_and_says_what_it_left_out() {
+    let unlike = |serial: usize| {
+        mi300x(serial).with(|node| {
+            node.gpus.truncate(2);
+            set(&mut node.gpus[0], "Packet Processor uCode::", &serial.to_string());
+        })
+    };
+    let fleet = fleet_of((0..60).map(unlike));
+    ingest_text(&fleet, "z", "2026-03-01", corpus("denied/rocminfo.txt"));
+    let mail = fleet.output(&["report", "-f", "text"]);
+    assert!(mail.lines().count() <= 120 && !mail.contains("HSA Agents"), "{mail}");
+    for words in ["error kfd-permission", "Left out to fit: 61 original dumps", "Written by"] {
+        assert!(mail.contains(words), "{words}: {mail}");
+    }
+    fleet.run(&["report", "-f", "text", "--full"]).prints("HSA Agents");
+}

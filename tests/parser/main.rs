@@ -7,6 +7,7 @@ mod damage;
 mod encodings;
 mod fixtures;
 mod layouts;
+mod library;
 mod limits;
 mod line_numbers;
 mod lossless;

@@ -10,6 +10,7 @@ mod messages;
 mod os;
 mod post;
 mod prose;
+mod restated;
 #[cfg(test)]
 mod tests;
 
@@ -26,8 +27,10 @@ static PHRASES: LazyLock<AhoCorasick> = LazyLock::new(|| transcript::phrases(phr
 
 fn phrases() -> Vec<&'static str> {
     // A page may have turned the blanks within any phrase into no-break spaces.
-    let others =
-        [container::PHRASE, "\u{a0}\u{a0}"].into_iter().chain(form::PHRASES).chain(post::PHRASES);
+    let others = [container::PHRASE, restated::PHRASE, "\u{a0}\u{a0}"]
+        .into_iter()
+        .chain(form::PHRASES)
+        .chain(post::PHRASES);
     let mut phrases: Vec<_> = messages::phrases().chain(others).collect();
     phrases.sort_unstable();
     phrases.dedup();
@@ -82,6 +85,10 @@ impl<'a> Observer<'a> {
     }
 
     fn read(&mut self, line: &Line) {
+        if let Ok((_, reading)) = restated::comment(&line.text) {
+            let text = format!("{}: {}", reading.kind, reading.value);
+            return self.found.add(reading, line.number, &text);
+        }
         let previous = self.previous.as_ref();
         let mut readings = self.form.read(&line.text);
         let previous_text = previous.map_or("", |previous| &previous.text);

@@ -1,18 +1,49 @@
 //! Shortens a report until it fits a ticket, and says what was left out.
 
-use super::Excerpt;
+use super::{Excerpt, Log};
 use crate::record::units;
 use crate::render::{Block, Document};
 
 /// A cell that lists thousands of hosts is cut to this, once everything else has been tried.
-const LONGEST_TEXT: usize = 600;
+const LONGEST_TEXT: usize = 400;
+
+/// How large a report may be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Limit {
+    None,
+    /// They are never fewer than its characters, however a tracker counts those.
+    Bytes(usize),
+    Lines(usize),
+}
+
+impl Limit {
+    fn size_of(self, text: &str) -> usize {
+        if let Self::Lines(_) = self { text.lines().count() } else { text.len() }
+    }
+
+    fn most(self) -> usize {
+        match self {
+            Self::None => usize::MAX,
+            Self::Bytes(most) | Self::Lines(most) => most,
+        }
+    }
+
+    /// No more findings than these can fit.
+    pub fn most_findings(self) -> usize {
+        const SHORTEST_FINDING: usize = 100;
+        if let Self::Bytes(most) = self { most / SHORTEST_FINDING } else { self.most() }
+    }
+}
 
 pub struct Sections<'a> {
     pub head: Document,
     /// The most severe first.
     pub findings: Vec<Block>,
     pub after_findings: Document,
+    pub logs: &'a [Log],
     pub excerpts: &'a [Excerpt],
+    /// Dumps that are left out in any case.
+    pub unread_dumps: usize,
     pub names_hosts: bool,
     pub footer: String,
 }
@@ -23,55 +54,56 @@ pub struct Budget {
     pub has_padding: bool,
     /// For each excerpt.
     pub shows_excerpt: Vec<bool>,
+    pub logs: usize,
     pub findings: usize,
     /// Of each table or list. Long texts are cut too once this is set.
     pub rows: Option<usize>,
 }
 
-/// Drops padding first, then whole originals, then the least severe findings, then rows.
-/// The limit is taken in bytes, which are never fewer than characters however those are counted.
-pub fn fit(sections: &Sections, limit: usize, write: impl Fn(&Document) -> String) -> String {
+/// Drops padding first, then whole dumps, then logs, then the least severe findings, then rows.
+pub fn fit(sections: &Sections, limit: Limit, write: impl Fn(&Document) -> String) -> String {
     let render = |budget: &Budget| write(&sections.document(budget));
-    let fits = |budget: &Budget| render(budget).len() <= limit;
+    let size = |budget: &Budget| limit.size_of(&render(budget));
+    let fits = |budget: &Budget| size(budget) <= limit.most();
     let mut budget = Budget {
         has_padding: true,
         shows_excerpt: vec![true; sections.excerpts.len()],
+        logs: sections.logs.len(),
         findings: sections.findings.len(),
         rows: None,
     };
     for has_padding in [true, false] {
         budget.has_padding = has_padding;
         let text = render(&budget);
-        if text.len() <= limit {
+        if limit.size_of(&text) <= limit.most() {
             return text;
         }
     }
     budget.shows_excerpt.fill(false);
-    if let Some(mut room) = limit.checked_sub(render(&budget).len()) {
+    budget.logs = most(sections.logs.len(), |logs| fits(&Budget { logs, ..budget.clone() }));
+    if let Some(mut room) = limit.most().checked_sub(size(&budget)) {
         let mut by_worth: Vec<_> = (0..sections.excerpts.len()).collect();
         by_worth.sort_by_key(|&index| sections.excerpts[index].tool);
         for index in by_worth {
-            let size = write(&vec![
-                Block::Heading(ORIGINALS.to_owned()),
-                sections.excerpts[index].block(false, sections.names_hosts),
-            ])
-            .len()
-                + 1;
+            let excerpt = sections.excerpts[index].block(false, sections.names_hosts);
+            let size =
+                limit.size_of(&write(&vec![Block::Heading(ORIGINALS.to_owned()), excerpt])) + 1;
             budget.shows_excerpt[index] = size <= room;
             room -= if size <= room { size } else { 0 };
         }
         return render(&budget);
     }
-    // Findings are worth more than the rows of a table that alone would fill the ticket.
-    if !fits(&Budget { findings: sections.findings.len().min(1), ..budget.clone() }) {
-        budget.rows = Some(most(limit, |rows| {
-            render(&Budget { findings: 0, rows: Some(rows), ..budget.clone() }).len() <= limit / 2
-        }));
-    }
-    budget.findings =
-        most(sections.findings.len(), |findings| fits(&Budget { findings, ..budget.clone() }));
+    // The tables may take half of the room, and the findings get the rest.
+    let rows = most(limit.most(), |rows| {
+        size(&Budget { findings: 0, rows: Some(rows), ..budget.clone() }) <= limit.most() / 2
+    });
+    budget.rows = Some(rows);
+    let findings = sections.findings.len().min(limit.most_findings());
+    budget.findings = most(findings, |findings| fits(&Budget { findings, ..budget.clone() }));
     let mut text = render(&budget);
-    text.truncate(text.floor_char_boundary(limit));
+    if let Limit::Bytes(most) = limit {
+        text.truncate(text.floor_char_boundary(most));
+    }
     text
 }
 
@@ -92,6 +124,10 @@ impl Sections<'_> {
         );
         let cut_rows: usize =
             budget.rows.map_or(0, |rows| blocks.iter_mut().map(|block| shorten(block, rows)).sum());
+        let logs = &self.logs[..budget.logs];
+        let has_lines = logs.iter().any(Log::has_lines);
+        blocks.extend(has_lines.then(|| Block::Heading("Errors and logs".to_owned())));
+        blocks.extend(logs.iter().map(|log| log.block(self.names_hosts)));
         let shown: Vec<_> = self
             .excerpts
             .iter()
@@ -105,7 +141,8 @@ impl Sections<'_> {
         );
 
         let counts = [
-            (self.excerpts.len() - shown.len(), "original dump"),
+            (self.excerpts.len() - shown.len() + self.unread_dumps, "original dump"),
+            (self.logs.len() - logs.len(), "log"),
             (self.findings.len().saturating_sub(budget.findings), "less severe finding"),
             (cut_rows, "row"),
         ];
@@ -114,7 +151,8 @@ impl Sections<'_> {
             .filter(|(count, _)| *count > 0)
             .map(|(count, noun)| units::counted(count, noun))
             .collect();
-        left_out.extend((!budget.has_padding).then(|| "the dumps' padding".to_owned()));
+        let lacks_padding = !budget.has_padding && !shown.is_empty();
+        left_out.extend(lacks_padding.then(|| "the dumps' padding".to_owned()));
         blocks.extend((!left_out.is_empty()).then(|| {
             Block::Prose(format!(
                 "Left out to fit: {}. `gpudb report --full` has everything.",
@@ -128,12 +166,16 @@ impl Sections<'_> {
 
 /// Returns how many rows it dropped.
 fn shorten(block: &mut Block, most_rows: usize) -> usize {
+    const OPENING_FACTS: usize = 10;
     fn keep<T>(rows: &mut Vec<T>, most: usize) -> usize {
         rows.drain(most.min(rows.len())..).count()
     }
     let cut = |text: &mut String| {
         if text.len() > LONGEST_TEXT {
-            text.replace_range(text.floor_char_boundary(LONGEST_TEXT).., "...");
+            let kept = &text[..text.floor_char_boundary(LONGEST_TEXT)];
+            // Not within a host's name or number.
+            let end = kept.rfind([',', ' ']).map_or(kept.len(), |gap| gap + 1);
+            text.replace_range(end.., "...");
         }
     };
     match block {
@@ -148,7 +190,7 @@ fn shorten(block: &mut Block, most_rows: usize) -> usize {
         }
         Block::Facts(facts) => {
             facts.iter_mut().for_each(|(_, value)| cut(value));
-            return keep(facts, most_rows.max(2));
+            return keep(facts, most_rows.max(OPENING_FACTS));
         }
         Block::Finding(finding) => {
             finding.hosts.iter_mut().chain([&mut finding.message]).for_each(cut)

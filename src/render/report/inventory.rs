@@ -81,11 +81,33 @@ fn software(machine: &Machine) -> Vec<String> {
         )
     });
     let fields = machine.components().flat_map(|component| component.shared_fields());
-    let versions = fields.filter(|(field, _)| {
-        field.starts_with("firmware.") || field.starts_with("hip.") && field.ends_with("_version")
-    });
-    let versions = machine::group_by(versions, |setting| *setting)
+    let hip = fields.filter(|(field, _)| field.starts_with("hip.") && field.ends_with("_version"));
+    let hip = machine::group_by(hip, |setting| *setting)
         .into_iter()
         .map(|equal| format!("{} {}", equal[0].0, equal[0].1));
-    outline::software(machine).into_iter().chain(platforms).chain(versions).collect()
+    outline::software(machine)
+        .into_iter()
+        .chain(platforms)
+        .chain(hip)
+        .chain(firmware(machine))
+        .collect()
+}
+
+/// `Firmware of AMD Instinct MI210 at 03:00.0, 23:00.0: packet_processor 83, sdma 8`.
+fn firmware(machine: &Machine) -> Vec<String> {
+    let versions = |gpu: machine::Component| {
+        let versions = gpu.shared_fields().filter_map(|(field, value)| {
+            let name = field.strip_prefix("firmware.");
+            Some(format!("{} {value}", name.or((field == "vbios_version").then_some("VBIOS"))?))
+        });
+        versions.collect::<Vec<_>>().join(", ")
+    };
+    let line = |equal: Vec<machine::Component>| {
+        let addresses: Vec<_> = equal.iter().filter_map(|gpu| gpu.text(key::PCI_ADDRESS)).collect();
+        let at = if addresses.is_empty() { "" } else { " at " };
+        let (model, versions) = (equal[0].model(), versions(equal[0]));
+        format!("Firmware of {model}{at}{}: {versions}", addresses.join(", "))
+    };
+    let gpus = machine.gpus().filter(|gpu| !versions(*gpu).is_empty());
+    machine::group_by(gpus, |gpu| (gpu.model(), versions(*gpu))).into_iter().map(line).collect()
 }

@@ -1,64 +1,63 @@
 //! The document for a ticket, and the page for a fleet's owner.
 
+mod excerpt;
 mod fit;
 mod inventory;
+mod log;
+mod opening;
 mod originals;
 mod page;
 mod redact;
-mod secrets;
+mod request;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
 use serde_json::{Value as Json, json};
 
-pub use originals::Excerpt;
-pub use redact::Redactor;
+pub use originals::{EvidenceByMachine, Originals, Quoting, gather_evidence};
+pub use request::ReportRequest;
 
 use super::views::{self, ComparisonView, FindingList, OutlierList};
 use super::{Block, Document, Terminal, View, html, jira, markdown, records, text};
-use crate::check::{Evidence, Unchecked, Verdict};
+use crate::check::{Unchecked, Verdict};
 use crate::fleet::compare::Comparison;
 use crate::fleet::outliers::Outlier;
-use crate::fleet::{outline, summary};
+use crate::fleet::summary;
 use crate::machine::Machine;
 use crate::record::units;
+use excerpt::Excerpt;
+use log::Log;
+use redact::{Redactions, WITHHELD};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ReportFormat {
-    /// Markdown, within GitHub's 65,536 characters
-    #[value(alias = "github", alias = "markdown")]
     Md,
-    /// Jira's markup, within its 32,767 characters
     Jira,
-    /// For mail
-    #[value(alias = "txt")]
     Text,
-    /// One file that loads nothing
     Html,
     Json,
 }
 
 /// Everything in it has been redacted already, if it is to be.
-pub struct Report<'a> {
-    pub machines: &'a [Machine],
-    pub verdicts: &'a [Arc<Verdict>],
-    pub evidence: &'a BTreeMap<usize, Vec<Vec<Evidence>>>,
-    pub excerpts: &'a [Excerpt],
+struct Report<'a> {
+    machines: &'a [Machine],
+    verdicts: &'a [Arc<Verdict>],
+    evidence: &'a EvidenceByMachine,
+    logs: &'a [Log],
+    excerpts: &'a [Excerpt],
+    /// Further dumps, for which there is certainly no room.
+    unread_dumps: usize,
     /// For a report on the whole fleet.
-    pub outliers: Option<&'a [Outlier<'a>]>,
-    pub comparison: Option<&'a Comparison<'a>>,
-    /// How many items became stand-ins; `None` if none was meant to.
-    pub stand_ins: Option<usize>,
+    outliers: Option<&'a [Outlier<'a>]>,
+    comparison: Option<Comparison<'a>>,
+    /// `None` if the report is not redacted.
+    redactions: Option<Redactions>,
 }
 
 impl Report<'_> {
-    pub fn write(&self, format: ReportFormat, is_unlimited: bool) -> Result<String> {
-        const GITHUB_LIMIT: usize = 65_536;
-        const JIRA_LIMIT: usize = 32_767;
+    fn write(&self, format: ReportFormat, limit: fit::Limit) -> Result<String> {
         const MAIL_WIDTH: u16 = 78;
-        let limited = |limit| if is_unlimited { usize::MAX } else { limit };
         let as_markdown = |document: &Document| {
             format!("{}\n{}{}\n", markdown::SKIP, markdown::write(document), markdown::READ)
         };
@@ -66,11 +65,15 @@ impl Report<'_> {
             text::write(document, Terminal { width: Some(MAIL_WIDTH), has_colour: false })
         };
         Ok(match format {
-            ReportFormat::Md => fit::fit(&self.sections(), limited(GITHUB_LIMIT), as_markdown),
-            ReportFormat::Jira => fit::fit(&self.sections(), limited(JIRA_LIMIT), jira::write),
-            ReportFormat::Text => fit::fit(&self.sections(), usize::MAX, as_mail),
+            ReportFormat::Md => fit::fit(&self.sections(), limit, as_markdown),
+            ReportFormat::Jira => fit::fit(&self.sections(), limit, jira::write),
+            ReportFormat::Text => {
+                let mut sections = self.sections();
+                sections.head.iter_mut().for_each(unfold_wide_table);
+                fit::fit(&sections, limit, as_mail)
+            }
             ReportFormat::Html if self.outliers.is_some() => page::write(self),
-            ReportFormat::Html => fit::fit(&self.sections(), usize::MAX, html::write),
+            ReportFormat::Html => fit::fit(&self.sections(), limit, html::write),
             ReportFormat::Json => records::to_json(&self.object())? + "\n",
         })
     }
@@ -79,42 +82,25 @@ impl Report<'_> {
         FindingList { machines: self.machines, verdicts: self.verdicts, evidence: self.evidence }
     }
 
-    /// The first five lines, in any format, say what the machine is and what is wrong with it.
-    fn opening(&self) -> Document {
-        let (title, subject) = match self.machines {
-            [only] if self.outliers.is_none() => {
-                (format!("GPU report: {}", only.host), ("Machine", outline::machine(only)))
-            }
-            all => {
-                let kind = if self.outliers.is_some() { "Fleet" } else { "GPU" };
-                let title = format!("{kind} report: {}", units::counted(all.len(), "host"));
-                (title, ("Machines", outline::fleet(all)))
-            }
-        };
-        let outliers = self
-            .outliers
-            .filter(|outliers| !outliers.is_empty())
-            .map(|outliers| format!("; {}", units::counted(outliers.len(), "outlier")));
-        let verdict =
-            ("Verdict", views::verdict_line(self.verdicts) + &outliers.unwrap_or_default());
-        vec![Block::Title(title), Block::Facts(vec![verdict, subject])]
-    }
-
     fn privacy(&self) -> String {
-        match self.stand_ins {
-            Some(count) => format!(
-                "Redacted: {} (host, user and file names, paths, addresses and \
-                UUIDs) replaced by stand-ins.",
-                units::counted(count, "item")
-            ),
-            None => "Not redacted: this report keeps host names, paths and UUIDs. Mind where you \
-                post it, or use `--redact`."
-                .to_owned(),
+        let Some(Redactions { stand_ins, withheld }) = self.redactions else {
+            return "Not redacted: this report keeps host names, paths, UUIDs and serials. Mind \
+                where you post it, or use `--redact`."
+                .to_owned();
+        };
+        let replaced = format!(
+            "Redacted: {} (host, user and file names, paths, addresses, UUIDs and serials) \
+             replaced by stand-ins.",
+            units::counted(stand_ins, "item")
+        );
+        match withheld {
+            0 => replaced,
+            _ => format!("{replaced} `{WITHHELD}` stands for text that gpudb did not understand."),
         }
     }
 
     fn sections(&self) -> fit::Sections<'_> {
-        let mut head = self.opening();
+        let mut head = opening::opening(self);
         if let Some(outliers) = self.outliers.filter(|outliers| !outliers.is_empty()) {
             head.extend([Block::Heading("Outliers".to_owned()), OutlierList(outliers).table()]);
         }
@@ -131,7 +117,7 @@ impl Report<'_> {
             }
         }
         let mut after_findings: Document = self.findings().unchecked_block().into_iter().collect();
-        if let Some(comparison) = self.comparison {
+        if let Some(comparison) = &self.comparison {
             after_findings.push(Block::Heading("Differences from a working machine".to_owned()));
             after_findings.extend(ComparisonView(comparison).document());
         }
@@ -140,7 +126,9 @@ impl Report<'_> {
             head,
             findings: self.findings().finding_blocks(),
             after_findings,
+            logs: self.logs,
             excerpts: self.excerpts,
+            unread_dumps: self.unread_dumps,
             names_hosts: self.machines.len() > 1,
             footer,
         }
@@ -152,16 +140,31 @@ impl Report<'_> {
                 json!({"host": machine.host, "message": message, "command": command})
             })
         });
-        let differences = self.comparison.map(ComparisonView);
+        let differences = self.comparison.as_ref().map(ComparisonView);
         json!({
             "machines": self.machines.iter().map(views::machine_object).collect::<Json>(),
             "findings": self.findings().objects().collect::<Json>(),
             "unchecked": unchecked.collect::<Json>(),
             "dumps": self.excerpts.iter().map(Excerpt::object).collect::<Json>(),
+            "observations": self.logs.iter().flat_map(Log::objects).collect::<Json>(),
             "outliers": self.outliers,
             "differences": differences.map(|view| view.objects().collect::<Json>()),
-            "stand_ins": self.stand_ins,
+            "stand_ins": self.redactions.map(|counts| counts.stand_ins),
+            "withheld": self.redactions.map(|counts| counts.withheld),
             "privacy": self.privacy(),
         })
+    }
+}
+
+/// Within a mail's width, the table of configurations would take ten lines for each row.
+fn unfold_wide_table(block: &mut Block) {
+    if let Block::Table { head, rows } = block
+        && head[0] == "hosts"
+    {
+        let line = |row: &Vec<String>| {
+            let cells = row[1..].iter().filter(|cell| !cell.is_empty());
+            format!("{}: {}", row[0], cells.map(String::as_str).collect::<Vec<_>>().join("; "))
+        };
+        *block = Block::Lines(rows.iter().map(line).collect());
     }
 }

@@ -1,122 +1,69 @@
-//! A dump's own lines, without the text around and between them.
+//! The way from machines back to their texts, and the lines that findings quote from those.
 
-use serde_json::{Value as Json, json};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use super::Redactor;
-use crate::machine;
+use anyhow::Result;
+
+use crate::check::{self, Evidence, Verdict};
 use crate::machine::Sources;
-use crate::record::{Dump, DumpLine, Role, Status, Tool};
-use crate::render::document::{Block, DumpBlock};
 
-pub struct Excerpt {
-    host: String,
-    source: String,
-    pub tool: Option<Tool>,
-    status: Status,
-    lines: Vec<DumpLine>,
+/// The texts that some machines were built from, wherever they are kept.
+pub trait Originals {
+    /// Calls `work` with each of these indices and that machine's sources. A fleet's sources do
+    /// not fit in memory together, so only what `work` returns is kept.
+    fn map_sources<T: Send>(
+        &self,
+        indices: &[usize],
+        work: impl Fn(usize, &Sources) -> T + Sync,
+    ) -> Result<Vec<T>>;
 }
 
-impl Excerpt {
-    /// The dumps that a machine rests on, oldest first.
-    pub fn all(sources: &Sources) -> Vec<Self> {
-        let mut excerpts: Vec<_> =
-            sources.built.dumps.iter().map(|place| Self::of(&sources.dumps[*place].1)).collect();
-        // The title may be that of a dump which another has replaced.
-        let title = sources
-            .dumps
-            .iter()
-            .rev()
-            .find_map(|(_, dump)| dump.lines.iter().find(|line| line.role == Role::Title));
-        if let Some((first, title)) = excerpts.first_mut().zip(title) {
-            first.lines.splice(
-                ..0,
-                reduce_title(&title.text).map(|text| DumpLine { text, ..title.clone() }),
-            );
-        }
-        excerpts
+impl Originals for Vec<Sources> {
+    fn map_sources<T: Send>(
+        &self,
+        indices: &[usize],
+        work: impl Fn(usize, &Sources) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        Ok(indices.iter().map(|&index| work(index, &self[index])).collect())
     }
+}
 
-    fn of(dump: &Dump) -> Self {
-        let own = |line: &DumpLine| match line.role {
-            Role::Foreign | Role::Title => None,
-            // A cut value would be read as a whole one once a line end follows it.
-            Role::Elision | Role::Cut => Some(DumpLine { text: "...".to_owned(), ..line.clone() }),
-            _ => Some(line.clone()),
+/// By a machine's index, the lines that each of its findings quotes.
+pub type EvidenceByMachine = BTreeMap<usize, Vec<Vec<Evidence>>>;
+
+/// Which machines' lines are shown.
+#[derive(Clone, Copy)]
+pub enum Quoting {
+    /// Every machine that has a finding, as JSON and CSV list them.
+    EveryMachine,
+    /// Of the machines that share a finding only the first, for at most this many findings.
+    FirstMachine { findings: usize },
+}
+
+impl Quoting {
+    /// Their indices, beginning with those of the most severe finding.
+    pub(super) fn machines(self, verdicts: &[Arc<Verdict>]) -> Vec<usize> {
+        let (findings, machines) = match self {
+            Self::EveryMachine => (usize::MAX, usize::MAX),
+            Self::FirstMachine { findings } => (findings, 1),
         };
-        let (host, source) =
-            (dump.host.clone().unwrap_or_default(), dump.source.clone().unwrap_or_default());
-        Self {
-            host,
-            source,
-            tool: dump.tool,
-            status: dump.status,
-            lines: dump.lines.iter().filter_map(own).collect(),
-        }
-    }
-
-    pub fn redact(&mut self, redactor: &mut Redactor) {
-        (self.host, self.source) = (redactor.host(&self.host), redactor.file(&self.source));
-        for line in &mut self.lines {
-            line.text = redactor.line(&line.text, line.role);
-        }
-    }
-
-    fn text(line: &DumpLine, has_padding: bool) -> String {
-        if has_padding {
-            return format!("{}{}", " ".repeat(line.indent), line.text);
-        }
-        // Two blanks still set a value off from a label that has no colon.
-        let pieces: Vec<_> = line
-            .text
-            .split('\t')
-            .flat_map(|piece| piece.split("  "))
-            .map(str::trim)
-            .filter(|piece| !piece.is_empty())
-            .collect();
-        pieces.join("  ")
-    }
-
-    pub fn block(&self, has_padding: bool, names_host: bool) -> Block {
-        let command = match self.tool {
-            Some(Tool::HipBanner) => "./benchmark",
-            None => "ssh",
-            Some(tool) => tool.as_str(),
-        };
-        Block::Original(DumpBlock {
-            caption: format!(
-                "{} of {} ({}, from {})",
-                self.tool.map_or("answer", Tool::as_str),
-                self.host,
-                self.status,
-                self.source
-            ),
-            command,
-            host: names_host.then(|| self.host.clone()),
-            source: self.source.clone(),
-            lines: self
-                .lines
-                .iter()
-                .map(|line| (line.number, Self::text(line, has_padding)))
-                .collect(),
-        })
-    }
-
-    pub fn object(&self) -> Json {
-        let text: String = self.lines.iter().map(|line| Self::text(line, true) + "\n").collect();
-        let Self { host, source, tool, status, .. } = self;
-        json!({"host": host, "source": source, "tool": tool, "status": status, "text": text})
+        let folded = check::fold_findings(verdicts).into_iter().take(findings);
+        let indices = folded.flat_map(|folded| folded.machines.into_iter().take(machines));
+        let mut seen = BTreeSet::new();
+        indices.filter(|index| seen.insert(*index)).collect()
     }
 }
 
-/// The products that a title names, since the rest of it may be private.
-pub fn named_products(title: &str) -> Option<String> {
-    let products: Vec<_> =
-        machine::named_gpus(title).into_iter().map(|(_, product)| product).collect();
-    (!products.is_empty()).then(|| products.join(" - "))
-}
-
-/// `rocminfo - ` or `clinfo - `, and only the GPU.
-pub fn reduce_title(line: &str) -> Option<String> {
-    let (tool, title) = line.split_once(" - ")?;
-    Some(format!("{tool} - {}", named_products(title)?))
+/// Line numbers are not stored, so this parses the quoted machines' texts again.
+pub fn gather_evidence(
+    originals: &impl Originals,
+    verdicts: &[Arc<Verdict>],
+    quoting: Quoting,
+) -> Result<EvidenceByMachine> {
+    let evidence = originals.map_sources(&quoting.machines(verdicts), |index, sources| {
+        let findings = verdicts[index].findings.iter();
+        (index, findings.map(|finding| check::evidence(finding, sources)).collect())
+    })?;
+    Ok(evidence.into_iter().collect())
 }

@@ -14,7 +14,7 @@ use crate::render::html::{self, escape};
 
 const SCRIPT: &str = include_str!("page.js");
 /// These keep the page small however varied a fleet is. The device table has every host.
-const MOST_ROWS: usize = 300;
+pub const MOST_ROWS: usize = 300;
 const MOST_BARS: usize = 8;
 
 /// Each is a class in the style sheet, and its words for the legend.
@@ -44,6 +44,7 @@ pub fn write(report: &Report) -> String {
     html::write(&sections.document(&Budget {
         has_padding: true,
         shows_excerpt: Vec::new(),
+        logs: 0,
         findings: MOST_ROWS,
         rows: Some(MOST_ROWS),
     }))

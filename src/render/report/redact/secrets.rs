@@ -12,6 +12,7 @@ pub enum Kind {
     Path,
     Address,
     Uuid,
+    Serial,
 }
 
 /// How freely a text is worded.
@@ -19,7 +20,7 @@ pub enum Kind {
 pub enum Wording {
     /// A typed value, in which a version can look like an address and a hash like a UUID.
     Typed,
-    /// A message, or the value of a label that gpudb does not know.
+    /// What a program or a shell said.
     Free,
 }
 
@@ -36,14 +37,20 @@ const PATTERNS: [(Kind, Wording, &str); 14] = {
         (Uuid, Typed, r"(?i-u)\b([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b"),
         // clinfo's LUID.
         (Uuid, Typed, r"(?i-u)\b([0-9a-f]{4}-[0-9a-f]{12})\b"),
-        (Uuid, Free, r"(?i-u)(?:^|\s)([0-9a-f]{16,})\b"),
+        // The chip's serial, which rocminfo prints as a UUID: `ASIC_SERIAL: 0xBDE273538966A57F`.
+        (Uuid, Typed, r#"(?i-u)(?:serial|unique[ _]id)"?: *"?(0x[0-9a-f]{8,})"#),
         (User, Typed, r"(\S+)\s+is (?:not )?member of|for user (\S+)"),
         (User, Typed, r"(?-u)([\w.+-]+)@[A-Za-z0-9]"),
         (Host, Typed, r"(?-u)@([A-Za-z0-9][\w.-]*)"),
         (Host, Typed, r"(?-u)(?:connect to host|resolve hostname) ([\w.:-]*\w)"),
-        (Address, Free, r"(?-u)(?:^|[\s(\[=:,/])(\d{1,3}(?:\.\d{1,3}){3})(?:$|[\s)\]:,/]|\.$)"),
-        (Address, Free, r"(?i-u)\b((?:[0-9a-f]{1,4}::?){2,7}[0-9a-f]{1,4})(?:$|[\s)\],/%])"),
-        (Host, Free, r"(?-u)\b((?:[a-z0-9-]+\.){2,}[a-z]{2,})(?:$|[\s)\]:,/])"),
+        (
+            Address,
+            Free,
+            r#"(?-u)(?:^|[\s'"(\[=:,/])(\d{1,3}(?:\.\d{1,3}){3})(?:$|[\s'")\]:,/]|\.$)"#,
+        ),
+        // IPv6 or a MAC address. A clock time such as 10:00:01 has too few groups.
+        (Address, Free, r"(?i-u)\b((?:[0-9a-f]{1,4}:){5,7}[0-9a-f]{1,4})\b"),
+        (Address, Free, r"(?i-u)\b((?:[0-9a-f]{1,4}:)+(?::[0-9a-f]{1,4})+)\b"),
     ]
 };
 

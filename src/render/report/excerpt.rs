@@ -1,0 +1,133 @@
+//! A dump's own lines, without the text around and between them.
+
+use serde_json::{Value as Json, json};
+
+use super::redact::Redactor;
+use crate::machine;
+use crate::machine::Sources;
+use crate::record::{Dump, DumpLine, Fields, Role, Status, Tool};
+use crate::render::document::{Block, DumpBlock};
+
+pub struct Excerpt {
+    host: String,
+    source: String,
+    pub tool: Option<Tool>,
+    status: Status,
+    lines: Vec<DumpLine>,
+    /// What was read from the lines. Redaction quotes no other word of them.
+    fields: Vec<Fields>,
+}
+
+impl Excerpt {
+    /// The dumps that a machine rests on, oldest first.
+    pub fn all(sources: &Sources) -> Vec<Self> {
+        let mut excerpts: Vec<_> =
+            sources.built.dumps.iter().map(|place| Self::of(&sources.dumps[*place].1)).collect();
+        // The title may be that of a dump which another has replaced.
+        let title = sources
+            .dumps
+            .iter()
+            .rev()
+            .find_map(|(_, dump)| dump.lines.iter().find(|line| line.role == Role::Title));
+        if let Some((first, title)) = excerpts.first_mut().zip(title) {
+            first.lines.splice(
+                ..0,
+                reduce_title(&title.text).map(|text| DumpLine { text, ..title.clone() }),
+            );
+        }
+        excerpts
+    }
+
+    fn of(dump: &Dump) -> Self {
+        let own = |line: &DumpLine| match line.role {
+            Role::Foreign | Role::Title => None,
+            // A cut value would be read as a whole one once a line end follows it.
+            Role::Elision | Role::Cut => Some(DumpLine { text: "...".to_owned(), ..line.clone() }),
+            _ => Some(line.clone()),
+        };
+        let (host, source) =
+            (dump.host.clone().unwrap_or_default(), dump.source.clone().unwrap_or_default());
+        Self {
+            host,
+            source,
+            tool: dump.tool,
+            status: dump.status,
+            lines: dump.lines.iter().filter_map(own).collect(),
+            fields: dump.all_fields().cloned().collect(),
+        }
+    }
+
+    /// The bytes that its lines take without their padding.
+    pub fn least_size(&self) -> usize {
+        self.lines.iter().map(|line| Self::text(line, false).len() + 1).sum()
+    }
+
+    pub fn redact(&mut self, redactor: &mut Redactor) {
+        for field in std::mem::take(&mut self.fields).iter().flatten() {
+            redactor.learn(field.name(), field.value());
+        }
+        (self.host, self.source) = (redactor.host(&self.host), redactor.file(&self.source));
+        for line in &mut self.lines {
+            line.text = redactor.line(&line.text, line.role);
+        }
+    }
+
+    fn text(line: &DumpLine, has_padding: bool) -> String {
+        if has_padding {
+            return format!("{}{}", " ".repeat(line.indent), line.text);
+        }
+        // Two blanks still set a value off from a label that has no colon.
+        let pieces: Vec<_> = line
+            .text
+            .split('\t')
+            .flat_map(|piece| piece.split("  "))
+            .map(str::trim)
+            .filter(|piece| !piece.is_empty())
+            .collect();
+        pieces.join("  ")
+    }
+
+    pub fn block(&self, has_padding: bool, names_host: bool) -> Block {
+        let command = match self.tool {
+            Some(Tool::HipBanner) => "./benchmark",
+            None => "ssh",
+            Some(tool) => tool.as_str(),
+        };
+        Block::Original(DumpBlock {
+            caption: format!(
+                "{} of {} ({}, from {})",
+                self.tool.map_or("answer", Tool::as_str),
+                self.host,
+                self.status,
+                self.source
+            ),
+            command,
+            host: names_host.then(|| self.host.clone()),
+            source: self.source.clone(),
+            lines: self
+                .lines
+                .iter()
+                .map(|line| (line.number, Self::text(line, has_padding)))
+                .collect(),
+        })
+    }
+
+    pub fn object(&self) -> Json {
+        let text: String = self.lines.iter().map(|line| Self::text(line, true) + "\n").collect();
+        let Self { host, source, tool, status, .. } = self;
+        json!({"host": host, "source": source, "tool": tool, "status": status, "text": text})
+    }
+}
+
+/// The products that a title names, since the rest of it may be private.
+pub fn named_products(title: &str) -> Option<String> {
+    let products: Vec<_> =
+        machine::named_gpus(title).into_iter().map(|(_, product)| product).collect();
+    (!products.is_empty()).then(|| products.join(" - "))
+}
+
+/// `rocminfo - ` or `clinfo - `, and only the GPU.
+pub fn reduce_title(line: &str) -> Option<String> {
+    let (tool, title) = line.split_once(" - ")?;
+    Some(format!("{tool} - {}", named_products(title)?))
+}

@@ -1,0 +1,199 @@
+//! Makes a report fit to be posted in public.
+//!
+//! What names a person, a machine or a card gets a stand-in that is the same throughout
+//! ([`secrets`]). Of the rest, only what gpudb understood is quoted ([`words`]).
+
+mod secrets;
+mod text;
+mod words;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use text::WITHHELD;
+
+use super::excerpt::{named_products, reduce_title};
+use crate::check::{Evidence, Finding, Unchecked, Verdict};
+use crate::machine::{
+    Configuration, ConfigurationId, Description, DescriptionId, Machine, OwnValues,
+    PlatformSummary, Run,
+};
+use crate::record::{DiagnosticCode, Role, Value, catalog};
+use secrets::Kind;
+use text::TextRedactor;
+
+/// How many different items were replaced, and how many withheld.
+#[derive(Clone, Copy)]
+pub struct Redactions {
+    pub stand_ins: usize,
+    pub withheld: usize,
+}
+
+/// Even when it is off, it leaves of a title only the GPU that it names.
+#[derive(Default)]
+pub struct Redactor {
+    is_on: bool,
+    text: TextRedactor,
+    configurations: FxHashMap<ConfigurationId, Arc<Configuration>>,
+    descriptions: FxHashMap<DescriptionId, Arc<Description>>,
+}
+
+impl Redactor {
+    pub fn new(is_on: bool) -> Self {
+        Self { is_on, ..Self::default() }
+    }
+
+    pub fn counts(&self) -> Option<Redactions> {
+        let (stand_ins, withheld) = (self.text.stand_in_count(), self.text.withheld_count());
+        self.is_on.then_some(Redactions { stand_ins, withheld })
+    }
+
+    /// Takes note of a field that was read, so that the lines that print it can be quoted.
+    pub fn learn(&mut self, name: &str, value: &Value) {
+        if self.is_on {
+            self.field(name, value);
+        }
+    }
+
+    pub fn host(&mut self, name: &str) -> String {
+        if self.is_on { self.text.stand_in(Kind::Host, name) } else { name.to_owned() }
+    }
+
+    pub fn file(&mut self, source: &str) -> String {
+        if self.is_on { self.text.stand_in(Kind::File, source) } else { source.to_owned() }
+    }
+
+    pub fn evidence(&mut self, evidence: &mut Evidence) {
+        (evidence.source, evidence.text) =
+            (self.file(&evidence.source), self.line(&evidence.text, evidence.role));
+    }
+
+    pub fn line(&mut self, text: &str, role: Role) -> String {
+        match role {
+            Role::Title => reduce_title(text).unwrap_or_default(),
+            _ if !self.is_on => text.to_owned(),
+            Role::Heading | Role::Field | Role::Trailer | Role::Cut | Role::Elision => {
+                self.text.dump_line(text)
+            }
+            Role::Unknown | Role::Malformed => self.text.unread_line(text),
+            Role::Message | Role::Foreign => self.text.message(text),
+        }
+    }
+
+    /// The machines must be redacted first, since findings quote their names and complaints.
+    pub fn verdicts<'a>(&mut self, verdicts: &'a [Arc<Verdict>]) -> Cow<'a, [Arc<Verdict>]> {
+        if !self.is_on {
+            return verdicts.into();
+        }
+        let mut findings: FxHashMap<&Finding, Finding> = FxHashMap::default();
+        let verdict = |verdict: &'a Arc<Verdict>| {
+            let mut redacted = Verdict::clone(verdict);
+            for (real, redacted) in verdict.findings.iter().zip(&mut redacted.findings) {
+                *redacted = findings.entry(real).or_insert_with(|| self.finding(real)).clone();
+            }
+            for Unchecked { message, .. } in &mut redacted.unchecked {
+                *message = self.text.finding(message);
+            }
+            Arc::new(redacted)
+        };
+        verdicts.iter().map(verdict).collect()
+    }
+
+    fn finding(&mut self, finding: &Finding) -> Finding {
+        let message = self.text.finding(&finding.message);
+        Finding { message, advice: self.text.advice(&finding.advice), ..finding.clone() }
+    }
+
+    /// Hosts are numbered first, so that messages which name one get the same stand-in.
+    pub fn machines(&mut self, machines: &[Machine]) -> Vec<Machine> {
+        let title = |machine: &Machine| machine.title.as_deref().and_then(named_products);
+        if !self.is_on {
+            return machines
+                .iter()
+                .map(|machine| Machine { title: title(machine), ..machine.clone() })
+                .collect();
+        }
+        let hosts: Vec<_> = machines.iter().map(|machine| self.host(&machine.host)).collect();
+        let redact = |(machine, host): (&Machine, String)| Machine {
+            host,
+            title: title(machine),
+            last_seen: machine.last_seen,
+            tags: Default::default(),
+            own: self.own_values(machine),
+            configuration: self.configuration(&machine.configuration),
+        };
+        machines.iter().zip(hosts).map(redact).collect()
+    }
+
+    fn own_values(&mut self, machine: &Machine) -> OwnValues {
+        let components = machine.components().map(|component| {
+            component.own_fields().map(|(name, value)| self.field(name, value)).collect()
+        });
+        let own = OwnValues::new(components.collect());
+        // An event's value is what was understood of its line, and holds nothing private.
+        machine.events().iter().for_each(|event| self.text.vocabulary.learn(&event.value));
+        own.with_events(machine.events().to_vec())
+    }
+
+    fn configuration(&mut self, configuration: &Configuration) -> Arc<Configuration> {
+        if let Some(redacted) = self.configurations.get(&configuration.id()) {
+            return redacted.clone();
+        }
+        let components = configuration.components.iter();
+        let components = components.map(|description| self.description(description)).collect();
+        let runs = configuration.runs.iter().map(|run| self.run(run)).collect();
+        let redacted = Arc::new(Configuration::new(components, runs));
+        self.configurations.entry(configuration.id()).or_insert(redacted).clone()
+    }
+
+    /// An unknown label is as private as its value, so such a field is left out.
+    fn description(&mut self, description: &Arc<Description>) -> Arc<Description> {
+        if let Some(redacted) = self.descriptions.get(&description.id()) {
+            return redacted.clone();
+        }
+        let shared = description.shared.iter();
+        let shared = shared.map(|(name, value)| (name.clone(), self.field(name, value)));
+        let typed = shared.filter(|(name, _)| !name.starts_with(catalog::RAW));
+        let redacted = Description::new(typed.collect(), description.own.clone());
+        let is_unchanged = redacted.id() == description.id();
+        let redacted = if is_unchanged { description.clone() } else { Arc::new(redacted) };
+        self.descriptions.entry(description.id()).or_insert(redacted).clone()
+    }
+
+    fn run(&mut self, run: &Run) -> Run {
+        let platform = |platform: &PlatformSummary| PlatformSummary {
+            name: self.typed_text(&platform.name),
+            version: platform.version.as_ref().map(|version| self.typed_text(version)),
+            device_count: platform.device_count,
+        };
+        let platforms = run.platforms.iter().map(platform).collect();
+        let complaint =
+            |(code, message): &(DiagnosticCode, String)| (*code, self.text.message(message));
+        Run { complaints: run.complaints.iter().map(complaint).collect(), platforms, ..run.clone() }
+    }
+
+    fn field(&mut self, name: &str, value: &Value) -> Value {
+        match value {
+            _ if name.starts_with(catalog::RAW) => {
+                self.text.unknown_labels.insert(name.to_owned());
+                self.text.withhold(name).into()
+            }
+            Value::Text(text) if name.ends_with("serial") => {
+                self.text.stand_in(Kind::Serial, text).into()
+            }
+            Value::Text(text) => self.typed_text(text).into(),
+            Value::List(items) => {
+                Value::List(items.iter().map(|item| self.field(name, item)).collect())
+            }
+            other => other.clone(),
+        }
+    }
+
+    fn typed_text(&mut self, text: &str) -> String {
+        let redacted = self.text.value(text);
+        self.text.vocabulary.learn(&redacted);
+        redacted
+    }
+}

@@ -1,0 +1,164 @@
+//! From machines and their verdicts to a finished report.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::excerpt::Excerpt;
+use super::fit::Limit;
+use super::log::Log;
+use super::originals::{Originals, Quoting, gather_evidence};
+use super::redact::Redactor;
+use super::{Report, ReportFormat, page};
+use crate::check::Verdict;
+use crate::fleet::compare::{self, Comparison, Side};
+use crate::fleet::{outliers, summary};
+use crate::machine::{self, Machine};
+use crate::record::{Lookup, Status, hostlist, key};
+
+const GITHUB: Limit = Limit::Bytes(65_536);
+const JIRA: Limit = Limit::Bytes(32_767);
+const TWO_PAGES: Limit = Limit::Lines(120);
+
+/// What a report is to be about, and how it is to be written.
+pub struct ReportRequest<'a> {
+    pub machines: &'a [Machine],
+    /// One for each machine, made before any redaction.
+    pub verdicts: &'a [Arc<Verdict>],
+    /// Working machines to show the differences from.
+    pub against: Option<&'a [Machine]>,
+    /// The machines are a whole fleet, and the report is for its owner.
+    pub is_fleet: bool,
+    pub format: ReportFormat,
+    pub is_redacted: bool,
+    /// Nothing is to be left out to fit a size limit.
+    pub is_full: bool,
+}
+
+impl ReportRequest<'_> {
+    pub fn write(&self, originals: &impl Originals) -> Result<String> {
+        let mut redactor = Redactor::new(self.is_redacted);
+        let machines = redactor.machines(self.machines);
+        let working = self.against.map(|working| redactor.machines(working));
+        let Quotes { mut logs, mut excerpts, unread_dumps } = self.quotes(originals)?;
+        excerpts.iter_mut().for_each(|excerpt| excerpt.redact(&mut redactor));
+        logs.iter_mut().for_each(|log| log.redact(&mut redactor));
+        let mut evidence = gather_evidence(originals, self.verdicts, self.quoting())?;
+        evidence.values_mut().flatten().flatten().for_each(|line| redactor.evidence(line));
+        let verdicts = redactor.verdicts(self.verdicts);
+
+        let working = working.map(|working| Working::new(&machines, working));
+        let outliers = self.is_fleet.then(|| outliers::survey(&machines).outliers);
+        let report = Report {
+            machines: &machines,
+            verdicts: &verdicts,
+            evidence: &evidence,
+            logs: &logs,
+            excerpts: &excerpts,
+            unread_dumps,
+            outliers: outliers.as_deref(),
+            comparison: working.as_ref().map(|working| working.compare(&machines)),
+            redactions: redactor.counts(),
+        };
+        report.write(self.format, self.limit())
+    }
+
+    fn limit(&self) -> Limit {
+        match self.format {
+            _ if self.is_full => Limit::None,
+            ReportFormat::Md => GITHUB,
+            ReportFormat::Jira => JIRA,
+            ReportFormat::Text if self.is_fleet => TWO_PAGES,
+            ReportFormat::Text | ReportFormat::Html | ReportFormat::Json => Limit::None,
+        }
+    }
+
+    fn quoting(&self) -> Quoting {
+        match self.format {
+            ReportFormat::Json => Quoting::EveryMachine,
+            ReportFormat::Html if self.is_fleet && !self.is_full => {
+                Quoting::FirstMachine { findings: page::MOST_ROWS }
+            }
+            _ => Quoting::FirstMachine { findings: self.limit().most_findings() },
+        }
+    }
+
+    /// Reads the machines' texts only until they fill the report, which bounds its memory.
+    fn quotes(&self, originals: &impl Originals) -> Result<Quotes> {
+        const MACHINES_AT_ONCE: usize = 32;
+        let room = match self.limit() {
+            _ if self.is_fleet && self.format == ReportFormat::Html => return Ok(Quotes::default()),
+            Limit::None => usize::MAX,
+            Limit::Bytes(most) => most,
+            // A single dump is longer.
+            Limit::Lines(_) => 0,
+        };
+        let (mut read, mut size, mut unread_dumps) = (BTreeMap::new(), 0, 0);
+        for indices in self.examples().chunks(MACHINES_AT_ONCE) {
+            if size >= room {
+                let counts = indices.iter().map(|index| dump_count(&self.machines[*index]));
+                unread_dumps += counts.sum::<usize>();
+                continue;
+            }
+            let quote = |index, sources: &_| (index, (Log::of(sources), Excerpt::all(sources)));
+            for (index, (log, excerpts)) in originals.map_sources(indices, quote)? {
+                size += excerpts.iter().map(Excerpt::least_size).sum::<usize>();
+                read.insert(index, (log, excerpts));
+            }
+        }
+        let (logs, excerpts): (Vec<_>, Vec<_>) = read.into_values().unzip();
+        Ok(Quotes {
+            logs: logs.into_iter().flatten().collect(),
+            excerpts: excerpts.into_iter().flatten().collect(),
+            unread_dumps,
+        })
+    }
+
+    /// The index of one machine for each finding, then for each failure and each configuration.
+    fn examples(&self) -> Vec<usize> {
+        let summary = summary::summarise(self.machines);
+        let failures = machine::by_configuration(summary.failed.iter().copied());
+        let groups = failures.iter().chain(summary.blocks.iter().map(|block| &block.machines));
+        let typical = groups.filter_map(|alike| self.machines.element_offset(alike[0]));
+        let with_findings = Quoting::FirstMachine { findings: usize::MAX }.machines(self.verdicts);
+        let mut seen = BTreeSet::new();
+        with_findings.into_iter().chain(typical).filter(|index| seen.insert(*index)).collect()
+    }
+}
+
+/// What a report may carry of the machines' own texts.
+#[derive(Default)]
+struct Quotes {
+    logs: Vec<Log>,
+    excerpts: Vec<Excerpt>,
+    /// The dumps that were not even read, since the others leave no room.
+    unread_dumps: usize,
+}
+
+/// A machine rests on each tool's last working run, and on any run that has failed since.
+fn dump_count(machine: &Machine) -> usize {
+    let failed = machine.configuration.runs.iter().filter(|run| run.status == Status::Failed);
+    machine.system().words(key::TOOLS).count() + failed.count()
+}
+
+/// The machines of `--against`, with the headings of the table that compares them.
+struct Working {
+    machines: Vec<Machine>,
+    headings: [String; 2],
+}
+
+impl Working {
+    fn new(reported: &[Machine], machines: Vec<Machine>) -> Self {
+        let names = |all: &[Machine]| hostlist::fold(all.iter().map(|machine| &machine.host));
+        Self { headings: [names(reported), format!("{} (working)", names(&machines))], machines }
+    }
+
+    fn compare<'a>(&'a self, reported: &'a [Machine]) -> Comparison<'a> {
+        let sides = [
+            Side { name: &self.headings[0], machines: reported },
+            Side { name: &self.headings[1], machines: &self.machines },
+        ];
+        compare::compare(&sides, false)
+    }
+}
