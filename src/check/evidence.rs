@@ -53,6 +53,14 @@ fn lines(clue: &Clue, sources: &Sources) -> Vec<Evidence> {
                 field_line(dump_at(place), &dump_at(place).devices.get(device)?.fields, name)
             }))
         }
+        Clue::Unlisted(place) => {
+            let entry = sources.built.entries[0].get(*place);
+            Vec::from_iter(entry.and_then(|&(place, device)| {
+                let (dump, gpu) = (dump_at(place), dump_at(place).devices.get(device)?);
+                let address = field_line(dump, &gpu.fields, key::PCI_ADDRESS.name);
+                address.or_else(|| line_at(dump, gpu.line, ""))
+            }))
+        }
         Clue::Complaint(code) => in_use().flat_map(|dump| complaint_lines(dump, *code)).collect(),
         Clue::Platform(name) => in_use().flat_map(|dump| platform_lines(dump, name)).collect(),
         Clue::Title => Vec::from_iter(sources.dumps.iter().rev().find_map(|(_, dump)| {

@@ -1,6 +1,7 @@
 //! From a machine to findings: what is wrong, the lines that show it, and what to try.
 
 mod context;
+mod coverage;
 mod evidence;
 mod expect;
 mod rules;
@@ -8,12 +9,13 @@ mod rules;
 use std::sync::Arc;
 
 pub use context::Options;
+pub use coverage::{grounds, has_whole_run, next_commands, program_failure};
 pub use evidence::{Evidence, evidence, observed_line};
 pub use expect::{Gate, gate};
 pub use rules::{RULES, Rule, RuleId};
 
 use crate::machine::{self, Machine};
-use crate::record::{DiagnosticCode, Status, Tool, Vendor, spelled_enum};
+use crate::record::{DiagnosticCode, spelled_enum};
 use context::Context;
 
 spelled_enum! {
@@ -46,11 +48,19 @@ pub struct Finding {
 pub enum Clue {
     /// A field of the machine's component at this position.
     Field(usize, &'static str),
+    /// The first line of the machine's unlisted GPU at this place.
+    Unlisted(usize),
     Complaint(DiagnosticCode),
     /// The OpenCL platforms of this name, and their counts of devices.
     Platform(String),
     Title,
     Event(machine::Event),
+}
+
+impl From<&machine::Event> for Clue {
+    fn from(event: &machine::Event) -> Self {
+        Self::Event(event.clone())
+    }
 }
 
 /// Something that the dumps cannot settle.
@@ -105,7 +115,7 @@ impl SharedVerdict {
                 own_rules.push(rule);
             }
         }
-        unranked.unchecked.extend(unchecked_tools(machine));
+        unranked.unchecked.extend(coverage::unchecked_tools(machine));
         Self { ranked: Arc::new(rank(unranked.clone(), options)), unranked, own_rules }
     }
 
@@ -128,36 +138,19 @@ fn apply(rule: &'static Rule, machine: &Machine, options: &Options, verdict: &mu
 
 /// Gives the root cause once, and leaves out what the user ignores.
 fn rank(mut verdict: Verdict, options: &Options) -> Verdict {
-    let found = verdict.ids();
-    let follows_from_another = |id| {
-        Rule::of(id).is_some_and(|rule| rule.caused_by.iter().any(|cause| found.contains(cause)))
+    let found = verdict.findings.clone();
+    let follows_from_another = |finding: &Finding| {
+        let follows =
+            |rule: &Rule| found.iter().any(|cause| rule.follows_from(cause, finding.severity));
+        Rule::of(finding.id).is_some_and(follows)
     };
-    verdict.findings.retain(|finding| {
-        !follows_from_another(finding.id) && !options.ignore.contains(&finding.id)
-    });
-    verdict.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     verdict
-}
-
-/// Absence proves nothing where a tool's output is missing or partial.
-fn unchecked_tools(machine: &Machine) -> Vec<Unchecked> {
-    let has_only_other_vendors = machine.gpus().next().is_some()
-        && machine.gpus().all(|gpu| gpu.vendor() != Some(Vendor::Amd));
-    let gap = |tool: Tool, subject: &str, lacking: &str| {
-        let message = match machine.run(tool) {
-            None => format!("the {subject} stack"),
-            Some(run) if !run.is_whole && run.status != Status::Failed => {
-                format!("{lacking}, since the dump is not whole")
-            }
-            Some(_) => return None,
-        };
-        Some(Unchecked { message, command: Some(tool.as_str()) })
-    };
-    let rocm = gap(Tool::Rocminfo, "ROCm", "whether a GPU or memory is missing")
-        .filter(|_| !has_only_other_vendors);
-    rocm.into_iter()
-        .chain(gap(Tool::Clinfo, "OpenCL", "whether an OpenCL device or feature is missing"))
-        .collect()
+        .findings
+        .retain(|finding| !follows_from_another(finding) && !options.ignore.contains(&finding.id));
+    verdict.findings.sort_by_key(|finding| {
+        (std::cmp::Reverse(finding.severity), RULES.iter().position(|rule| rule.id == finding.id))
+    });
+    verdict
 }
 
 /// Something that is equal on several machines, as the places of those machines.

@@ -92,6 +92,8 @@ fn tool_run(simple_command: &str) -> Option<Tool> {
         }
         let is_setting = word.contains('=') || word.starts_with(|c: char| c.is_ascii_digit());
         match wrapper(word) {
+            // The `exec` of `docker exec NAME` is one of docker's words.
+            Some(_) if word == "exec" && spare_words > 0 => spare_words -= 1,
             Some(words) => spare_words = words,
             None if word.starts_with('-') || is_setting || follows_option => {}
             None if spare_words > 0 => spare_words -= 1,

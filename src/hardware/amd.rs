@@ -161,3 +161,9 @@ fn letters(name: &str) -> String {
 pub fn major(isa: &str) -> Option<u32> {
     isa.get("gfx".len()..isa.len().checked_sub(2)?)?.parse().ok()
 }
+
+/// The target that a value of `HSA_OVERRIDE_GFX_VERSION` sets: gfx90a for `9.0.10`.
+pub fn target_of_override(value: &str) -> Option<String> {
+    let mut numbers = value.split('.').map(|number| number.parse::<u32>().ok());
+    Some(format!("gfx{}{}{:x}", numbers.next()??, numbers.next()??, numbers.next()??))
+}

@@ -3,11 +3,15 @@
 //! Where a table has no row, the answer is `None`: gpudb does not know.
 
 pub mod amd;
+mod full_version;
 pub mod nvidia;
 pub mod rocm;
+pub mod systems;
 
 use std::fmt;
 use std::str::FromStr;
+
+pub use full_version::FullVersion;
 
 /// A release of ROCm or CUDA, or a compute capability.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -109,6 +113,35 @@ mod tests {
         assert_eq!(Releases::printing("1.1", Some("1.14")).to_string(), "ROCm 7.1");
         assert_eq!(Releases::printing("1.1", None).to_string(), "ROCm 6.0 or older");
         assert!(Releases::printing("9.99", Some("9.9")).versions().is_empty());
+    }
+
+    #[test]
+    fn a_target_ships_as_packaged_and_else_as_built() {
+        let ships = |target, release| rocm::ships(target, version(release));
+        assert!(ships("gfx1010", "6.3") && !ships("gfx1010", "6.1") && !ships("gfx906", "6.4"));
+        assert!(ships("gfx1151", "7.1") && !ships("gfx1103", "7.1"));
+    }
+
+    #[test]
+    fn a_patch_release_can_list_more_kernels() {
+        let newest = |release| {
+            let rows = systems::listed_kernels(FullVersion::parse(release).unwrap());
+            rows.iter().flat_map(|row| row.kernels.clone()).max().map(|it| it.to_string())
+        };
+        let expected = [Some("6.11"), Some("6.14"), Some("6.14"), None];
+        assert_eq!(
+            ["6.4.1", "6.4.3", "6.4", "5.4"].map(newest),
+            expected.map(|it| it.map(String::from))
+        );
+    }
+
+    #[test]
+    fn each_bad_version_has_ranges_that_can_be_read() {
+        let kernel = FullVersion::parse("6.18.4-200.fc43.x86_64").unwrap();
+        let rows = systems::BAD_VERSIONS.iter().filter(|row| row.component == "kernel");
+        let ranges = rows.flat_map(|row| [Some(row.versions), row.releases]).flatten();
+        let within: Vec<_> = ranges.filter(|ranges| kernel.is_within(ranges)).collect();
+        assert_eq!(within, [">=6.17", ">=6.18.4", "6.4-7.1,7.9-7.10"]);
     }
 
     #[test]

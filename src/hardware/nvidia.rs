@@ -67,3 +67,10 @@ pub fn generation(capability: &str) -> Option<Generation> {
             last_driver: tsv::known(last_driver),
         })
 }
+
+/// For an Xid error that is the card's fault, what the card did and what to do.
+pub fn fatal_xid(number: &str) -> Option<(&'static str, &'static str)> {
+    tsv::rows(include_str!("../../data/nvidia-xids.tsv"))
+        .find(|[xid, _, _]| *xid == number)
+        .map(|[_, meaning, action]| (meaning, action))
+}

@@ -83,6 +83,29 @@ pub fn support(target: &str, release: Version) -> Option<Support> {
         .map(|row| row.support)
 }
 
+/// Whether the release is from before AMD's documents first name the target. Of the targets that
+/// are as old as the table, nothing is known before it.
+pub fn predates(release: Version, target: &str) -> bool {
+    let first = support_rows(target).next().map(|row| *row.releases.start());
+    first.is_some_and(|first| release < first && first.major > RELEASES[0].version.major)
+}
+
+/// Whether AMD's rocBLAS has kernels for a target that the release does not list.
+pub fn ships(target: &str, release: Version) -> bool {
+    /// From here on, packages hold far less than a default build.
+    const FIRST_TRIMMED: Version = Version { major: 6, minor: 4 };
+    /// The releases after it come from another build system, of which the table knows nothing.
+    const LAST_KNOWN: Version = Version { major: 7, minor: 2 };
+    let rows = tsv::rows::<3>(include_str!("../../data/shipped-targets.tsv"));
+    let lists = rows.filter(|[known, ..]| version(known) <= release).filter_map(
+        |[known, built, packaged]| {
+            tsv::known(packaged).or((version(known) < FIRST_TRIMMED).then_some(built))
+        },
+    );
+    let has_target = |list| tsv::items(list, ',').any(|known| known == target);
+    release <= LAST_KNOWN && lists.last().is_some_and(has_target)
+}
+
 /// A release as advice names it: `6.4`, or `6.4 (second-hand)` if the target's row is uncertain.
 pub fn with_basis(target: &str, release: Version) -> String {
     let row = support_rows(target).find(|row| row.releases.contains(&release));
@@ -140,6 +163,17 @@ impl Releases {
     pub fn since(mut self, first: Version) -> Self {
         self.0.retain(|release| *release >= first);
         self
+    }
+
+    /// Whether a dump that gives these releases may be from `release`. The table does not know
+    /// every release's runtime.
+    pub fn allow(&self, release: Version) -> bool {
+        let Some((first, last)) = self.0.first().zip(self.0.last()) else { return true };
+        let is_unknown = RELEASES.iter().all(|it| it.version != release || it.runtimes.is_empty());
+        let is_before_table = *first == RELEASES[0].version && release < *first;
+        (*first..=*last).contains(&release)
+            || is_before_table
+            || is_unknown && release > *last && last.major >= 7
     }
 
     pub fn versions(&self) -> &[Version] {

@@ -45,7 +45,11 @@ pub fn build(
     let companions = companion::in_use(&all);
     let in_use = [&bases[..], &companions].concat();
     let newest = newest_runs(&all, &bases);
-    let runs: Vec<_> = newest.iter().map(|dated| Run::of(*dated, &in_use)).collect();
+    let earlier: Vec<_> =
+        newest.iter().map(|dated| run::standing_failure(*dated, &all, observations)).collect();
+    let runs =
+        newest.iter().zip(&earlier).map(|(dated, earlier)| Run::of(*dated, &in_use, *earlier));
+    let runs: Vec<_> = runs.collect();
     let titled = all.iter().rfind(|dated| dated.dump.title.is_some());
     let title = titled.and_then(|dated| dated.dump.title.clone());
 
@@ -75,7 +79,13 @@ pub fn build(
         deciders.values().all(Option::is_some) && named.is_empty() && !leftovers.is_count_in_doubt;
     system.push(key::STATUS, run::status(&runs).as_str(), 0);
     system.push(key::TOOLS, List::of(tools.map(Tool::as_str)), 0);
-    system::count_gpus(&mut system, &bases, &companions, &devices, named.len(), is_decided);
+    // A run that failed may have missed a GPU, whatever an empty OpenCL platform suggests.
+    let has_failed = failures.clone().any(|dated| dated.dump.tool == Some(Tool::Rocminfo));
+    let has_gpu = devices.iter().any(|device| device.identity.kind == Some(DeviceKind::Gpu));
+    let has_bus = companions.iter().any(|dated| dated.dump.tool == Some(Tool::Lspci));
+    if !has_failed || has_gpu || has_bus || !named.is_empty() {
+        system::count_gpus(&mut system, &bases, &companions, &devices, named.len(), is_decided);
+    }
     system::sum_cpus(&mut system, &bases, &devices);
     system::note_losses(&mut system, &all, &lost);
     system::copy_printed_fields(&mut system, failures.clone().chain(&in_use));
@@ -105,6 +115,7 @@ pub fn build(
         configuration: Arc::new(Configuration::new(components.descriptions, runs)),
         own: OwnValues::new(components.own).with_events(observed::events(observations)),
     };
+    let failures = failures.chain(earlier.iter().flatten().map(|(failed, _)| failed));
     let mut dumps: Vec<_> = in_use.iter().chain(failures).map(|dated| dated.index).collect();
     dumps.sort_unstable();
     let place = |entry: &merge::DeviceEntry| (entry.dated.index, entry.index);

@@ -110,14 +110,13 @@ pub fn deciding_dump<'a>(dumps: &[DatedDump<'a>], vendor: Option<Vendor>) -> Opt
     dumps.iter().filter(decides).max_by_key(|dated| dated.index).copied()
 }
 
-/// Whether clinfo shows the vendor's own platform, or one of its GPUs on another.
+/// Whether clinfo shows one of the vendor's GPUs. An empty platform proves only that OpenCL got none.
 fn has_driver_for(dated: DatedDump, vendor: Option<Vendor>) -> bool {
-    let is_vendors = |platform| vendor.is_some() && describe::platform_vendor(platform) == vendor;
     let is_vendors_gpu = |entry: &DeviceEntry| {
         let identity = describe::identify(entry.device, entry.tool, entry.platform);
         identity.kind == Some(DeviceKind::Gpu) && identity.vendor == vendor
     };
-    dated.dump.platforms.iter().any(is_vendors) || lists(dated).iter().flatten().any(is_vendors_gpu)
+    lists(dated).iter().flatten().any(is_vendors_gpu)
 }
 
 impl Merged<'_> {

@@ -40,15 +40,15 @@ pub use identity::{Identity, pair};
 pub use observed::{Event, observation_of};
 pub use own::OwnValues;
 pub use relevance::{DumpSummary, fingerprint, relevant};
-pub use run::{PlatformSummary, Run};
+pub use run::{EarlierFailure, PlatformSummary, Run};
 pub use sharing::{Configurations, by_configuration};
 pub use sources::Sources;
 pub use thread::{machine_at, separate};
 pub use title::named_gpus;
 pub use unlisted::UnlistedGpu;
 
-use crate::hardware::Version;
 use crate::hardware::rocm::Releases;
+use crate::hardware::{FullVersion, Version};
 use crate::record::{DeviceKind, Status, Tool, Value};
 use crate::record::{Lookup, catalog, key};
 
@@ -129,8 +129,19 @@ impl Machine {
         cause.or(run.complaints.first()).map(|(_, message)| message.as_str())
     }
 
-    /// The ROCm releases that its rocminfo may be from, if that says anything of them.
+    /// The release that its texts name, unless rocminfo's runtime cannot be from that one.
+    pub fn release(&self) -> Option<FullVersion> {
+        let named = FullVersion::parse(self.system().text(key::ROCM_VERSION)?)?;
+        self.runtime_releases().is_none_or(|printed| printed.allow(named.series)).then_some(named)
+    }
+
+    /// The ROCm releases that it may have, if anything says so.
     pub fn releases(&self) -> Option<Releases> {
+        let named = self.release().map(|release| Releases::named(release.series));
+        named.or_else(|| self.runtime_releases())
+    }
+
+    fn runtime_releases(&self) -> Option<Releases> {
         let system = self.system();
         let releases = Releases::printing(
             system.text(key::RUNTIME_VERSION)?,

@@ -13,6 +13,8 @@ const SAME_STATE: SignedDuration = SignedDuration::from_hours(24);
 const SAME_SWEEP: SignedDuration = SignedDuration::from_mins(10);
 /// How many of a tool's newest failed or partial dumps are weighed against its last whole one.
 const MOST_FLAWED: usize = 16;
+/// A failure, the same under sudo, and that again through grep.
+const RECENT_RUNS: usize = 3;
 
 /// What the database knows of a dump without parsing it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -75,6 +77,9 @@ pub fn relevant(dated: &[(Timestamp, &DumpSummary)]) -> Vec<usize> {
         let flawed = since_whole
             .filter(|&place| dumps[place].tool == tool && dumps[place].status != Status::Failed);
         places.extend([whole, newest(&|dump| dump.tool == tool)]);
+        // A good run need not clear the failure just before it, as when it was under sudo.
+        let recent = (0..dumps.len()).rev().filter(|&place| dumps[place].tool == tool);
+        places.push(recent.take(RECENT_RUNS).find(|&place| dumps[place].status == Status::Failed));
         places.extend(flawed.take(MOST_FLAWED).map(Some));
     }
     let mut places: Vec<_> = places.into_iter().flatten().collect();

@@ -1,10 +1,13 @@
 //! How each tool last fared on a machine.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::dated::DatedDump;
 use super::relevance::{is_same_state, is_whole};
-use crate::record::{DiagnosticCode, Dialect, Lookup, Status, Tool, key};
+use crate::record::{
+    Basis, DiagnosticCode, Dialect, Dump, Lookup, Observation, ObservationKind, Status, Tool, key,
+};
 
 /// More would only repeat these.
 const MOST_COMPLAINTS: usize = 16;
@@ -20,6 +23,21 @@ pub struct Run {
     pub dialect: Option<Dialect>,
     pub complaints: Vec<(DiagnosticCode, String)>,
     pub platforms: Vec<PlatformSummary>,
+    /// The GPUs that this tool itself printed, whatever the others show.
+    #[serde(default)]
+    pub gpu_count: usize,
+    /// Set if `complaints` holds those of a failed run that came before this one in its text.
+    #[serde(default)]
+    pub earlier_failure: Option<EarlierFailure>,
+}
+
+/// Why a good run does not clear the failure before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum EarlierFailure {
+    /// Only the good run was under sudo.
+    WorksAsRoot,
+    /// Nothing shows that the two were run in the same way.
+    Unexplained,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -70,15 +88,56 @@ pub(super) fn status(runs: &[Run]) -> Status {
     runs.iter().filter(counts).map(|run| run.status).max().unwrap_or(Status::Partial)
 }
 
+/// The tool's failed run just before `newest` in the same text, unless that explains it away.
+pub(super) fn standing_failure<'a>(
+    newest: DatedDump,
+    all: &[DatedDump<'a>],
+    observations: &[(Timestamp, &Observation)],
+) -> Option<(DatedDump<'a>, EarlierFailure)> {
+    let good = newest.dump;
+    let failed =
+        *all.iter().rfind(|it| it.dump.tool == good.tool && it.dump.status == Status::Failed)?;
+    let has = |code| failed.dump.diagnostics.iter().any(|found| found.code == code);
+    let is_same_text = failed.at == newest.at && failed.dump.last_line < good.first_line;
+    // A tool that was not found was then installed, or run by its full path.
+    let was_not_there = has(DiagnosticCode::CommandNotFound) || has(DiagnosticCode::LibraryMissing);
+    if good.status == Status::Failed || good.is_companion() || !is_same_text || was_not_there {
+        return None;
+    }
+    let is_root = |dump: &Dump| dump.command.as_ref().is_some_and(|it| it.starts_with("sudo "));
+    if is_root(good) && !is_root(failed.dump) && !has(DiagnosticCode::ModuleNotLoaded) {
+        return Some((failed, EarlierFailure::WorksAsRoot));
+    }
+    let mut around = observations.iter().filter(|(at, _)| *at == newest.at).map(|(_, found)| found);
+    let stands = match failed.dump.command.as_ref().zip(good.command.as_ref()) {
+        Some((one, other)) => {
+            one != other || around.any(|it| it.kind == ObservationKind::ContainerRun)
+        }
+        // A log repeats one command, but a person pastes a failure because it still matters.
+        None => has(DiagnosticCode::KfdOpenFailed) || around.any(|it| it.basis == Basis::Stated),
+    };
+    stands.then_some((failed, EarlierFailure::Unexplained))
+}
+
 impl Run {
-    pub(super) fn of(newest: DatedDump, bases: &[DatedDump]) -> Self {
+    pub(super) fn of(
+        newest: DatedDump,
+        bases: &[DatedDump],
+        earlier: Option<(DatedDump, EarlierFailure)>,
+    ) -> Self {
         let of_tool = bases.iter().filter(|basis| {
             basis.dump.tool == newest.dump.tool && newest.dump.status != Status::Failed
         });
         let basis = of_tool.min_by_key(|basis| !is_whole(basis.dump.status, basis.dump.dialect));
         let dump = basis.map_or(newest.dump, |basis| basis.dump);
         let mut complaints = Vec::new();
-        for diagnostic in dump.diagnostics.iter().filter(|found| found.code.is_about_machine()) {
+        let earlier_diagnostics = earlier.iter().flat_map(|(failed, _)| &failed.dump.diagnostics);
+        for diagnostic in dump
+            .diagnostics
+            .iter()
+            .chain(earlier_diagnostics)
+            .filter(|found| found.code.is_about_machine())
+        {
             let complaint = (diagnostic.code, diagnostic.message.clone());
             if complaints.len() < MOST_COMPLAINTS && !complaints.contains(&complaint) {
                 complaints.push(complaint);
@@ -96,6 +155,8 @@ impl Run {
             dialect: dump.dialect,
             complaints,
             platforms: platforms.collect(),
+            gpu_count: super::DumpSummary::of(dump).gpu_count,
+            earlier_failure: earlier.map(|(_, why)| why),
         }
     }
 }

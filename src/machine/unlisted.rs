@@ -6,11 +6,13 @@ use crate::record::catalog::UNLISTED;
 use crate::record::{Fields, List, Lookup, Value, Vendor, key};
 
 /// What rules and reports need to name and explain such a card.
-const KEPT: [&str; 15] = [
+const KEPT: [&str; 17] = [
     key::VENDOR.name,
     key::MODEL.name,
     key::PRODUCT.name,
     key::NATIVE_ISA.name,
+    key::CHIP.name,
+    key::ARCHITECTURE.name,
     key::APU.name,
     key::PCI_ADDRESS.name,
     key::PCI_DEVICE_ID.name,

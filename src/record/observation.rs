@@ -73,6 +73,8 @@ spelled_enum! {
         DkmsFailed = "dkms-failed",
         /// Why amdgpu could not be loaded.
         ModuleRefused = "module-refused",
+        /// A tool other than rocminfo says that amdgpu is not loaded.
+        ModuleAbsent = "module-absent",
         /// The text has amdgpu's lines of a kernel log.
         KernelLog = "kernel-log",
         /// The ids of a card that amdgpu began to start.
@@ -125,6 +127,8 @@ spelled_enum! {
         Segfault = "segfault",
         /// A library of ROCm that the loader did not find.
         LibraryMissing = "library-missing",
+        /// A symbol that one library of ROCm needs, and that another lacks.
+        SymbolMissing = "symbol-missing",
         /// A part of the C++ library that hipcc did not find.
         HeaderMissing = "header-missing",
         /// The compiler did not find ROCm's bitcode.
@@ -141,6 +145,10 @@ spelled_enum! {
         KfdDenied = "kfd-denied",
         /// The group that owns /dev/kfd.
         KfdGroup = "kfd-group",
+        /// The group that an account is in, although it was not allowed to open /dev/kfd.
+        InGroup = "in-group",
+        /// rocminfo was run under sudo.
+        RanAsRoot = "ran-as-root",
         /// A value of `HSA_OVERRIDE_GFX_VERSION` in a command or the environment.
         Override = "override",
         /// The command that started a container, with only its options for devices.

@@ -80,7 +80,7 @@ fn rocms_opencl_is_advised_only_for_a_chip_that_it_has() {
 
 #[test]
 fn a_stopgap_override_is_offered_on_a_release_that_needs_it() {
-    let text = corpus("rx9070-override/rocminfo.txt").replace("30032(0x7550)", "29822(0x747e)");
+    let text = corpus("rx9070-override/rocminfo.txt").replace("30032(0x7550)", "5510(0x1586)");
     let said = said(&text, "target-unsupported", &["--rocm", "6.1"]);
     assert!(said.contains("try `HSA_OVERRIDE_GFX_VERSION=11.0.0`"), "{said}");
 }

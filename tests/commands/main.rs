@@ -18,6 +18,7 @@ mod report;
 mod rules;
 mod selection;
 mod summary;
+mod tickets;
 mod usage;
 
 use support::nodes::Node;

@@ -88,7 +88,7 @@ fn cases() -> Vec<(&'static str, String, &'static [&'static str])> {
         (
             "a small carve-out",
             both("apu-lab"),
-            &["warning target-unsupported", "warning apu-small-memory"],
+            &["warning target-unsupported", "note apu-small-memory"],
         ),
         ("Clover", corpus("polaris-clover/clinfo.txt"), &["warning clover-no-images"]),
         (
@@ -173,6 +173,29 @@ fn cases() -> Vec<(&'static str, String, &'static [&'static str])> {
             "ssh: connect to host n40 port 22: No route to host\n".to_owned(),
             &["error host-unreachable"],
         ),
+        (
+            "a card off the bus",
+            healthy.clone()
+                + "[ 902.1] NVRM: Xid (PCI:0000:9b:00): 79, pid=4321, GPU has fallen off the bus.\n",
+            &["error gpu-hardware-error"],
+        ),
+        (
+            "a program's Xid",
+            corpus("h200/clinfo.txt") + "[ 9.1] NVRM: Xid (PCI:0000:9b:00): 31, pid=4321\n",
+            &[],
+        ),
+        (
+            "a K4200 under a new driver",
+            NO_PLATFORM.to_owned()
+                + "[ 6.3] NVRM:  supported through the NVIDIA 470.xx Legacy drivers. Please\n",
+            &["error nvidia-driver-too-new"],
+        ),
+        (
+            "libraries of two releases",
+            healthy.clone()
+                + "ImportError: /opt/rocm/lib/libamdhip64.so.6: undefined symbol: hsa_amd_vmem_map\n",
+            &["error release-mismatch"],
+        ),
         ("no tool", "bash: rocminfo: command not found\n".to_owned(), &["error run-failed"]),
     ]
 }
@@ -224,6 +247,8 @@ fn every_rule_has_a_case() {
     let expected = cases.iter().flat_map(|(_, _, findings)| *findings);
     let mut tested: BTreeSet<_> =
         expected.map(|finding| finding.split_once(' ').unwrap().1).collect();
+    let tickets = crate::tickets::labels();
+    tested.extend(tickets.iter().flat_map(|(_, label)| &label.must).map(String::as_str));
     // It takes dumps of two days: see `machines`.
     tested.insert("gpu-count-short");
     let rules = column(&Workspace::new().json(&["check", "--explain", "all"]), "id");

@@ -37,13 +37,15 @@ fn is_shown_by(printed: &[&str], shown: &[&str]) -> bool {
     }
 }
 
-/// Each page's `console` blocks run in order, in a folder that holds `corpus/`.
+/// Each page's `console` blocks run in order, in a folder that holds `corpus/` and `tests/`.
 #[test]
 fn examples_print_what_they_show() {
     let mut count = 0;
     for (path, page) in pages() {
         let workspace = Workspace::new();
-        std::os::unix::fs::symlink(project("corpus"), workspace.path("corpus")).unwrap();
+        for folder in ["corpus", "tests"] {
+            std::os::unix::fs::symlink(project(folder), workspace.path(folder)).unwrap();
+        }
         let blocks =
             page.split("```console").skip(1).map(|block| block.split("\n```").next().unwrap());
         for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {

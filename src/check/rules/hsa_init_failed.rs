@@ -15,7 +15,6 @@ pub const RULE: Rule = Rule {
         RuleId::ModuleNotLoaded,
         RuleId::KfdPermission,
         RuleId::KfdUnusable,
-        RuleId::Wsl,
         RuleId::StackMismatch,
         RuleId::NonAmdHost,
     ],
@@ -23,19 +22,23 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(context: &mut Context) {
-    if context.complaint(HsaCallFailed).is_some() && context.complaint(InvalidOverride).is_none() {
-        let message = if context.has_failed(Tool::Rocminfo) {
-            "the HSA runtime failed to start"
-        } else {
-            "the HSA runtime failed while it listed the agents"
-        };
-        context.report(
-            Error,
-            message,
-            "If `sudo rocminfo` works, it is a matter of permissions. If not, check with `dkms \
-             status` that the driver was built for this kernel. An `HSA_OVERRIDE_GFX_VERSION` that \
-             is set but empty also causes this.",
-            [Clue::Complaint(HsaCallFailed)],
-        );
+    if context.complaint(HsaCallFailed).is_none() || context.complaint(InvalidOverride).is_some() {
+        return;
     }
+    let message = if context.has_no_gpu_agent() {
+        format!("the HSA runtime failed to start{}", context.in_which_run(Tool::Rocminfo))
+    } else {
+        "the HSA runtime failed while it listed the agents".to_owned()
+    };
+    let may_be_apu = context.dkms().is_some() && context.cards().is_empty();
+    let advice = sentences([
+        (
+            context.event(Seen::RanAsRoot).is_none(),
+            "If `sudo rocminfo` works, it is a matter of permissions.",
+        ),
+        (true, &context.ask_for(&[Request::Dmesg, Request::Lspci, Request::ThunkLog])),
+        (may_be_apu, "A recent Ryzen APU needs the kernel's own driver, and not the DKMS one."),
+        (true, "An `HSA_OVERRIDE_GFX_VERSION` that is set but empty also causes this."),
+    ]);
+    context.report(Error, message, advice, [Clue::Complaint(HsaCallFailed)]);
 }

@@ -1,13 +1,14 @@
 use super::prelude::*;
+use crate::check::context::target_named;
 
 pub const RULE: Rule = Rule {
     id: RuleId::IgpuPlusDgpu,
     summary: "Programs may pick the integrated GPU",
     explanation: "The runtime lists an integrated and a discrete GPU. A program may pick or \
         initialise the integrated one, for which it has no code.\n\n\
-        It is a warning when the integrated GPU comes first, and so is the default device. It does \
-        not matter for builds that cover both targets, or where a mask is set that rocminfo does \
-        not reflect.",
+        It is an error when a library says that it has no code for the integrated target. It is a \
+        warning when a program crashed, or when the integrated GPU comes first and so is the \
+        default device. Otherwise it seldom matters, and is a note.",
     sources: &[
         "https://github.com/ROCm/legacy-rocm-build/issues/3401",
         "https://github.com/ROCm/TheRock/issues/5543",
@@ -37,14 +38,31 @@ fn check(context: &mut Context) {
             .to_owned()
     };
     let name = |gpu: Component| gpu.target().unwrap_or(gpu.model()).to_owned();
+    // An error that names the discrete target is no fault of the integrated GPU.
+    let crash = context.crash().filter(|crash| target_named(crash).is_none());
+    let (severity, verb, failure) = match error_about_integrated(context) {
+        Some(error) => (Error, "a program picked", Some(error)),
+        None if crash.is_some() || integrated == 0 => (Warning, "programs may pick", crash),
+        None => (Note, "programs may pick", None),
+    };
+    let clues = [integrated, first_discrete].map(|index| field(gpus[index], key::NAME));
     context.report(
-        if integrated == 0 { Warning } else { Note },
+        severity,
         format!(
-            "programs may pick the integrated {} instead of the discrete {}",
+            "{verb} the integrated {} instead of the discrete {}",
             name(gpus[integrated]),
             name(gpus[first_discrete])
         ),
-        advice,
-        [field(gpus[integrated], key::NAME), field(gpus[first_discrete], key::NAME)],
+        advice + " If that does not help, disable it in the firmware's settings.",
+        clues.into_iter().chain(failure.map(Clue::from)),
     );
+}
+
+/// An error that names the target of an integrated GPU beside a discrete one.
+pub(super) fn error_about_integrated<'a>(context: &Context<'a>) -> Option<&'a Event> {
+    let has = |gpus: &[Component], target| gpus.iter().any(|gpu| gpu.target() == Some(target));
+    let (all, main) = (context.rocm_gpus(), context.main_gpus());
+    context.events(Seen::NoCode).find(|error| {
+        target_named(error).is_some_and(|target| has(&all, target) && !has(&main, target))
+    })
 }

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/legacy-rocm-build/issues/5379",
         "https://github.com/ROCm/legacy-rocm-build/issues/4043",
     ],
-    caused_by: &[RuleId::ModuleNotLoaded, RuleId::Wsl, RuleId::NonAmdHost],
+    caused_by: &[RuleId::ModuleNotLoaded, RuleId::NonAmdHost],
     check,
 };
 
@@ -22,11 +22,17 @@ fn check(context: &mut Context) {
     if let Some(reason) =
         reason.filter(|reason| !reason.contains("Permission denied") && context.has_no_gpu_agent())
     {
+        let hint = match reason {
+            "No such file or directory" => "In a container, pass in /dev/kfd and /dev/dri.",
+            "Operation not permitted" => "A container or a batch job may have been given no GPU.",
+            _ => "Usually the driver accepted no GPU.",
+        };
+        let run = context.in_which_run(Tool::Rocminfo);
+        let requests = [Request::Dmesg, Request::Lspci, Request::ThunkLog];
         context.report(
             Error,
-            format!("/dev/kfd cannot be opened ({reason}), which is not a matter of groups"),
-            "Read `sudo dmesg | grep -i kfd`, and try `HSAKMT_DEBUG_LEVEL=7 rocminfo`. In a \
-             container, pass in /dev/kfd and /dev/dri.",
+            format!("/dev/kfd cannot be opened{run} ({reason}), which is not a matter of groups"),
+            format!("{hint} {}", context.ask_for(&requests)),
             [Clue::Complaint(KfdOpenFailed)],
         );
     }

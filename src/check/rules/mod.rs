@@ -2,17 +2,20 @@
 //! docs/checks.md is generated from.
 
 use super::context::Context;
+use super::{Finding, Severity};
 pub use id::RuleId;
 
 /// What every rule uses.
 mod prelude {
     pub use super::{Rule, RuleId};
-    pub use crate::check::Clue;
     pub use crate::check::Severity::{Error, Note, Warning};
-    pub use crate::check::context::{Context, field, is_overridden, system_field};
-    pub use crate::machine::Component;
+    pub use crate::check::context::{
+        Context, Request, field, is_overridden, sentences, system_field,
+    };
+    pub use crate::check::{Clue, Severity};
+    pub use crate::machine::{Component, Event};
     pub use crate::record::DiagnosticCode::*;
-    pub use crate::record::{Key, Lookup, Tool, Vendor, key};
+    pub use crate::record::{Key, Lookup, ObservationKind as Seen, Tool, Vendor, key};
 }
 
 pub struct Rule {
@@ -27,25 +30,74 @@ pub struct Rule {
     pub(super) check: fn(&mut Context),
 }
 
+/// The ways in which the tools say that they got no GPU, without saying why.
+const FAILED_START: [RuleId; 7] = [
+    RuleId::ModuleNotLoaded,
+    RuleId::KfdUnusable,
+    RuleId::HsaInitFailed,
+    RuleId::NoGpuAgent,
+    RuleId::NoOpenclPlatform,
+    RuleId::OpenclMissesGpu,
+    RuleId::OpenclCpuOnly,
+];
+
+/// The rules that can say why.
+const STOP_A_START: [RuleId; 14] = [
+    RuleId::ContainerDevices,
+    RuleId::DkmsBroken,
+    RuleId::DkmsOnApu,
+    RuleId::DriverRefusedGpu,
+    RuleId::FirmwareBad,
+    RuleId::KernelUnsupported,
+    RuleId::NvidiaDriverTooNew,
+    RuleId::PcieAtomics,
+    RuleId::SecureBoot,
+    RuleId::TargetDropped,
+    RuleId::TargetUnsupported,
+    RuleId::VirtualMachine,
+    RuleId::WrongDriver,
+    RuleId::Wsl,
+];
+
 impl Rule {
     pub fn of(id: RuleId) -> Option<&'static Self> {
         RULES.iter().find(|rule| rule.id == id)
+    }
+
+    /// Whether `cause` is the root cause of this rule's finding of that severity. A lesser finding
+    /// explains nothing, unless it says that there is no fault.
+    pub(super) fn follows_from(&self, cause: &Finding, severity: Severity) -> bool {
+        let stops_start = cause.severity == Severity::Error && STOP_A_START.contains(&cause.id);
+        let is_enough = cause.severity >= severity || cause.id == RuleId::NonAmdHost;
+        stops_start && FAILED_START.contains(&self.id)
+            || is_enough && self.caused_by.contains(&cause.id)
     }
 }
 
 mod apu_small_memory;
 mod clover_no_images;
 mod compute_unit_mismatch;
+mod container_devices;
+mod dkms_broken;
+mod dkms_on_apu;
+mod driver_refused_gpu;
 mod duplicate_platform;
+mod firmware_bad;
 mod firmware_drift;
 mod generic_name;
 mod gpu_count_short;
+mod gpu_hang;
+mod gpu_hardware_error;
+mod gpu_page_fault;
 mod host_unreachable;
 mod hsa_init_failed;
 mod id;
 mod igpu_plus_dgpu;
+mod kernel_unsupported;
 mod kfd_permission;
 mod kfd_unusable;
+mod missing_kernels;
+mod missing_library;
 mod mixed_targets;
 mod module_not_loaded;
 mod no_fp64;
@@ -53,36 +105,63 @@ mod no_gpu_agent;
 mod no_opencl_platform;
 mod non_amd_host;
 mod numa_memory_uneven;
+mod nvidia_driver_too_new;
 mod nvidia_legacy;
 mod opencl_build_broken;
 mod opencl_cpu_only;
 mod opencl_misses_gpu;
 mod override_active;
 mod partition_mode;
+mod pcie_atomics;
+mod release_mismatch;
 mod run_failed;
 mod rusticl_not_enabled;
+mod secure_boot;
 mod stack_mismatch;
 mod target_dropped;
 mod target_unsupported;
+mod virtual_machine;
+mod wrong_driver;
+mod wrong_framework_build;
 mod wsl;
 mod xnack_mode;
 
-/// Roughly from the most frequent to the least.
+/// Findings of one severity come in this order: causes before symptoms, and a cause that a line
+/// states before one that is inferred.
 pub static RULES: &[Rule] = &[
-    target_unsupported::RULE,
-    module_not_loaded::RULE,
     kfd_permission::RULE,
-    opencl_misses_gpu::RULE,
-    igpu_plus_dgpu::RULE,
-    hsa_init_failed::RULE,
-    no_opencl_platform::RULE,
-    kfd_unusable::RULE,
-    no_gpu_agent::RULE,
-    apu_small_memory::RULE,
-    override_active::RULE,
-    clover_no_images::RULE,
     wsl::RULE,
+    container_devices::RULE,
+    secure_boot::RULE,
+    wrong_driver::RULE,
+    pcie_atomics::RULE,
+    driver_refused_gpu::RULE,
+    gpu_hardware_error::RULE,
+    nvidia_driver_too_new::RULE,
+    firmware_bad::RULE,
+    kernel_unsupported::RULE,
+    dkms_broken::RULE,
+    dkms_on_apu::RULE,
+    stack_mismatch::RULE,
+    wrong_framework_build::RULE,
+    release_mismatch::RULE,
+    missing_library::RULE,
+    override_active::RULE,
+    igpu_plus_dgpu::RULE,
+    missing_kernels::RULE,
+    target_unsupported::RULE,
     target_dropped::RULE,
+    apu_small_memory::RULE,
+    virtual_machine::RULE,
+    module_not_loaded::RULE,
+    kfd_unusable::RULE,
+    hsa_init_failed::RULE,
+    no_gpu_agent::RULE,
+    opencl_misses_gpu::RULE,
+    no_opencl_platform::RULE,
+    gpu_page_fault::RULE,
+    gpu_hang::RULE,
+    clover_no_images::RULE,
     duplicate_platform::RULE,
     opencl_cpu_only::RULE,
     rusticl_not_enabled::RULE,
@@ -92,7 +171,6 @@ pub static RULES: &[Rule] = &[
     mixed_targets::RULE,
     no_fp64::RULE,
     non_amd_host::RULE,
-    stack_mismatch::RULE,
     xnack_mode::RULE,
     firmware_drift::RULE,
     partition_mode::RULE,

@@ -11,19 +11,21 @@ pub const RULE: Rule = Rule {
         "https://github.com/ROCm/amdgpu/issues/115",
         "https://github.com/ROCm/legacy-rocm-build/issues/4328",
     ],
-    caused_by: &[RuleId::NonAmdHost, RuleId::Wsl],
+    caused_by: &[RuleId::NonAmdHost],
     check,
 };
 
 fn check(context: &mut Context) {
-    if context.complaint(ModuleNotLoaded).is_some() && context.has_no_gpu_agent() {
-        context.report(
-            Error,
-            "the amdgpu kernel module is not running",
-            "Look at `dkms status`, where `added` means that the build failed, then run `sudo \
-             modprobe amdgpu`. Use a kernel that the driver supports; Secure Boot blocks an \
-             unsigned module.",
-            [Clue::Complaint(ModuleNotLoaded)],
-        );
-    }
+    let Some(absence) = context.module_absence() else { return };
+    let advice = if context.is_whole(Tool::Lspci) && context.cards().is_empty() {
+        "lspci lists no AMD GPU. If one is fitted, check its power and seating.".to_owned()
+    } else {
+        let requests = [Request::Modprobe, Request::Dkms, Request::Dmesg, Request::Uname];
+        context.ask_for(&requests)
+            + " The usual causes are a kernel that the driver does not support, Secure Boot, and a \
+               blacklist in /etc/modprobe.d."
+    };
+    let message =
+        format!("the amdgpu kernel module is not running{}", context.in_which_run(Tool::Rocminfo));
+    context.report(Error, message, advice, [absence]);
 }

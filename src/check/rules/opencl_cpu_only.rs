@@ -23,8 +23,10 @@ pub const RULE: Rule = Rule {
 
 fn check(context: &mut Context) {
     let devices = context.machine.devices().filter(|device| device.is_seen_by(Tool::Clinfo));
-    let is_complete =
-        context.machine.run(Tool::Clinfo).is_some_and(|run| run.status == Status::Complete);
+    let is_complete = context
+        .machine
+        .run(Tool::Clinfo)
+        .is_some_and(|run| run.status == Status::Complete && run.gpu_count == 0);
     if is_complete && devices.clone().all(|device| device.is(DeviceKind::Cpu)) {
         let message = if devices.clone().next().is_some() {
             "every OpenCL device is a CPU"

@@ -1,5 +1,4 @@
 use super::prelude::*;
-use crate::machine::Run;
 use crate::record::Status;
 
 pub const RULE: Rule = Rule {
@@ -12,18 +11,6 @@ pub const RULE: Rule = Rule {
     caused_by: &[],
     check,
 };
-
-pub(super) const INSTALL_THE_LIBRARY: &str = "Install the package that has this library. If the \
-    file is there, as in /opt/rocm/lib, add its folder with `ldconfig` or `LD_LIBRARY_PATH`. After \
-    an upgrade, look for a tool left over from the old release.";
-
-/// The library in `...: libhsakmt.so.1: cannot open shared object file: No such file ...`.
-pub(super) fn missing_library(run: &Run) -> Option<&str> {
-    run.complaints.iter().find_map(|(_, message)| {
-        let (before, _) = message.split_once(": cannot open shared object file")?;
-        before.rsplit([' ', '/']).next()
-    })
-}
 
 fn check(context: &mut Context) {
     for run in &context.machine.configuration.runs {
@@ -55,14 +42,11 @@ fn check(context: &mut Context) {
                 "Install it, or add its folder to `PATH`. ROCm's tools are in /opt/rocm/bin, which \
                  a non-interactive shell may not search.",
             )
-        } else if let Some(library) = missing_library(run).filter(|_| is_unexplained) {
-            (format!("{tool} cannot load {library}"), INSTALL_THE_LIBRARY)
+        } else if is_unexplained && super::missing_library::lacked_by(run).is_some() {
+            continue;
         } else if has(Crashed) {
-            (
-                format!("{tool} crashed"),
-                "Read `sudo dmesg` for a fault of the GPU, and check that the kernel driver and \
-                 the runtime are of one release.",
-            )
+            let check = "Check that the kernel driver and the runtime are of one release.";
+            (format!("{tool} crashed"), &*format!("{check} {}", context.ask_for(&[Request::Dmesg])))
         } else if has_stopped || is_unexplained {
             (
                 format!("{tool} stopped with an error"),

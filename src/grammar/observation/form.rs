@@ -64,8 +64,11 @@ static KERNEL_FIRST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:[Ll]inux |x86_64 )*v?([3-7]\.\d+(?:[\w.+-]*\w)?)"));
 
 /// `WSL2` or `XCP-ng` in a system's description, and a denial before it.
-static PLATFORM: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\b(no[nt]?\W+(?:\w+ )?)?(wsl|xcp-ng|xen\b|xenserver)"));
+static PLATFORM: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\b(no[nt]?\W+(?:\w+ )?)?(wsl|xcp-ng|xen\b|xenserver|virtualbox|vmware|qemu|kvm\b)",
+    )
+});
 
 #[derive(Default)]
 pub struct Form {
@@ -143,10 +146,14 @@ fn system(text: &str) -> Vec<(ObservationKind, String)> {
     }
     let platform = PLATFORM.captures(text.as_bytes());
     facts.extend(platform.filter(|found| found.get(1).is_none()).map(|found| {
-        match group(&found, 2).eq_ignore_ascii_case("wsl") {
-            true => (Wsl, "WSL".to_owned()),
-            false => (Hypervisor, "Xen".to_owned()),
-        }
+        let (kind, name) = match &*group(&found, 2).to_ascii_lowercase() {
+            "wsl" => (Wsl, "WSL"),
+            "virtualbox" => (Hypervisor, "Oracle"),
+            "vmware" => (Hypervisor, "VMware"),
+            "qemu" | "kvm" => (Hypervisor, "KVM"),
+            _ => (Hypervisor, "Xen"),
+        };
+        (kind, name.to_owned())
     }));
     facts
 }

@@ -34,7 +34,10 @@ fn phrases() -> Vec<&'static str> {
     let mut phrases: Vec<_> = messages::phrases().chain(others).collect();
     phrases.sort_unstable();
     phrases.dedup();
-    phrases
+    // A search for `kfd` finds `/dev/kfd` too.
+    let is_needed =
+        |phrase: &&str| phrases.iter().all(|part| part == phrase || !phrase.contains(part));
+    phrases.iter().copied().filter(is_needed).collect()
 }
 
 /// The observations in one host's text, in order of line.

@@ -13,7 +13,8 @@ type Fact = (&'static str, String);
 pub fn opening(report: &Report) -> Document {
     let outliers = report.outliers.filter(|outliers| !outliers.is_empty());
     let outliers = outliers.map(|all| format!("; {}", units::counted(all.len(), "outlier")));
-    let verdict = views::verdict_line(report.verdicts) + &outliers.unwrap_or_default();
+    let verdict =
+        views::verdict_line(report.machines, report.verdicts) + &outliers.unwrap_or_default();
     let mut facts = vec![("Verdict", verdict)];
     let title = match report.machines {
         [only] if report.outliers.is_none() => {

@@ -22,7 +22,7 @@ pub struct FindingList<'a> {
 }
 
 /// `1 warning (target-unsupported), 2 notes`.
-pub fn verdict_line(verdicts: &[Arc<Verdict>]) -> String {
+pub fn verdict_line(machines: &[Machine], verdicts: &[Arc<Verdict>]) -> String {
     let folded = check::fold_findings(verdicts);
     let of_severity = |equal: &[check::Folded<Finding>]| {
         let ids = machine::group_by(equal.iter().map(|folded| folded.item.id), |id| *id);
@@ -36,9 +36,29 @@ pub fn verdict_line(verdicts: &[Arc<Verdict>]) -> String {
     let counts: Vec<_> =
         folded.chunk_by(|a, b| a.item.severity == b.item.severity).map(of_severity).collect();
     match folded.first().map(|worst| worst.item.severity) {
-        None => "no problem found".to_owned(),
-        Some(Severity::Note) => format!("no problem found; {}", counts.join(", ")),
+        None => all_clear(machines),
+        Some(Severity::Note) => format!("{}; {}", all_clear(machines), counts.join(", ")),
         Some(_) => counts.join(", "),
+    }
+}
+
+/// What may be said of machines with no warning, and what it rests on.
+fn all_clear(machines: &[Machine]) -> String {
+    let [machine] = machines else {
+        return match machines.iter().filter(|machine| !check::has_whole_run(machine)).count() {
+            0 => "no problem found".to_owned(),
+            cut => format!(
+                "nothing wrong in what was read, but no whole dump of {}",
+                units::counted(cut, "host")
+            ),
+        };
+    };
+    let grounds = check::grounds(machine).join(", ");
+    match check::program_failure(machine) {
+        Some(failure) => format!("no cause found for the failure ({})", failure.subject()),
+        None if check::has_whole_run(machine) => format!("no problem found in {grounds}"),
+        None if grounds.is_empty() => "nothing wrong in what was read".to_owned(),
+        None => format!("nothing wrong in what was read ({grounds})"),
     }
 }
 
@@ -92,8 +112,14 @@ impl FindingList<'_> {
     }
 
     pub fn unchecked_block(&self) -> Option<Block> {
-        let facts: Vec<_> =
+        let mut facts: Vec<_> =
             self.unchecked().into_iter().map(|sentence| ("Not checked", sentence)).collect();
+        if let ([machine], [verdict]) = (self.machines, self.verdicts) {
+            let commands = check::next_commands(machine, verdict);
+            facts.extend(
+                commands.map(|commands| ("Next", format!("if a program fails, run {commands}"))),
+            );
+        }
         (!facts.is_empty()).then_some(Block::Facts(facts))
     }
 }
@@ -104,7 +130,8 @@ impl View for FindingList<'_> {
             [only] => ("Machine", outline::machine(only)),
             all => ("Machines", units::counted(all.len(), "host")),
         };
-        let opening = Block::Facts(vec![subject, ("Verdict", verdict_line(self.verdicts))]);
+        let opening =
+            Block::Facts(vec![subject, ("Verdict", verdict_line(self.machines, self.verdicts))]);
         [opening].into_iter().chain(self.finding_blocks()).chain(self.unchecked_block()).collect()
     }
 

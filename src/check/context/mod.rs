@@ -1,10 +1,17 @@
 //! What a rule sees of a machine, and how it reports.
 
+mod requests;
+mod software;
+mod symptoms;
+mod targets;
+
+pub use requests::{Request, commands};
+pub use targets::{UsedTarget, chip_named, target_named};
+
 use super::{Clue, Finding, Rule, RuleId, Severity, Unchecked, Verdict};
 use crate::hardware::Version;
-use crate::hardware::rocm::{self, Releases, Support};
 use crate::machine::{Component, Machine, PlatformSummary};
-use crate::record::{DiagnosticCode, Key, Lookup, Tool, Vendor, key};
+use crate::record::{DiagnosticCode, Key, Lookup, Tool, key};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -42,7 +49,7 @@ impl<'a> Context<'a> {
                 id,
                 severity,
                 message,
-                advice: advice.into(),
+                advice: advice.into().trim().to_owned(),
                 source,
                 clues: clues.into_iter().collect(),
             });
@@ -60,6 +67,12 @@ impl<'a> Context<'a> {
     pub fn complaint(&self, code: DiagnosticCode) -> Option<&'a str> {
         let mut complaints = self.machine.configuration.runs.iter().flat_map(|run| &run.complaints);
         complaints.find(|(known, _)| *known == code).map(|(_, message)| message.as_str())
+    }
+
+    /// Words for a message about a failure, if a later run of the tool worked.
+    pub fn in_which_run(&self, tool: Tool) -> &'static str {
+        let is_earlier = self.machine.run(tool).is_some_and(|run| run.earlier_failure.is_some());
+        if is_earlier { " in an earlier run" } else { "" }
     }
 
     pub fn has_failed(&self, tool: Tool) -> bool {
@@ -87,57 +100,8 @@ impl<'a> Context<'a> {
         self.gpus().filter(move |gpu| !has_failed && gpu.is_seen_by(tool))
     }
 
-    /// The GPUs that ROCm is used with, or is asked about. OpenCL alone needs no supported target.
-    pub fn rocm_gpus(&self) -> Vec<Component<'a>> {
-        let is_used =
-            |gpu: &Component| gpu.is_seen_by(Tool::Rocminfo) || gpu.is_seen_by(Tool::HipBanner);
-        self.gpus()
-            .filter(|gpu| {
-                gpu.vendor() == Some(Vendor::Amd) && (self.options.rocm.is_some() || is_used(gpu))
-            })
-            .collect()
-    }
-
-    /// Whether rocminfo's newest dump proves that no GPU reached the runtime.
-    pub fn has_no_gpu_agent(&self) -> bool {
-        (self.is_whole(Tool::Rocminfo) || self.has_failed(Tool::Rocminfo))
-            && self.gpus_of(Tool::Rocminfo).next().is_none()
-    }
-
     pub fn platforms(&self) -> &'a [PlatformSummary] {
         self.machine.run(Tool::Clinfo).map_or(&[], |run| &run.platforms)
-    }
-
-    pub fn releases(&self) -> Releases {
-        self.options
-            .rocm
-            .map(Releases::named)
-            .or_else(|| self.machine.releases())
-            .unwrap_or_else(Releases::any)
-    }
-
-    /// The best support that a target has in any of the releases in question. It is unknown if
-    /// the table is silent on most of them and finds no support in the rest.
-    pub fn support(&self, target: &str) -> Option<Support> {
-        let releases = self.releases();
-        let known: Vec<_> = releases
-            .versions()
-            .iter()
-            .filter_map(|release| rocm::support(target, *release))
-            .collect();
-        known.iter().min().copied().filter(|best| {
-            *best != Support::Unlisted || known.len() * 2 >= releases.versions().len()
-        })
-    }
-
-    /// The last release that had the target, if the releases in question have dropped it.
-    pub fn dropped_after(&self, target: &str) -> Option<Version> {
-        let first = *self
-            .releases()
-            .versions()
-            .first()
-            .filter(|_| self.support(target) == Some(Support::Unlisted))?;
-        rocm::usable_in(target).map(|(release, _)| release).rfind(|release| *release < first)
     }
 }
 
@@ -145,6 +109,12 @@ impl<'a> Context<'a> {
 pub fn is_overridden(gpu: Component) -> bool {
     let chip = gpu.int(key::PCI_DEVICE_ID).and_then(crate::hardware::amd::chip);
     chip.zip(gpu.text(key::ISA)).is_some_and(|(chip, isa)| !chip.is_printed_as(isa))
+}
+
+/// Advice made of the sentences that fit the machine.
+pub fn sentences<const N: usize>(choices: [(bool, &str); N]) -> String {
+    let fitting = choices.into_iter().filter(|(fits, sentence)| *fits && !sentence.is_empty());
+    fitting.map(|(_, sentence)| sentence).collect::<Vec<_>>().join(" ")
 }
 
 pub fn field<T>(device: Component, key: Key<T>) -> Clue {

@@ -1,0 +1,194 @@
+//! Whole posts: the cause comes first, however the post was pasted, and a sound machine is quiet.
+
+use std::fs;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::support::{Workspace, corpus, project};
+
+/// See tests/tickets/README.md.
+#[derive(Deserialize)]
+pub struct Label {
+    first: Option<String>,
+    pub must: Vec<String>,
+    must_not: Vec<String>,
+    #[serde(default)]
+    advice_has: Vec<String>,
+    #[serde(default)]
+    advice_lacks: Vec<String>,
+}
+
+/// Each ticket's name and label.
+pub fn labels() -> Vec<(String, Label)> {
+    let paths = fs::read_dir(project("tests/tickets")).unwrap().map(|entry| entry.unwrap().path());
+    let label = |path: std::path::PathBuf| {
+        let name = path.file_name()?.to_str()?.strip_suffix(".json")?.to_owned();
+        Some((name, serde_json::from_slice(&fs::read(&path).unwrap()).unwrap()))
+    };
+    paths.filter_map(label).collect()
+}
+
+fn ticket(name: &str) -> String {
+    fs::read_to_string(project(&format!("tests/tickets/{name}.md"))).unwrap()
+}
+
+fn faults(findings: &[&Value], label: &Label) -> Vec<String> {
+    let id = |finding: &&Value| finding["id"].as_str().unwrap().to_owned();
+    let all: Vec<_> = findings.iter().map(id).collect();
+    let loud: Vec<_> = findings.iter().filter(|it| it["severity"] != "note").map(id).collect();
+    let advice: String =
+        findings.iter().map(|it| it["advice"].to_string().to_lowercase()).collect();
+    let advises = |text: &&String| advice.contains(&text.to_lowercase());
+    let unproven = findings.iter().filter(|finding| finding["evidence"][0].is_null());
+    let mut faults =
+        Vec::from_iter((loud.first() != label.first.as_ref()).then(|| format!("{loud:?}")));
+    faults.extend(label.must.iter().filter(|id| !all.contains(id)).map(|id| format!("no {id}")));
+    faults
+        .extend(label.must_not.iter().filter(|id| loud.contains(id)).map(|id| format!("has {id}")));
+    faults
+        .extend(label.advice_has.iter().filter(|it| !advises(it)).map(|it| format!("lacks {it}")));
+    faults.extend(label.advice_lacks.iter().filter(advises).map(|it| format!("advises {it}")));
+    faults.extend(unproven.map(|finding| format!("{} has no evidence", id(finding))));
+    faults
+}
+
+/// Checks every ticket with each of its lines changed.
+fn assert_labels_hold(damage: fn(&str) -> String) {
+    let (workspace, labels) = (Workspace::new(), labels());
+    for (number, (name, _)) in labels.iter().enumerate() {
+        let text: String = ticket(name).lines().map(|line| damage(line) + "\n").collect();
+        workspace.write(format!("backlog/t{number}.md"), text);
+    }
+    let findings = workspace.json(&["check", "./backlog"]);
+    let mut wrong = Vec::new();
+    for (number, (name, label)) in labels.iter().enumerate() {
+        let own = findings
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|finding| finding["host"] == format!("t{number}"));
+        let faults = faults(&own.collect::<Vec<_>>(), label);
+        wrong.extend(faults.into_iter().map(|fault| format!("{name}: {fault}")));
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn each_ticket_gives_its_cause_first() {
+    assert_labels_hold(str::to_owned);
+}
+
+#[test]
+fn so_it_does_when_quoted() {
+    assert_labels_hold(|line| format!("> {line}"));
+}
+
+#[test]
+fn so_it_does_without_fences_or_headings() {
+    assert_labels_hold(|line| line.replace("```", "").replace("### ", ""));
+}
+
+#[test]
+fn so_it_does_with_each_line_in_backticks() {
+    assert_labels_hold(|line| match line.trim() {
+        line if line.is_empty() || line.contains('`') || line.starts_with('#') => line.to_owned(),
+        line => format!("`{line}`"),
+    });
+}
+
+#[test]
+fn so_it_does_behind_a_logs_prefix() {
+    assert_labels_hold(|line| format!("2026-03-01T10:00:00.1234567Z {line}"));
+}
+
+#[test]
+fn so_it_does_in_colour_and_with_windows_line_ends() {
+    assert_labels_hold(|line| format!("\x1b[31m{line}\x1b[0m\r"));
+}
+
+/// The severity and id of each warning or error.
+fn loud(text: &str) -> Vec<String> {
+    let findings = Workspace::new().pipe(text, &["check", "-", "-f", "json"]).json();
+    let loud = findings.as_array().unwrap().iter().filter(|it| it["severity"] != "note");
+    loud.map(|it| format!("{} {}", it["severity"], it["id"]).replace('"', "")).collect()
+}
+
+const DENIED: &str =
+    "ROCk module is loaded\nUnable to open /dev/kfd read-write: Permission denied\n";
+const CALL_FAILED: &str = "ROCk module is loaded\nhsa api call failure at: rocminfo.cc:1250\n";
+
+#[test]
+fn a_good_run_clears_a_failure_only_if_it_was_run_in_the_same_way() {
+    let good = corpus("mi250-node/rocminfo.txt");
+    let runs = |first, failure, second| loud(&format!("$ {first}\n{failure}$ {second}\n{good}"));
+    assert_eq!(runs("rocminfo", DENIED, "sudo rocminfo"), ["error kfd-permission"]);
+    assert_eq!(runs("rocminfo", CALL_FAILED, "sudo rocminfo"), ["error kfd-permission"]);
+    assert_eq!(
+        runs("docker exec job rocminfo", CALL_FAILED, "rocminfo"),
+        ["error hsa-init-failed"]
+    );
+    assert_eq!(runs("rocminfo", DENIED, "rocminfo"), [""; 0]);
+    assert_eq!(loud(&format!("{DENIED}\nAs root it works:\n\n{good}")), ["error kfd-permission"]);
+}
+
+#[test]
+fn a_dump_under_sudo_is_suspect_when_a_program_finds_no_gpu() {
+    let good = corpus("mi250-node/rocminfo.txt");
+    let post = |command| format!("RuntimeError: No HIP GPUs are available\n$ {command}\n{good}");
+    assert_eq!(loud(&post("sudo rocminfo")), ["warning kfd-permission"]);
+    Workspace::new()
+        .pipe(post("rocminfo"), &["check", "-"])
+        .prints("Verdict: no cause found for the failure (No HIP GPUs are available)")
+        .prints("VISIBLE_DEVICES");
+}
+
+#[test]
+fn the_verdict_says_what_it_rests_on() {
+    let (workspace, whole) = (Workspace::new(), corpus("mi250-node/rocminfo.txt"));
+    let checked = workspace.pipe(&whole, &["check", "-"]).prints("no problem found in rocminfo\n");
+    assert!(!checked.stdout.contains("Not checked"), "{}", checked.stdout);
+    workspace
+        .pipe(crate::cut_before(&whole, "Agent 7"), &["check", "-"])
+        .prints("Verdict: nothing wrong in what was read (part of rocminfo)");
+}
+
+#[test]
+fn advice_does_not_ask_for_a_log_that_is_there() {
+    let log = "[ 3.0] [drm] amdgpu kernel modesetting enabled.\n";
+    let asks = |text: &str| Workspace::new().pipe(text, &["check", "-"]).stdout.contains("dmesg");
+    assert!(asks(CALL_FAILED) && !asks(&format!("{log}{CALL_FAILED}")));
+}
+
+#[test]
+fn a_stated_release_narrows_the_dumps_and_does_not_overrule_it() {
+    let vega = ticket("quiet-deprecated-card");
+    let on_6_4 = vega.replace("Runtime Version:         1.1\n", "Runtime Version:         1.15\n");
+    assert_eq!(loud(&on_6_4), ["warning target-dropped"]);
+    Workspace::new().pipe(on_6_4, &["check", "-"]).prints("note release-mismatch");
+}
+
+#[test]
+fn one_hosts_events_are_not_those_of_its_twins() {
+    let workspace = Workspace::new();
+    let hang = "[ 5.1] amdgpu 0000:29:00.0: amdgpu: GPU reset begin!\n";
+    for (host, log) in [("n1", ""), ("n2", hang), ("n3", "")] {
+        workspace.write(format!("rack/{host}.txt"), corpus("mi250-node/rocminfo.txt") + log);
+    }
+    assert_eq!(workspace.run(&["check", "./rack", "-f", "hostlist"]).stdout, "n2\n");
+}
+
+#[test]
+fn an_empty_platform_on_a_later_day_takes_no_gpu_away() {
+    let (workspace, node) = (Workspace::new(), crate::mi300x(1));
+    let clinfo = corpus("mi300x-node/clinfo.txt");
+    let empty =
+        crate::cut_before(&clinfo, "Number of devices").to_owned() + "Number of devices: 0\n";
+    crate::ingest_text(&workspace, "n1", "2026-03-01", &node);
+    crate::ingest_text(&workspace, "n1", "2026-03-09", empty);
+    crate::ingest_text(&workspace, "n2", "2026-03-01", clinfo);
+    crate::ingest_text(&workspace, "n2", "2026-03-09", node.with(|node| node.gpus.clear()));
+    let ids = |host| crate::support::column(&workspace.json(&["check", host]), "id");
+    assert_eq!(ids("n1"), ["opencl-misses-gpu"]);
+    assert_eq!(ids("n2"), ["no-gpu-agent"]);
+}
