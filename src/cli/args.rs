@@ -13,7 +13,7 @@ use crate::hardware::Version;
 use crate::ingest::Naming;
 use crate::machine::{FieldList, Machine, by_configuration};
 use crate::render::Format;
-use crate::select::Group;
+use crate::select::{Group, Subjects};
 
 #[derive(Args)]
 pub struct Output {
@@ -44,7 +44,7 @@ fn host_pattern(text: &str) -> Result<Regex> {
 
 impl HostNaming {
     pub fn naming(&self) -> Naming {
-        Naming { host: self.host.clone(), pattern: self.host_pattern.clone(), at: None }
+        Naming { host: self.host.clone(), pattern: self.host_pattern.clone(), ..Naming::default() }
     }
 }
 
@@ -82,9 +82,18 @@ pub struct MachineArgs {
 }
 
 impl MachineArgs {
+    /// Whether nothing narrows it.
+    pub fn is_fleet(&self) -> bool {
+        self.names.is_empty() && self.tags.tags.is_empty()
+    }
+
     pub fn select(&self, session: &Session) -> Result<Group> {
+        self.select_as(session, Subjects::Described)
+    }
+
+    fn select_as(&self, session: &Session, subjects: Subjects) -> Result<Group> {
         let naming = self.naming.naming();
-        let mut group = session.selector.all(&self.names, &naming)?;
+        let mut group = session.selector.all(&self.names, &naming, subjects)?;
         if let Some(host) = naming.host.filter(|_| group.is_stored()) {
             anyhow::bail!(
                 "--host names the host of a file; for a stored host, write `{host}` without the \
@@ -96,8 +105,8 @@ impl MachineArgs {
     }
 
     /// For commands that would call an empty selection healthy.
-    pub fn select_some(&self, session: &Session) -> Result<Group> {
-        let group = self.select(session)?;
+    pub fn select_some(&self, session: &Session, subjects: Subjects) -> Result<Group> {
+        let group = self.select_as(session, subjects)?;
         anyhow::ensure!(
             !group.machines.is_empty(),
             "no host is stored{}",

@@ -11,7 +11,7 @@ use crate::record::hostlist;
 use crate::render::report::{Quoting, gather_evidence};
 use crate::render::views::{FindingList, RuleList};
 use crate::render::{Format, printable};
-use crate::select::Group;
+use crate::select::{Group, Subjects};
 
 /// Say what is wrong, the lines that show it, and what to try
 #[derive(clap::Args)]
@@ -58,7 +58,7 @@ impl CheckArgs {
         if let Some(id) = &self.explain {
             return explain(session, id, self.output.format);
         }
-        let group = self.machines.select_some(session)?;
+        let group = self.machines.select_some(session, Subjects::Judged)?;
         if !self.expect.is_empty() {
             return self.gate(session, &group);
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::args::TagFilter;
-use super::session::{Exit, Session};
+use super::session::{Exit, Session, report_problems};
 use crate::ingest;
 use crate::record::units;
 use crate::render::printable;
@@ -42,7 +42,7 @@ impl ExportArgs {
             }
         }
         anyhow::ensure!(!hosts.is_empty(), "no host matches, so there is nothing to export");
-        let files = ingest::export(store, &hosts, &self.folder)?;
+        let (files, damaged) = ingest::export(store, &hosts, &self.folder)?;
         let (files, hosts) =
             (units::counted(files, "original"), units::counted(hosts.len(), "host"));
         writeln!(
@@ -50,6 +50,6 @@ impl ExportArgs {
             "Wrote {files} of {hosts} to {}",
             printable(&self.folder.to_string_lossy())
         )?;
-        Ok(Exit::Done)
+        Ok(report_problems(&damaged, false))
     }
 }

@@ -7,7 +7,7 @@ use crate::machine;
 use crate::record::{hostlist, units};
 use crate::render::printable;
 use crate::select::HostPattern;
-use crate::store::{Access, Store};
+use crate::store::Access;
 
 /// Delete hosts, and every trace of their text
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub struct ForgetArgs {
 
 impl ForgetArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let store = Store::open(&session.database, Access::Write)?;
+        let store = session.selector.open_store(Access::Write)?;
         let stored: Vec<_> = store.hosts()?.into_iter().map(|(_, name)| name).collect();
         let mut doomed = std::collections::BTreeSet::new();
         for text in self.hosts.iter().map(|text| text.strip_prefix("host:").unwrap_or(text)) {

@@ -4,11 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::args::{MachineArgs, Output};
 use super::session::{Exit, Session};
-use crate::fleet::history::{self, Event};
-use crate::ingest::{self, Moment, Timeline};
+use crate::fleet::history::ChangeSet;
+use crate::ingest;
 use crate::machine::Machine;
 use crate::record::hostlist;
-use crate::render::views::EventList;
+use crate::render::views::ChangeList;
 use crate::select::Group;
 
 /// Show what changed, and when
@@ -21,12 +21,11 @@ pub struct HistoryArgs {
     #[command(flatten)]
     machines: MachineArgs,
 
-    /// Only changes from this date or time on
-    #[arg(long, value_name = "TIME", value_parser = ingest::parse_moment)]
-    since: Option<Moment>,
-
-    /// Follow one card between hosts
-    #[arg(long)]
+    /// Only changes from this date or time on, or in the last 24h or 7d
+    #[arg(long, value_name = "TIME", value_parser = ingest::parse_since)]
+    since: Option<Timestamp>,
+    /// Follow one card between hosts, by its UUID or serial number
+    #[arg(long, visible_alias = "serial")]
     uuid: Option<String>,
 
     #[command(flatten)]
@@ -35,42 +34,23 @@ pub struct HistoryArgs {
 
 impl HistoryArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let group = self.machines.select(session)?;
-        let events = self.events(session, &group)?;
+        let since = self.since.unwrap_or(Timestamp::MIN);
+        let group = match &self.uuid {
+            Some(id) if self.machines.is_fleet() => session.selector.holders_of(id)?,
+            _ => self.machines.select(session)?,
+        };
+        let mut events = match &self.uuid {
+            Some(id) => session.selector.follow_card(&group, id)?,
+            None => session.selector.changes(&group, since)?,
+        };
+        events.retain(|event| event.at >= since);
         self.remarks(&group, &events).into_iter().for_each(|remark| session.selector.note(remark));
-        session.show(&EventList(&events), self.output.format)?;
+        session.show(&ChangeList(&events), self.output.format)?;
         Ok(Exit::Done)
     }
 
-    fn events(&self, session: &Session, group: &Group) -> Result<Vec<Event>> {
-        let since = self.since.map_or(Timestamp::MIN, |moment| moment.start);
-        let steps =
-            |place, timeline: &Timeline| history::steps(timeline, since, group.until(place));
-        // The last state is the machine as it is, so most hosts need no text to be read.
-        let past_steps = |place, timeline: &Timeline| {
-            let mut steps = steps(place, timeline);
-            steps.pop();
-            steps
-        };
-        let changes = |before: Option<&Machine>, after: &Machine| match &self.uuid {
-            Some(uuid) => history::card_changes(uuid, before, after),
-            None => history::changes(before, after),
-        };
-        let of_host = |place: usize, timeline: &Timeline| {
-            let past = past_steps(place, timeline).into_iter().map(|at| timeline.machine(at));
-            let past = past.collect::<Result<Vec<_>>>()?;
-            let machines = past.iter().chain([&group.machines[place]]);
-            let states: Vec<_> = steps(place, timeline).into_iter().zip(machines).collect();
-            Ok(history::events(&states, since, changes))
-        };
-        let events = session.selector.map_timelines(group, &group.places(), past_steps, of_host)?;
-        let mut events: Vec<_> = events.into_iter().flatten().collect();
-        events.sort_by_key(|event| event.at);
-        Ok(events)
-    }
-
     /// After an upgrade, the hosts that it missed matter as much as those that it changed.
-    fn remarks(&self, group: &Group, events: &[Event]) -> Vec<String> {
+    fn remarks(&self, group: &Group, events: &[ChangeSet]) -> Vec<String> {
         let Some(since) = self.since.filter(|_| self.uuid.is_none()) else {
             let subject = if self.uuid.is_some() { "that card come or go" } else { "such a host" };
             return Vec::from_iter(events.is_empty().then(|| format!("no dump shows {subject}")));
@@ -78,7 +58,7 @@ impl HistoryArgs {
         let changed: FxHashSet<_> = events.iter().map(|event| &event.host).collect();
         let (seen, unseen): (Vec<_>, Vec<_>) = (group.machines.iter())
             .filter(|machine| !changed.contains(&machine.host))
-            .partition(|machine| machine.last_seen >= since.start);
+            .partition(|machine| machine.last_seen >= since);
         let remark = |(words, machines): (&str, Vec<&Machine>)| {
             let hosts = hostlist::fold(machines.iter().map(|machine| &machine.host));
             (!hosts.is_empty()).then(|| format!("{words}: {hosts}"))

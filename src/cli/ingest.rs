@@ -7,13 +7,13 @@ use super::args::{self, HostNaming};
 use super::progress;
 use super::session::{Exit, Session, report_problems, say};
 use crate::fleet::outline;
-use crate::ingest::{self, Moment, Naming, Sighted, Tally};
+use crate::ingest::{self, Moment, Naming, Purpose, Request, Sighted, Tally};
 use crate::input::Problem;
 use crate::machine::{self, Machine};
 use crate::record::{Status, hostlist, units};
 use crate::render::views::counted_hosts;
 use crate::render::{Block, Document, Format};
-use crate::store::Store;
+use crate::store::{Access, Store};
 
 /// Store the dumps in files, folders, archives or standard input
 #[derive(clap::Args)]
@@ -34,6 +34,9 @@ pub struct IngestArgs {
     #[arg(long, value_name = "TIME", value_parser = ingest::parse_moment)]
     at: Option<Moment>,
 
+    /// Drop the domain from host names: n1 for n1.example.org
+    #[arg(long)]
+    short_names: bool,
     /// Give the hosts this tag
     #[arg(long = "tag", value_name = "KEY=VALUE", value_parser = args::tag)]
     tags: Vec<(String, String)>,
@@ -55,12 +58,16 @@ type Ingested = (Option<Document>, Vec<Problem>);
 
 impl IngestArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let naming = Naming { at: self.at.map(|moment| moment.start), ..self.naming.naming() };
-        let (document, problems) = if self.dry_run {
-            self.dry_run(session, &naming)
-        } else {
-            self.store(session, &naming)?
+        let (at, drops_domains) = (self.at.map(|moment| moment.start), self.short_names);
+        let request = Request {
+            paths: &self.paths,
+            database: &session.database,
+            naming: &Naming { at, drops_domains, ..self.naming.naming() },
+            tags: self.tags.iter().cloned().collect(),
+            purpose: if self.dry_run { Purpose::DryRun } else { Purpose::Keep },
         };
+        let (document, problems) =
+            if self.dry_run { dry_run(session, &request)? } else { store(session, &request)? };
         let exit = report_problems(&problems, self.strict);
         let Some(document) = document else {
             if !problems.iter().any(|problem| problem.is_refusal) {
@@ -71,44 +78,56 @@ impl IngestArgs {
         session.show_document(&document, Format::Table)?;
         Ok(exit)
     }
+}
 
-    fn store(&self, session: &Session, naming: &Naming) -> Result<Ingested> {
-        let tags = self.tags.iter().cloned().collect();
-        let (tally, store) = progress::reading(&self.paths, |progress| {
-            ingest::ingest(&session.database, &self.paths, naming, &tags, progress)
-        })?;
-        let Some(store) = store.filter(|_| !tally.hosts.is_empty()) else {
-            return Ok((None, tally.problems));
-        };
-        let mut document = vec![Block::Text(counts(&tally))];
-        document.extend(hardware(&store, &tally)?);
-        Ok((Some(document), tally.problems))
-    }
+fn store(session: &Session, request: &Request) -> Result<Ingested> {
+    let open = || session.selector.open_store(Access::Create);
+    let store = request.database.exists().then(open).transpose()?;
+    let (tally, store) = progress::reading(request.paths, |progress| {
+        ingest::ingest(request, store, open, progress)
+    })?;
+    let Some(store) = store.filter(|_| !tally.hosts.is_empty()) else {
+        return Ok((None, tally.problems));
+    };
+    let mut document = vec![Block::Text(counts(&tally))];
+    document.extend(hardware(&store, &tally)?);
+    Ok((Some(document), tally.problems))
+}
 
-    fn dry_run(&self, session: &Session, naming: &Naming) -> Ingested {
-        let (sightings, problems) = progress::reading(&self.paths, |progress| {
-            ingest::dry_run(&session.database, &self.paths, naming, progress)
-        });
-        let row = |sighted: &Sighted| {
-            [
-                sighted.source.clone(),
-                hostlist::fold(&sighted.hosts),
-                sighted.host_rule.map(|rule| rule.to_string()).unwrap_or_default(),
-                sighted.at.to_string(),
-                sighted.time_rule.to_string(),
-            ]
-        };
-        let head = ["path", "host", "named by", "time", "timed by"];
-        let table = Block::table(head, sightings.iter().map(row));
-        ((!sightings.is_empty()).then(|| vec![table]), problems)
+fn dry_run(session: &Session, request: &Request) -> Result<Ingested> {
+    let scratch = ingest::in_memory()?;
+    // A log is kept only for a host that the run or the database has.
+    if request.database.exists() {
+        for (_, name) in session.selector.store()?.hosts()? {
+            scratch.add_host(&name)?;
+        }
     }
+    let (Tally { sightings, problems, .. }, _) = progress::reading(request.paths, |progress| {
+        ingest::ingest(request, Some(scratch), ingest::in_memory, progress)
+    })?;
+    let row = |sighted: &Sighted| {
+        [
+            sighted.source.clone(),
+            hostlist::fold(&sighted.hosts),
+            sighted.host_rule.map(|rule| rule.to_string()).unwrap_or_default(),
+            sighted.at.to_string(),
+            sighted.time_rule.to_string(),
+        ]
+    };
+    let head = ["path", "host", "named by", "time", "timed by"];
+    let table = Block::table(head, sightings.iter().map(row));
+    Ok(((!sightings.is_empty()).then(|| vec![table]), problems))
 }
 
 fn counts(tally: &Tally) -> String {
     let refused = tally.problems.iter().filter(|problem| problem.is_refusal).count();
     let Tally { new, unchanged, partial, failed, .. } = tally;
+    let logs = match tally.logs {
+        0 => String::new(),
+        logs => format!(" and {}", units::counted(logs, "log")),
+    };
     format!(
-        "Read {} of {}: {new} new, {unchanged} unchanged; \
+        "Read {}{logs} of {}: {new} new, {unchanged} unchanged; \
          {partial} partial, {failed} failed; {} skipped, {refused} refused.",
         units::counted(new + unchanged, "dump"),
         units::counted(tally.hosts.len(), "host"),

@@ -6,6 +6,7 @@ use super::session::{Exit, Session};
 use crate::fleet::outliers::{self, Survey};
 use crate::record::{catalog, hostlist, units};
 use crate::render::views::OutlierList;
+use crate::select::Subjects;
 
 /// Find hosts that differ from their peers
 #[derive(clap::Args)]
@@ -31,7 +32,7 @@ pub struct OutliersArgs {
 
 impl OutliersArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let group = self.machines.select_some(session)?;
+        let group = self.machines.select_some(session, Subjects::Described)?;
         // Stored hosts have their peers in the whole fleet, whichever of them are asked about.
         let are_current = group.is_stored()
             && group.places().into_iter().all(|place| group.until(place) == jiff::Timestamp::MAX);

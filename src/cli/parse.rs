@@ -6,10 +6,11 @@ use anyhow::{Context, Result};
 
 use super::args::HostNaming;
 use super::session::{Exit, Session, report_problems};
-use crate::ingest::{self, HostText, Outcome};
-use crate::record::{Observation, hostlist};
+use crate::ingest::{self, HostText, Outcome, Share, Sighted};
+use crate::machine::{self, Contents};
+use crate::record::{Dump, Observation, hostlist};
 use crate::render::{JsonArray, views};
-use crate::{grammar, transcript};
+use crate::transcript;
 
 /// Print the typed records as JSON, with no database
 #[derive(clap::Args)]
@@ -44,38 +45,25 @@ impl ParseArgs {
 
     /// Dumps are written as they are read. The other records wait for their turn in the object.
     fn print(&self, session: &Session, out: &mut dyn Write) -> io::Result<Exit> {
-        let read = |entry: HostText| {
-            let dumps = entry.dumps(false)?;
-            let observations = grammar::observe(&transcript::decode(entry.bytes));
-            let has_records = !dumps.is_empty() || !observations.is_empty();
-            Ok(has_records.then_some((entry.sighted, dumps, observations)))
+        let read = |text: HostText| {
+            let contents = text.read(false)?;
+            Ok((!contents.is_empty()).then_some((text.sightings, contents)))
         };
         let (mut all_companions, mut all_observations) = (Vec::new(), Vec::new());
         let mut array = JsonArray::under("dumps", out);
-        let exit = self.each(session, read, |(sighted, mut dumps, observations)| {
-            let physical = |line| sighted.lines.as_ref().map_or(line, |map| map.physical(line));
-            for dump in &mut dumps {
-                dump.source = Some(sighted.source.clone());
-                dump.renumber(physical);
-            }
-            let nameless = sighted.hosts.is_empty().then_some(None);
-            for host in sighted.hosts.iter().map(Some).chain(nameless) {
-                for dump in &mut dumps {
-                    dump.host = host.cloned();
-                    if dump.is_companion() {
-                        all_companions.push(dump.clone());
-                    } else {
-                        array.push(dump)?;
-                    }
+        let exit = self.each(session, read, |(sightings, contents)| {
+            for sighted in &sightings {
+                let nameless = sighted.hosts.is_empty().then_some(None);
+                for host in sighted.hosts.iter().map(Some).chain(nameless) {
+                    let (dumps, observations) = records(&contents, sighted, host);
+                    let (companions, dumps): (Vec<_>, Vec<_>) =
+                        dumps.into_iter().partition(Dump::is_companion);
+                    dumps.iter().try_for_each(|dump| array.push(dump))?;
+                    all_companions.extend(companions);
+                    all_observations.extend(observations);
                 }
-                all_observations.extend(observations.iter().map(|observation| Observation {
-                    source: Some(sighted.source.clone()),
-                    host: host.cloned(),
-                    line: physical(observation.line),
-                    ..observation.clone()
-                }));
             }
-            Ok(!dumps.is_empty())
+            Ok(!contents.dumps.is_empty())
         })?;
         array.begin_member("companions")?;
         all_companions.iter().try_for_each(|companion| array.push(companion))?;
@@ -87,7 +75,7 @@ impl ParseArgs {
 
     fn explain(&self, session: &Session, out: &mut dyn Write) -> io::Result<Exit> {
         let read = |entry: HostText| {
-            let (dumps, sighted) = (entry.dumps(true)?, &entry.sighted);
+            let (dumps, sighted) = (entry.read(true)?.dumps, &entry.sightings[0]);
             let heading = match &sighted.hosts[..] {
                 [] => sighted.source.clone(),
                 hosts => format!("{} (host {})", sighted.source, hostlist::fold(hosts)),
@@ -117,7 +105,7 @@ impl ParseArgs {
             Ok(())
         };
         let naming = self.naming.naming();
-        ingest::gather(&self.paths, Some(&session.database), &naming, read, |batch| {
+        ingest::gather(&self.paths, Some(&session.database), &naming, read, &mut |batch, _| {
             written = batch.into_iter().try_for_each(&mut take);
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
@@ -125,4 +113,36 @@ impl ParseArgs {
         let exit = if has_dumps { Exit::Done } else { Exit::Trouble };
         Ok(exit.max(report_problems(&problems, self.strict)))
     }
+}
+
+/// A text's records, each with its source, its host and its physical lines.
+fn records(
+    contents: &Contents,
+    sighted: &Sighted,
+    host: Option<&String>,
+) -> (Vec<Dump>, Vec<Observation>) {
+    let physical = |line| sighted.lines.as_ref().map_or(line, |map| map.physical(line));
+    let source = || Some(sighted.source.clone());
+    let host_of = |machine: Option<u32>| match sighted.share {
+        Share::Unknown => Some(machine::name_in_thread(host?, machine?)),
+        _ => host.cloned(),
+    };
+    let is_own = |machine: Option<u32>| match sighted.share {
+        Share::Machine(own) => machine == Some(own),
+        _ => true,
+    };
+    let dumps = contents.dumps.iter().zip(contents.machines.iter().copied().map(Some));
+    let dumps = dumps.filter(|(_, machine)| is_own(*machine)).map(|(dump, machine)| {
+        let mut dump = Dump { source: source(), host: host_of(machine), ..dump.clone() };
+        dump.renumber(physical);
+        dump
+    });
+    let observations =
+        contents.observations.iter().map(|found| (found, contents.machine_of(found)));
+    let observations =
+        observations.filter(|(_, machine)| is_own(*machine)).map(|(found, machine)| {
+            let (host, line) = (host_of(machine), physical(found.line));
+            Observation { source: source(), host, line, ..found.clone() }
+        });
+    (dumps.collect(), observations.collect())
 }

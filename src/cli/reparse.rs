@@ -3,10 +3,9 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::progress;
-use super::session::{Exit, Session};
+use super::session::{Exit, Session, report_problems};
 use crate::ingest;
 use crate::record::units;
-use crate::store::{Access, Store};
 
 /// Rebuild the records from the stored originals with today's parsers, all or nothing
 #[derive(clap::Args)]
@@ -17,9 +16,9 @@ pub struct ReparseArgs;
 
 impl ReparseArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let store = Store::open(&session.database, Access::Write)?;
-        let hosts = progress::working("rebuilding", || ingest::reparse(&store))?;
+        let (hosts, damaged) =
+            progress::working("rebuilding", || ingest::reparse(&session.database))?;
         writeln!(session.out, "Rebuilt {}", units::counted(hosts, "host"))?;
-        Ok(Exit::Done)
+        Ok(report_problems(&damaged, false))
     }
 }

@@ -12,6 +12,7 @@ use super::session::{Exit, Session};
 use crate::check;
 use crate::input::STDIN;
 use crate::render::report::{ReportFormat, ReportRequest};
+use crate::select::Subjects;
 
 /// Write a document to attach to a ticket; with no machine, one on the fleet
 #[derive(clap::Args)]
@@ -93,7 +94,7 @@ impl ReportArgs {
 
     fn write(&self, session: &Session, format: ReportFormat) -> Result<String> {
         let is_fleet = self.machines.names.is_empty();
-        let group = self.machines.select_some(session)?;
+        let group = self.machines.select_some(session, Subjects::Judged)?;
         let working = self.against.as_ref().map(|name| session.selector.one(name)).transpose()?;
         let request = ReportRequest {
             machines: &group.machines,

@@ -1,7 +1,7 @@
 //! What every command has: machines, a place for output, and a way to end.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -30,6 +30,10 @@ pub struct Session {
 pub fn say(message: &str) {
     let lines: Vec<_> = message.lines().map(printable).collect();
     let _ = writeln!(io::stderr(), "gpudb: {}", lines.join("\n       "));
+}
+
+fn announce_upgrade(database: &Path) {
+    say(&format!("{}: rebuilding the records that another version made", database.display()));
 }
 
 /// Says which inputs were not used. Trouble if any was refused, or with `is_strict` skipped.
@@ -65,7 +69,11 @@ pub fn terminal() -> Terminal {
 
 impl Session {
     pub fn new(database: PathBuf) -> Self {
-        Self { selector: Selector::new(database.clone()), database, out: Vec::new() }
+        Self {
+            selector: Selector::new(database.clone(), announce_upgrade),
+            database,
+            out: Vec::new(),
+        }
     }
 
     pub fn show(&mut self, view: &impl View, format: Format) -> Result<()> {

@@ -3,6 +3,7 @@ use anyhow::Result;
 use super::args::{MachineArgs, Output};
 use super::session::{Exit, Session};
 use crate::render::views::MachineList;
+use crate::select::Subjects;
 
 const MACHINE: &str = "A file, `-`, a host, or a range, glob, ISA or model";
 
@@ -23,7 +24,7 @@ pub struct ShowArgs {
 
 impl ShowArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let group = self.machines.select_some(session)?;
+        let group = self.machines.select_some(session, Subjects::Described)?;
         session.show(&MachineList(&group.machines), self.output.format)?;
         Ok(Exit::Done)
     }

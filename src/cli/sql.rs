@@ -8,6 +8,8 @@ use super::session::{Exit, Session, terminal};
 use crate::record::hostlist;
 use crate::render::{self, Block, CsvWriter, Format, JsonArray, plain, printable};
 
+use crate::store::Access;
+
 /// Run read-only SQL over the views hosts, gpus, properties, extensions and dumps
 #[derive(clap::Args)]
 #[command(after_help = "Views:
@@ -34,7 +36,7 @@ impl SqlArgs {
     /// A view can have millions of rows, so JSON and CSV are written as they come. The others wait
     /// until the database is closed, so that a pager does not hold up an ingest.
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let (store, format) = (session.selector.open_store()?, self.output.format);
+        let (store, format) = (session.selector.open_store(Access::Read)?, self.output.format);
         let mut stdout = BufWriter::new(io::stdout().lock());
         let is_streamed = matches!(format, Format::Json | Format::Csv);
         let out: &mut dyn Write = if is_streamed { &mut stdout } else { &mut session.out };

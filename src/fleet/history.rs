@@ -1,15 +1,15 @@
 //! What changed on a host, and when.
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{field_order, is_alike, may_restate, outline, tolerance};
-use crate::ingest::Timeline;
 use crate::machine::{self, Component, Identity, Machine};
 use crate::record::{DeviceKind, Lookup, Status, Value, catalog, key};
 
+/// What changed on one host at one time.
 #[derive(Debug, Serialize)]
-pub struct Event {
+pub struct ChangeSet {
     pub host: String,
     pub at: Timestamp,
     /// The host's first sighting, whose changes are from nothing.
@@ -17,7 +17,7 @@ pub struct Event {
     pub changes: Vec<Change>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Change {
     /// `device` for a card that came or went.
     pub field: String,
@@ -25,42 +25,53 @@ pub struct Change {
     pub after: Option<Value>,
     /// An address, a model or a NUMA node; `None` for the host as a whole.
     pub device: Option<String>,
+    /// These three are of a card that went.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uuid: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub serial: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_seen: Option<Timestamp>,
 }
 
-/// The times at which the host's dumps were not the same as before, from the last one before
-/// `since`, which later ones are compared with.
-pub fn steps(timeline: &Timeline, since: Timestamp, until: Timestamp) -> Vec<Timestamp> {
-    let mut steps: Vec<_> = timeline
-        .times()
-        .into_iter()
-        .filter(|at| *at <= until)
-        .map(|at| (at, timeline.fingerprint(at)))
-        .collect();
-    steps.dedup_by_key(|(_, fingerprint)| *fingerprint);
-    let earlier = steps.partition_point(|(at, _)| *at < since);
-    steps.into_iter().skip(earlier.saturating_sub(1)).map(|(at, _)| at).collect()
+/// A time at which a host became different.
+#[derive(Debug, Clone)]
+pub struct Transition {
+    pub at: Timestamp,
+    /// The host as it was last seen before that. `None` at its first sighting.
+    pub before: Option<Machine>,
+    pub changes: Vec<Change>,
 }
 
-/// Turns a host's states, oldest first, into events by means of `changes`, which takes the state
-/// before, if there is one, and the state after.
-pub fn events(
-    states: &[(Timestamp, &Machine)],
-    since: Timestamp,
-    changes: impl Fn(Option<&Machine>, &Machine) -> Vec<Change>,
-) -> Vec<Event> {
-    let befores = [None].into_iter().chain(states.iter().map(|(_, machine)| Some(*machine)));
-    let event = |(before, (at, after)): (Option<&Machine>, &(Timestamp, &Machine))| Event {
-        host: after.host.clone(),
-        at: *at,
-        first: before.is_none(),
-        changes: changes(before, after),
-    };
-    befores
-        .zip(states)
-        .filter(|(_, (at, _))| *at >= since)
-        .map(event)
-        .filter(|event| !event.changes.is_empty())
-        .collect()
+impl Transition {
+    /// `None` if neither `history` nor any rule could tell the two apart.
+    pub fn between(before: Option<Machine>, after: &Machine, at: Timestamp) -> Option<Self> {
+        // A counter of errors that leaves zero is no change, but a finding begins there.
+        fn zeros(machine: &Machine) -> impl Iterator<Item = bool> {
+            machine.own.all().iter().flatten().map(|value| *value == Value::Int(0))
+        }
+        let changes = changes(before.as_ref(), after);
+        let is_same = |before: &Machine| {
+            before.configuration.id() == after.configuration.id()
+                && before.events() == after.events()
+                && zeros(before).eq(zeros(after))
+        };
+        (!changes.is_empty() || !before.as_ref().is_some_and(is_same)).then_some(Self {
+            at,
+            before,
+            changes,
+        })
+    }
+}
+
+/// Each state that a host has been in, with the time at which it began, oldest first.
+pub fn states<'a>(
+    transitions: &'a [Transition],
+    current: &'a Machine,
+) -> Vec<(Timestamp, &'a Machine)> {
+    let machines = transitions.iter().filter_map(|transition| transition.before.as_ref());
+    let starts = transitions.iter().map(|transition| transition.at).chain([current.last_seen]);
+    starts.zip(machines.chain([current])).collect()
 }
 
 fn change(
@@ -79,11 +90,14 @@ fn change(
         before: before.cloned(),
         after: after.cloned(),
         device: device.map(name),
+        uuid: None,
+        serial: None,
+        last_seen: None,
     }
 }
 
 /// Noise is no change: volatile fields, a little memory, and what only one of the dumps prints.
-pub fn changes(before: Option<&Machine>, after: &Machine) -> Vec<Change> {
+fn changes(before: Option<&Machine>, after: &Machine) -> Vec<Change> {
     let Some(before) = before else {
         let known = |field| Some(change(field, None, Some(after.system().by_name(field)?), None));
         let gpus =
@@ -99,6 +113,11 @@ pub fn changes(before: Option<&Machine>, after: &Machine) -> Vec<Change> {
         .chain(gpus)
         .collect();
     };
+    // Most nights, nothing has changed.
+    if before.configuration.id() == after.configuration.id() && before.own.all() == after.own.all()
+    {
+        return Vec::new();
+    }
     let mut changes = Vec::new();
     if (before.status() == Status::Failed) != (after.status() == Status::Failed) {
         changes.push(change(
@@ -121,7 +140,12 @@ pub fn changes(before: Option<&Machine>, after: &Machine) -> Vec<Change> {
     let model = |device: Component| Value::from(device.model());
     for (index, device) in old.iter().enumerate() {
         if !partners.contains(&Some(index)) && is_exact(after) && !device.is(DeviceKind::Cpu) {
-            changes.push(change("device", Some(&model(*device)), None, Some(*device)));
+            changes.push(Change {
+                uuid: device.text(key::UUID).map(str::to_owned),
+                serial: device.text(key::SERIAL).map(str::to_owned),
+                last_seen: before.last_good,
+                ..change("device", Some(&model(*device)), None, Some(*device))
+            });
         }
     }
     for (device, partner) in new.into_iter().zip(partners) {
@@ -168,23 +192,35 @@ fn field_changes(before: Component, after: Component) -> Vec<Change> {
     changes
 }
 
-/// The comings, goings and moves of one card, with its address as the value.
-pub fn card_changes(uuid: &str, before: Option<&Machine>, after: &Machine) -> Vec<Change> {
-    let bare = |uuid: &str| uuid.to_lowercase().trim_start_matches("gpu-").to_owned();
+/// A card's UUID or serial number as it is compared: `GPU-8F2C` and `8f2c` are one.
+pub fn bare_id(id: &str) -> String {
+    id.to_lowercase().trim_start_matches("gpu-").to_owned()
+}
+
+/// The comings, goings and moves of the card with this UUID or serial number, with its address as
+/// the value.
+pub fn follow_card(id: &str, states: &[(Timestamp, &Machine)]) -> Vec<ChangeSet> {
     let place = |machine: &Machine| {
-        let card = machine
-            .devices()
-            .find(|device| device.text(key::UUID).is_some_and(|own| bare(own) == bare(uuid)))?;
-        Some(Value::from(card.location()))
+        let is_it = |device: &Component| {
+            let ids = [key::UUID, key::SERIAL].into_iter().filter_map(|key| device.text(key));
+            ids.map(bare_id).any(|own| own == bare_id(id))
+        };
+        machine.devices().find(is_it).map(|card| Value::from(card.location()))
     };
-    let (old, new) = (before.and_then(place), place(after));
-    (old != new)
-        .then(|| Change {
-            field: key::PCI_ADDRESS.name.to_owned(),
-            before: old,
-            after: new,
-            device: Some(uuid.to_owned()),
-        })
-        .into_iter()
-        .collect()
+    let (mut moves, mut old) = (Vec::new(), None);
+    for (index, (at, machine)) in states.iter().enumerate() {
+        let new = place(machine);
+        if new != old {
+            let change = change(key::PCI_ADDRESS.name, old.as_ref(), new.as_ref(), None);
+            let changes = vec![Change { device: Some(id.to_owned()), ..change }];
+            moves.push(ChangeSet {
+                host: machine.host.clone(),
+                at: *at,
+                first: index == 0,
+                changes,
+            });
+        }
+        old = new;
+    }
+    moves
 }

@@ -1,5 +1,6 @@
 //! Writes the stored originals back, with a manifest from which `ingest` restores the fleet.
 
+use std::collections::hash_map::Entry;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
@@ -9,11 +10,18 @@ use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::manifest::{BYTE_ORDER_MARK, FILE_NAME, ORIGINALS, Record};
-use crate::input;
-use crate::store::{HostId, Sighting, Store};
+use super::sighted::HostNotes;
+use super::texts::damage;
+use crate::input::{self, Problem};
+use crate::store::{HostId, Packed, Sighting, Store};
 
-/// Writes each host's originals below the folder, and returns how many files that made.
-pub fn export(store: &Store, hosts: &[(HostId, String)], folder: &Path) -> Result<usize> {
+/// Writes each host's originals below the folder. Returns how many files that made, and the
+/// damaged texts, which are left out.
+pub fn export(
+    store: &Store,
+    hosts: &[(HostId, String)],
+    folder: &Path,
+) -> Result<(usize, Vec<Problem>)> {
     let (manifest_path, originals) = (folder.join(FILE_NAME), folder.join(ORIGINALS));
     for path in [&manifest_path, &originals] {
         ensure!(
@@ -26,8 +34,12 @@ pub fn export(store: &Store, hosts: &[(HostId, String)], folder: &Path) -> Resul
     fs::create_dir(&originals).with_context(cannot_write(&originals))?;
     let manifest = File::create_new(&manifest_path).with_context(cannot_write(&manifest_path))?;
     let mut manifest = BufWriter::new(manifest);
-    let mut writer =
-        FolderWriter { folder, subfolders: FxHashSet::default(), uses: FxHashMap::default() };
+    let mut writer = FolderWriter {
+        folder,
+        subfolders: FxHashSet::default(),
+        uses: FxHashMap::default(),
+        damaged: Vec::new(),
+    };
     for (id, host) in hosts {
         for record in writer.write_host(store, *id, host)? {
             let line = serde_json::to_string(&record)?;
@@ -35,7 +47,7 @@ pub fn export(store: &Store, hosts: &[(HostId, String)], folder: &Path) -> Resul
         }
     }
     manifest.flush().with_context(cannot_write(&manifest_path))?;
-    Ok(writer.uses.values().sum())
+    Ok((writer.uses.values().sum(), writer.damaged))
 }
 
 /// Makes only new files and folders, so nothing is overwritten and no link leads outside.
@@ -44,23 +56,46 @@ struct FolderWriter<'a> {
     subfolders: FxHashSet<String>,
     /// How many files wanted each name, in lower case since some file systems ignore case.
     uses: FxHashMap<String, usize>,
+    damaged: Vec<Problem>,
 }
 
 impl FolderWriter<'_> {
     /// Writes each of the host's texts once, and returns a record for each sighting.
     fn write_host(&mut self, store: &Store, id: HostId, host: &str) -> Result<Vec<Record>> {
-        let tags = store.tags(id)?;
+        let notes = HostNotes {
+            tags: store.tags(id)?,
+            retired_after: store.retired_after(id)?,
+            former_names: store.former_names(id)?,
+        };
         let (mut files, mut records) = (FxHashMap::default(), Vec::new());
-        for Sighting { original, at, modified, source, lines, .. } in store.sightings(id)? {
-            let (file, added_mark) = match files.remove(&original) {
-                Some(written) => written,
-                None => self.write_text(host, at, &store.original(original)?.unpack()?)?,
+        for sighting in store.sightings(id, Timestamp::MIN)? {
+            let written = match files.entry(sighting.original) {
+                Entry::Occupied(written) => written.into_mut(),
+                Entry::Vacant(new) => {
+                    let text = store.original(sighting.original)?.unpack();
+                    self.damaged.extend(text.is_none().then(|| damage(host, &sighting)));
+                    let file = text.map(|text| self.write_text(host, sighting.at, &text));
+                    new.insert(file.transpose()?)
+                }
             };
-            files.insert(original, (file.clone(), added_mark));
-            let lines = lines.map(|lines| lines.unpack()).transpose()?;
-            let lines = lines.map(String::from_utf8).transpose()?;
-            let (host, tags) = (host.to_owned(), tags.clone());
-            records.push(Record { file, host, at, modified, source, tags, lines, added_mark });
+            let Some((file, added_mark)) = written.clone() else { continue };
+            let lines = sighting.lines.as_ref().map(Packed::unpack);
+            self.damaged.extend((lines == Some(None)).then(|| damage(host, &sighting)));
+            let lines = lines.flatten().map(String::from_utf8).transpose()?;
+            let Sighting { at, modified, source, is_log, machine, .. } = sighting;
+            let (host, notes) = (host.to_owned(), notes.clone());
+            records.push(Record {
+                file,
+                host,
+                at,
+                modified,
+                source,
+                notes,
+                is_log,
+                machine,
+                lines,
+                added_mark,
+            });
         }
         Ok(records)
     }

@@ -1,73 +1,41 @@
-//! From paths to entries: one host's text each, with its name and time.
+//! From paths to one host's text at a time, with its name and time.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
 use std::ops::ControlFlow::{self, Continue};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::manifest::{Manifests, Record};
-use super::naming::{self, HostRule, Naming, TimeRule};
-use crate::grammar::{self, ReadOptions};
+use super::naming::{self, Naming};
+use super::sighted::{HostNotes, Share, Sighted};
+use crate::grammar::ReadOptions;
 use crate::input::{self, Item, Origin, Problem};
-use crate::record::{Dump, LimitExceeded};
-use crate::store::Packed;
+use crate::machine::Contents;
+use crate::record::LimitExceeded;
 use crate::transcript::{self, LineMap, Owner, Section};
+
+pub const NO_DUMP: &str = "no rocminfo, clinfo or HIP banner output in it";
 
 /// A batch is one transaction: large enough to spread its cost, small enough to stay in memory.
 const BATCH_TEXTS: usize = 256;
 const BATCH_BYTES: usize = 8 << 20;
 
-/// Whose text it is, from when, and from where.
-#[derive(Debug, Clone)]
-pub struct Sighted {
-    pub source: String,
-    /// Several where a collector folded equal output; none for unlabelled standard input.
-    pub hosts: Vec<String>,
-    /// `None` if no rule gives a name that is fit to be stored.
-    pub host_rule: Option<HostRule>,
-    pub at: Timestamp,
-    pub time_rule: TimeRule,
-    pub modified: Timestamp,
-    /// See [`naming::folder`].
-    pub folder: Option<String>,
-    pub lines: Option<LineMap>,
-    pub tags: BTreeMap<String, String>,
-}
-
-impl Sighted {
-    /// The rule that named the host, or why the text cannot be stored.
-    pub fn storable_rule(&self) -> Result<HostRule> {
-        self.host_rule.context("the text names no host; say which it is with --host NAME")
-    }
-
-    pub fn packed_lines(&self) -> Result<Option<Packed>> {
-        self.lines.as_ref().map(|lines| Packed::new(lines.to_string().as_bytes())).transpose()
-    }
-}
-
 /// One host's text: a file byte for byte, or that host's own lines of a sweep.
 pub struct HostText<'a> {
-    pub sighted: Sighted,
+    /// One, unless an export lists the text several times.
+    pub sightings: Vec<Sighted>,
     pub bytes: &'a [u8],
     pub expects_dump: bool,
-    /// A further sighting, in an export, of the text of the entry just before.
-    pub repeats_previous: bool,
 }
 
-impl<'a> HostText<'a> {
-    fn new(sighted: Sighted, bytes: &'a [u8], expects_dump: bool) -> Self {
-        Self { sighted, bytes, expects_dump, repeats_previous: false }
-    }
-
-    /// Line numbers are those of the entry's own text.
-    pub fn dumps(&self, keep_lines: bool) -> Result<Vec<Dump>, LimitExceeded> {
+impl HostText<'_> {
+    pub fn read(&self, keep_lines: bool) -> Result<Contents, LimitExceeded> {
         let options = ReadOptions { keep_lines, expects_dump: self.expects_dump };
-        grammar::read(&transcript::decode(self.bytes), options)
+        Contents::read(&transcript::decode(self.bytes), options)
     }
 }
 
@@ -76,22 +44,12 @@ pub enum Outcome<T> {
     Problem(Problem),
 }
 
-/// Reads the paths, calls `prepare` on each entry in parallel, and gives the results to `deliver`
-/// in batches, in input order. `prepare` returns `None` for an entry that holds no dump.
-pub fn gather<T: Send>(
-    paths: &[PathBuf],
-    database: Option<&Path>,
-    naming: &Naming,
-    prepare: impl Fn(HostText) -> Result<Option<T>> + Sync,
-    mut deliver: impl FnMut(Vec<Outcome<T>>) -> ControlFlow<()>,
-) {
-    gather_with_progress(paths, database, naming, prepare, &mut |batch, _| deliver(batch));
-}
-
 /// Takes a batch, and how many of the [`input::total_bytes`] are done with it.
 type Deliver<'a, T> = &'a mut dyn FnMut(Vec<Outcome<T>>, u64) -> ControlFlow<()>;
 
-pub fn gather_with_progress<T: Send>(
+/// Reads the paths, calls `prepare` on each text in parallel, and gives the results to `deliver`
+/// in batches, in input order. `prepare` returns `None` for a text that holds nothing of use.
+pub fn gather<T: Send>(
     paths: &[PathBuf],
     database: Option<&Path>,
     naming: &Naming,
@@ -134,7 +92,7 @@ impl Batch {
         bytes_read: u64,
         run: &mut dyn FnMut(Self) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        // An exported text is prepared once for each of its sightings.
+        // Each sighting of an exported text is work for the writer.
         let size = match &item {
             Item::Text(_, bytes) => bytes.len().saturating_mul(records.len().max(1)),
             Item::Problem(_) => 0,
@@ -161,7 +119,7 @@ struct Gatherer<'a, F> {
 }
 
 /// Takes some of one text's outcomes, and the share of that text that is done with them.
-type DeliverPart<'a, T> = &'a mut dyn FnMut(Vec<Outcome<T>>, f64) -> ControlFlow<()>;
+type DeliverSome<'a, T> = &'a mut dyn FnMut(Vec<Outcome<T>>, f64) -> ControlFlow<()>;
 
 impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
     /// Several texts are spread over the threads. A single one may be a large sweep, whose hosts
@@ -186,10 +144,12 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
         deliver(outcomes.collect(), end)
     }
 
-    fn item(&self, item: Item, records: Vec<Record>, deliver: DeliverPart<T>) -> ControlFlow<()> {
+    fn item(&self, item: Item, records: Vec<Record>, deliver: DeliverSome<T>) -> ControlFlow<()> {
         let outcomes = match item {
             Item::Problem(problem) => vec![Outcome::Problem(problem)],
-            Item::Text(_, bytes) if !records.is_empty() => self.exported(&bytes, records),
+            Item::Text(origin, bytes) if !records.is_empty() => {
+                vec![self.exported(&origin, &bytes, records)]
+            }
             Item::Text(origin, bytes) => {
                 let text = transcript::decode(&bytes);
                 match transcript::split(&text) {
@@ -205,24 +165,18 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
         deliver(outcomes, 1.0)
     }
 
-    fn exported(&self, file: &[u8], records: Vec<Record>) -> Vec<Outcome<T>> {
-        let (mut outcomes, mut previous) = (Vec::new(), None);
-        for record in records {
-            let bytes = record.original(file);
-            let repeats_previous = previous.replace(bytes.len()) == Some(bytes.len());
-            let entry = HostText { repeats_previous, ..HostText::new(record.into(), bytes, true) };
-            match self.outcome(entry) {
-                Some(Outcome::Entry(entry)) => outcomes.push(Outcome::Entry(entry)),
-                // What is wrong with the text is wrong with each of its sightings.
-                unusable => return unusable.into_iter().collect(),
-            }
-        }
-        outcomes
+    fn exported(&self, origin: &Origin, file: &[u8], records: Vec<Record>) -> Outcome<T> {
+        let bytes = records.first().map_or(file, |record| record.original(file));
+        let expects_dump = records.iter().any(|record| !record.is_log);
+        let sightings = records.into_iter().map(Sighted::from).collect();
+        let text = HostText { sightings, bytes, expects_dump };
+        self.outcome(origin, text).unwrap_or_else(|| no_dump(origin))
     }
 
     fn whole(&self, origin: &Origin, bytes: &[u8]) -> Outcome<T> {
-        let sighted = self.sighted(origin, &Owner::Unlabelled, None);
-        self.outcome(HostText::new(sighted, bytes, false)).unwrap_or_else(|| no_dump(origin))
+        let sightings = vec![self.sighted(origin, &Owner::Unlabelled, None)];
+        let text = HostText { sightings, bytes, expects_dump: false };
+        self.outcome(origin, text).unwrap_or_else(|| no_dump(origin))
     }
 
     fn sweep(
@@ -230,7 +184,7 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
         origin: &Origin,
         text: &str,
         sections: &[Section],
-        deliver: DeliverPart<T>,
+        deliver: DeliverSome<T>,
     ) -> ControlFlow<()> {
         if self.naming.host.is_some() && labelled_hosts(sections) > 1 {
             let reason = "it labels several hosts, so --host cannot name it; leave --host out";
@@ -238,8 +192,9 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
         }
         let outcome = |section: &Section| {
             let (own, lines) = section.extract(text);
-            let sighted = self.sighted(origin, &section.owner, Some(lines));
-            self.outcome(HostText::new(sighted, own.as_bytes(), section.expects_dump))
+            let sightings = vec![self.sighted(origin, &section.owner, Some(lines))];
+            let (bytes, expects_dump) = (own.as_bytes(), section.expects_dump);
+            self.outcome(origin, HostText { sightings, bytes, expects_dump })
         };
         let (mut done, mut has_delivered) = (0, false);
         for chunk in sections.chunks(BATCH_TEXTS / 2) {
@@ -265,15 +220,16 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
             modified,
             folder,
             lines,
-            tags: BTreeMap::new(),
+            root: origin.root.clone(),
+            share: if matches!(owner, Owner::Unlabelled) { Share::Unknown } else { Share::Whole },
+            notes: HostNotes::default(),
         }
     }
 
-    fn outcome(&self, entry: HostText) -> Option<Outcome<T>> {
-        let source = entry.sighted.source.clone();
-        match (self.prepare)(entry) {
+    fn outcome(&self, origin: &Origin, text: HostText) -> Option<Outcome<T>> {
+        match (self.prepare)(text) {
             Ok(prepared) => prepared.map(Outcome::Entry),
-            Err(error) => Some(Outcome::Problem(Problem::refused(&source, error))),
+            Err(error) => Some(Outcome::Problem(Problem::refused(&origin.source, error))),
         }
     }
 }
@@ -282,7 +238,7 @@ fn no_dump<T>(origin: &Origin) -> Outcome<T> {
     Outcome::Problem(if origin.is_misnamed {
         Problem::refused(&origin.source, input::MISNAMED)
     } else {
-        Problem::skipped(&origin.source, "no rocminfo, clinfo or HIP banner output in it")
+        Problem::skipped(&origin.source, NO_DUMP)
     })
 }
 

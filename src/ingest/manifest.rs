@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::gather::Sighted;
-use super::naming::{HostRule, Naming, TimeRule};
+use super::naming::Naming;
+use super::sighted::{HostNotes, HostRule, Share, Sighted, TimeRule};
 use crate::input::{Item, Origin, Problem};
 use crate::record::units;
 use crate::store::Packed;
@@ -27,9 +27,14 @@ pub struct Record {
     pub at: Timestamp,
     pub modified: Timestamp,
     pub source: String,
-    #[serde(default)]
-    pub tags: BTreeMap<String, String>,
-    /// For a part of a sweep, where its lines stood.
+    #[serde(flatten)]
+    pub notes: HostNotes,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_log: bool,
+    /// Which machine of a thread the host is, from 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine: Option<u32>,
+    /// For one host's lines of a sweep, where they stood.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lines: Option<String>,
     /// The file begins with a [`BYTE_ORDER_MARK`] that is no part of the original.
@@ -46,6 +51,13 @@ impl Record {
 impl From<Record> for Sighted {
     fn from(record: Record) -> Self {
         Self {
+            share: match record.machine {
+                _ if record.is_log => Share::Log,
+                Some(machine) => Share::Machine(machine),
+                None if record.lines.is_some() => Share::Whole,
+                None => Share::Unknown,
+            },
+            root: Default::default(),
             source: record.source,
             hosts: vec![record.host],
             host_rule: Some(HostRule::Manifest),
@@ -54,7 +66,7 @@ impl From<Record> for Sighted {
             modified: record.modified,
             folder: None,
             lines: record.lines.as_deref().and_then(LineMap::parse),
-            tags: record.tags,
+            notes: record.notes,
         }
     }
 }
@@ -110,7 +122,9 @@ impl Manifests {
         }
         for (file, records) in by_file {
             match self.waiting.remove(&file) {
-                Some((origin, text)) => accept(Item::Text(origin, text.unpack()?), records),
+                Some((origin, text)) => {
+                    accept(Item::Text(origin, text.unpack().context("out of memory")?), records)
+                }
                 None => drop(self.records.insert(file, records)),
             }
         }

@@ -1,16 +1,14 @@
 //! Which host, and when. Dumps name neither.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 use regex::Regex;
-use rustc_hash::FxHashMap;
 
-use super::gather::Sighted;
+use super::sighted::{HostRule, Sighted, TimeRule};
 use super::time::{dates_in, whole_second};
 use crate::input::Origin;
-use crate::record::{Tool, spelled_enum};
+use crate::record::Tool;
 use crate::transcript::Owner;
 
 const EXTENSIONS: [&str; 12] =
@@ -18,33 +16,16 @@ const EXTENSIONS: [&str; 12] =
 
 const SEPARATORS: [char; 4] = ['.', '-', '_', ' '];
 
+/// What people call the files of a host's logs: `node01.dmesg.txt` is node01's.
+const LOG_WORDS: [&str; 5] = ["dmesg", "journalctl", "uname", "os-release", "dkms-status"];
+
 /// What the user said of hosts and times.
 #[derive(Debug, Clone, Default)]
 pub struct Naming {
     pub host: Option<String>,
     pub pattern: Option<Regex>,
     pub at: Option<Timestamp>,
-}
-
-spelled_enum! {
-    pub enum HostRule {
-        Flag = "--host",
-        Manifest = "manifest",
-        Label = "label",
-        Pattern = "--host-pattern",
-        Path = "path",
-        Folder = "enclosing folder",
-    }
-}
-
-spelled_enum! {
-    pub enum TimeRule {
-        Flag = "--at",
-        Manifest = "manifest",
-        Path = "date in path",
-        Modified = "modification time",
-        Now = "now",
-    }
+    pub drops_domains: bool,
 }
 
 impl Naming {
@@ -60,8 +41,8 @@ impl Naming {
         };
         let (name, rule) = by_flag().or_else(by_pattern).or_else(|| by_path(origin)).unzip();
         let name = match (name, owner) {
-            (Some(name), Owner::Task(part)) => Some(format!("{name}/{part}")),
-            (None, Owner::Task(part)) => Some(part.clone()),
+            (Some(name), Owner::Task(task)) => Some(format!("{name}/{task}")),
+            (None, Owner::Task(task)) => Some(task.clone()),
             (name, _) => name,
         };
         (name.into_iter().collect(), rule)
@@ -90,14 +71,27 @@ fn essences(names: &[String]) -> impl DoubleEndedIterator<Item = String> {
     names.iter().map(|name| essence(name)).filter(|name| !name.is_empty())
 }
 
-/// A file's or folder's name, less known extensions, dates and the names of the tools.
+/// A file's or folder's name, less known extensions, dates and the names of the tools. A ticket's
+/// title loses only its extensions.
 fn essence(name: &str) -> String {
+    let date = |name: &str| Some(dates_in(name).next()?.0);
+    let bare = without(name, |name| extension(name).or(date(name)).or_else(|| tool_word(name)));
+    if is_title(&bare) { without(name, extension) } else { bare }
+}
+
+/// Whether a name is a ticket's, such as `3413_[Issue] No GPU` or `3413_hang_on_boot`.
+pub fn is_title(name: &str) -> bool {
+    let is_word = |word: &&str| !word.is_empty() && word.chars().all(char::is_alphabetic);
+    let words = name.split(|c: char| !c.is_alphanumeric()).filter(is_word).count();
+    let after_number = name.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_numbered = after_number != name && after_number.starts_with(['_', '-', ' ']);
+    if name.contains([' ', '[']) { is_numbered || words > 2 } else { is_numbered && words > 1 }
+}
+
+fn without(name: &str, find: impl Fn(&str) -> Option<Range<usize>>) -> String {
     let mut name = name.to_owned();
     loop {
-        let date = || Some(dates_in(&name).next()?.0);
-        let Some(found) = extension(&name).or_else(date).or_else(|| tool_word(&name)) else {
-            return name;
-        };
+        let Some(found) = find(&name) else { return name };
         // What is taken out takes one side's separators with it.
         let (before, after) =
             (name[..found.start].trim_end_matches(SEPARATORS), &name[found.end..]);
@@ -118,6 +112,7 @@ fn extension(name: &str) -> Option<Range<usize>> {
 fn tool_word(name: &str) -> Option<Range<usize>> {
     let lower = name.to_ascii_lowercase();
     let mut found = Tool::commands()
+        .chain(LOG_WORDS)
         .flat_map(|word| lower.match_indices(word))
         .map(|(start, word)| start..start + word.len());
     found.find(|found| {
@@ -132,48 +127,25 @@ pub fn folder(origin: &Origin, rule: Option<HostRule>) -> Option<String> {
     Some(essences(&origin.root).chain(essences(folders)).collect::<Vec<_>>().join("/"))
 }
 
-/// Catches two machines that one run would give the same name.
-#[derive(Default)]
-pub struct Collisions {
-    /// Where each host's dump of each tool first came from.
-    first: FxHashMap<(String, Option<Tool>), Arc<FirstSource>>,
-}
-
-struct FirstSource {
-    folder: String,
-    source: String,
-}
-
-impl Collisions {
-    /// Admits a text, or says why not.
-    pub fn admit(&mut self, sighted: &Sighted, tools: &[Option<Tool>]) -> Result<(), String> {
-        let Some(folder) = &sighted.folder else { return Ok(()) };
-        let keys =
-            || sighted.hosts.iter().flat_map(|host| tools.iter().map(|tool| (host.clone(), *tool)));
-        for key in keys() {
-            if let Some(first) = self.first.get(&key).filter(|first| first.folder != *folder) {
-                return Err(collision(&key.0, &first.source, sighted.host_rule));
-            }
-        }
-        let place =
-            Arc::new(FirstSource { folder: folder.clone(), source: sighted.source.clone() });
-        for key in keys() {
-            self.first.entry(key).or_insert_with(|| place.clone());
-        }
-        Ok(())
+/// The hosts that a log may belong to if its own name is none, the likeliest first. They are its
+/// folders: `node01/var/boot.log` is node01's.
+pub fn enclosing_hosts(name: &str, sighted: &Sighted) -> Vec<String> {
+    if sighted.host_rule != Some(HostRule::Path) {
+        return Vec::new();
     }
+    let folders = name.rmatch_indices('/').map(|(end, _)| name[..end].to_owned());
+    folders.chain(essences(&sighted.root).next_back()).collect()
 }
 
-fn collision(host: &str, other: &str, rule: Option<HostRule>) -> String {
-    let to_part_them = match rule {
-        Some(HostRule::Label) => "have the collector print full names (pdsh -K)",
-        Some(HostRule::Pattern) => "widen the group of --host-pattern",
-        _ => "name their common parent folder, or use --host-pattern",
-    };
-    format!(
-        "would be host `{host}`, as is {other} from another folder. \
-         If they are two machines, {to_part_them}; if one, ingest them in separate runs"
-    )
+/// `n1` for `n1.example.org`. An IP address or a ticket's title stays whole.
+pub fn short_name(name: &str) -> String {
+    fn shorten(name: &str) -> &str {
+        let last = name.rsplit('.').next().unwrap_or_default();
+        let has_domain = last.starts_with(char::is_alphabetic) && !is_title(name);
+        let first = name.split('.').next().filter(|first| has_domain && !first.is_empty());
+        first.unwrap_or(name)
+    }
+    name.split('/').map(shorten).collect::<Vec<_>>().join("/")
 }
 
 #[cfg(test)]
@@ -205,6 +177,27 @@ mod tests {
             assert_eq!(host(&format!("{path}.txt")), path);
         }
         assert_eq!(host("a-rocminfo-b"), "a-b");
+    }
+
+    #[test]
+    fn a_tickets_title_stays_whole() {
+        for title in [
+            "3413_[Issue] rocminfo fails since 2026-03-01",
+            "77 clinfo crashes",
+            "1234_rocminfo_hangs_on_boot",
+            "No GPU in rocminfo after upgrade",
+        ] {
+            assert_eq!(host(&format!("{title}.md")), title);
+        }
+        assert_eq!(host("Ticket 4821 rocminfo.txt"), "Ticket 4821");
+    }
+
+    #[test]
+    fn short_names_leave_addresses_whole() {
+        assert_eq!(short_name("lab/n1.example.org/task-0"), "lab/n1/task-0");
+        for name in ["n1", "10.0.0.5", "::ffff:10.0.0.5", "77 fails on node.js", ".hidden"] {
+            assert_eq!(short_name(name), name);
+        }
     }
 
     #[test]

@@ -4,23 +4,32 @@
 //! copied, and must not become current.
 
 use anyhow::Result;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxHashSet;
 
-use super::gather::Sighted;
-use crate::store::{OriginalId, Sighting, Store};
+use crate::store::{HostId, Sighting, Store};
 
 /// A text that lags further behind the host's newest sighting is no longer being collected.
 const LONGEST_LAG: SignedDuration = SignedDuration::from_hours(24);
 
-/// `history` is the host's sightings as they stood before this run.
+/// `is_from_before` picks the host's sightings that were there before this run.
 pub fn is_sighting(
     store: &Store,
-    original: OriginalId,
-    repeat: &Sighted,
-    history: &[Sighting],
+    host: HostId,
+    repeat: &Sighting,
+    is_from_before: impl Fn(&Sighting) -> bool,
 ) -> Result<bool> {
-    let when = |seen: &Sighting| (seen.at, seen.modified);
+    let (original, when) = (repeat.original, |seen: &Sighting| (seen.at, seen.modified));
+    // The text is usually last night's, and then the rest of the history need not be read.
+    let mut history = Vec::new();
+    for since in [repeat.at.checked_sub(LONGEST_LAG * 2).unwrap_or(Timestamp::MIN), Timestamp::MIN]
+    {
+        history = store.sightings(host, since)?;
+        history.retain(&is_from_before);
+        if history.iter().any(|seen| seen.original == original) {
+            break;
+        }
+    }
     let of_this_text = history.iter().filter(|seen| seen.original == original);
     let Some(last) = of_this_text.map(when).max() else { return Ok(true) };
     // Touching and copying move a time forward only.

@@ -12,6 +12,8 @@ use nom::combinator::{map_opt, map_res, not, opt, success, value};
 use nom::sequence::{preceded, terminated};
 use nom::{IResult, Parser};
 
+use crate::record::units;
+
 /// A time, or a whole day.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Moment {
@@ -23,6 +25,14 @@ pub fn parse_moment(text: &str) -> Result<Moment, String> {
     const EXPECTED: &str =
         "expected a date such as 2026-03-01, or a time such as 2026-03-01T14:30:00Z";
     moment(text).ok_or_else(|| EXPECTED.to_owned())
+}
+
+/// A date or time, or a time ago such as `24h`.
+pub fn parse_since(text: &str) -> Result<Timestamp, String> {
+    match units::duration(text) {
+        Some(ago) => Ok(Timestamp::now().checked_sub(ago).map_or(Timestamp::MIN, whole_second)),
+        None => Ok(parse_moment(text).map_err(|expected| expected + ", or 24h or 7d")?.start),
+    }
 }
 
 fn moment(text: &str) -> Option<Moment> {

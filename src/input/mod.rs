@@ -27,7 +27,7 @@ pub enum Item {
 }
 
 /// An input that was not used, and why.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Problem {
     pub source: String,
     pub reason: String,

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use super::{HostOutput, split_by_host};
 use crate::check::{self, Evidence, Finding, Severity, Verdict};
 use crate::fleet::outline;
-use crate::grammar;
-use crate::machine::{self, Component, Machine, Sources};
+use crate::grammar::ReadOptions;
+use crate::machine::{self, Component, Contents, Machine, Sources};
 use crate::record::{Dump, Fields, LimitExceeded, Observation, STDIN};
 use crate::render::report::{ReportFormat, ReportRequest};
 
@@ -110,38 +110,39 @@ fn verdicts(machines: &[Machine]) -> Vec<Arc<Verdict>> {
 /// Without a dump, the lines of a log make a machine only if they give a finding.
 fn machines_in(output: &HostOutput) -> Result<Vec<Sources>, LimitExceeded> {
     let source = || Some(STDIN.to_owned());
-    let dumps = output.dumps(true)?;
-    let mut observations = grammar::observe(output.text);
-    observations.iter_mut().for_each(|found| found.line = output.lines.physical(found.line));
-    let numbers = machine::separate(&dumps, &observations);
-    let sources = |label: &str, number: u32| {
-        let name = match number {
-            0 => label.to_owned(),
-            _ => format!("{label}/machine-{}", number + 1),
-        };
+    let options = ReadOptions { keep_lines: true, expects_dump: output.expects_dump };
+    let contents = Contents::read(output.text, options)?;
+    let physical = |line| output.lines.physical(line);
+    // `machine` is `None` for a labelled host, whose text is all its own.
+    let sources = |name: String, machine: Option<u32>| {
         let host = || Some(name.clone());
-        let own_dumps = dumps.iter().zip(&numbers).filter(|(_, own)| **own == number);
-        let own_dumps =
-            own_dumps.map(|(dump, _)| Dump { source: source(), host: host(), ..dump.clone() });
-        let own_lines = observations.iter().filter(|found| {
-            machine::machine_at(&dumps, &numbers, &observations, found.line) == Some(number)
+        let dumps = contents.dumps_of(machine).map(|dump| {
+            let mut dump = Dump { source: source(), host: host(), ..dump.clone() };
+            dump.renumber(physical);
+            (NOW, dump)
         });
-        let own_lines =
-            own_lines.map(|found| Observation { source: source(), host: host(), ..found.clone() });
-        Sources::new(&name, own_dumps.map(dated).collect(), own_lines.map(dated).collect())
+        let observations = contents.observations_of(machine).map(|found| {
+            let line = physical(found.line);
+            (NOW, Observation { source: source(), host: host(), line, ..found.clone() })
+        });
+        let mut sources = Sources::new(&name, dumps.collect(), observations.collect());
+        sources.built.machine.is_ticket |= contents.is_ticket;
+        sources
     };
-    let last = numbers.iter().copied().max().unwrap_or(0);
-    let labels = output.hosts.iter().map(|host| host.as_deref().unwrap_or(UNNAMED));
-    let all = labels.flat_map(|label| (0..=last).map(move |number| sources(label, number)));
-    Ok(all.filter(|sources| !dumps.is_empty() || has_finding(&sources.built.machine)).collect())
+    let last = contents.machines.iter().copied().max().unwrap_or(0);
+    let of_label = |label: &Option<String>| match label {
+        Some(host) => vec![sources(host.clone(), None)],
+        None => {
+            let named = |machine| sources(machine::name_in_thread(UNNAMED, machine), Some(machine));
+            (0..=last).map(named).collect()
+        }
+    };
+    let all = output.hosts.iter().flat_map(of_label);
+    Ok(all.filter(|it| !contents.dumps.is_empty() || has_finding(&it.built.machine)).collect())
 }
 
 fn has_finding(machine: &Machine) -> bool {
     !verdicts(std::slice::from_ref(machine))[0].findings.is_empty()
-}
-
-fn dated<T>(item: T) -> (Timestamp, T) {
-    (NOW, item)
 }
 
 fn checked(sources: &Sources, verdict: &Verdict) -> CheckedMachine {

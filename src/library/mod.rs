@@ -20,7 +20,9 @@ use crate::transcript::{self, LineMap, Owner};
 pub fn parse(text: impl AsRef<[u8]>) -> Result<Vec<Dump>, LimitExceeded> {
     let mut all = Vec::new();
     split_by_host(text.as_ref(), |output| {
-        let mut dumps = output.dumps(false)?;
+        let options = ReadOptions { keep_lines: false, expects_dump: output.expects_dump };
+        let mut dumps = grammar::read(output.text, options)?;
+        dumps.iter_mut().for_each(|dump| dump.renumber(|line| output.lines.physical(line)));
         dumps.retain(|dump| !dump.is_companion());
         for host in &output.hosts {
             all.extend(dumps.iter().map(|dump| Dump { host: host.clone(), ..dump.clone() }));
@@ -38,16 +40,6 @@ struct HostOutput<'a> {
     /// Where its lines stand in the whole text.
     lines: LineMap,
     expects_dump: bool,
-}
-
-impl HostOutput<'_> {
-    /// Companions are among them.
-    fn dumps(&self, keep_lines: bool) -> Result<Vec<Dump>, LimitExceeded> {
-        let options = ReadOptions { keep_lines, expects_dump: self.expects_dump };
-        let mut dumps = grammar::read(self.text, options)?;
-        dumps.iter_mut().for_each(|dump| dump.renumber(|line| self.lines.physical(line)));
-        Ok(dumps)
-    }
 }
 
 fn split_by_host(

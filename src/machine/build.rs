@@ -111,6 +111,8 @@ pub fn build(
         host: host.to_owned(),
         title,
         last_seen: last_seen.unwrap_or_default(),
+        last_good: bases.iter().map(|dated| dated.at).max(),
+        is_ticket: titled.is_some(),
         tags: BTreeMap::new(),
         configuration: Arc::new(Configuration::new(components.descriptions, runs)),
         own: OwnValues::new(components.own).with_events(observed::events(observations)),

@@ -8,6 +8,7 @@ mod card;
 mod companion;
 mod component;
 mod configuration;
+mod contents;
 mod dated;
 mod describe;
 mod filter;
@@ -33,6 +34,7 @@ use jiff::Timestamp;
 pub use build::{Built, build};
 pub use component::Component;
 pub use configuration::{Configuration, ConfigurationId, Description, DescriptionId};
+pub use contents::{Contents, name_in_thread};
 use dated::DatedDump;
 pub use describe::is_generic_name;
 pub use filter::{Condition, FieldList, Operator, glob, order_text, suggest};
@@ -43,7 +45,6 @@ pub use relevance::{DumpSummary, fingerprint, relevant};
 pub use run::{EarlierFailure, PlatformSummary, Run};
 pub use sharing::{Configurations, by_configuration};
 pub use sources::Sources;
-pub use thread::{machine_at, separate};
 pub use title::named_gpus;
 pub use unlisted::UnlistedGpu;
 
@@ -60,6 +61,10 @@ pub struct Machine {
     pub host: String,
     pub title: Option<String>,
     pub last_seen: Timestamp,
+    /// The time of the newest dump that describes it. Its runs since then have failed.
+    pub last_good: Option<Timestamp>,
+    /// It is known from a ticket, so hosts with the same hardware are not its peers.
+    pub is_ticket: bool,
     pub tags: BTreeMap<String, String>,
     pub configuration: Arc<Configuration>,
     pub own: OwnValues,

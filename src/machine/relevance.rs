@@ -26,11 +26,14 @@ pub struct DumpSummary {
     pub runtime_version: Option<String>,
     pub device_count: usize,
     pub gpu_count: usize,
+    /// Which machine it is of if its text is a thread, from 0.
+    pub machine: u32,
 }
 
 impl DumpSummary {
-    pub fn of(dump: &Dump) -> Self {
+    pub fn of(dump: &Dump, machine: u32) -> Self {
         Self {
+            machine,
             tool: dump.tool,
             dialect: dump.dialect,
             status: dump.status,
@@ -102,16 +105,16 @@ fn newest_companions(dated: &[(Timestamp, &DumpSummary)]) -> impl Iterator<Item 
     })
 }
 
-/// Equal for two sets of relevant dumps that give the same machine, as when a sweep finds
-/// nothing changed. Each dump comes as its time and what identifies its text.
-pub fn fingerprint(dumps: &[(Timestamp, impl Hash)]) -> i64 {
+/// Equal for two lists of dumps or logs that give the same machine, as when a sweep finds nothing
+/// changed. Each comes as its time and what identifies its text.
+pub fn fingerprint(texts: &[(Timestamp, impl Hash)]) -> u64 {
     let mut hasher = std::hash::DefaultHasher::new();
-    for (place, (at, text)) in dumps.iter().enumerate() {
+    for (place, (at, text)) in texts.iter().enumerate() {
         text.hash(&mut hasher);
-        for (earlier, _) in &dumps[..place] {
-            (earlier == at, is_same_sweep(*earlier, *at), is_same_state(*earlier, *at))
+        for (earlier, _) in &texts[..place] {
+            (earlier.cmp(at), is_same_sweep(*earlier, *at), is_same_state(*earlier, *at))
                 .hash(&mut hasher);
         }
     }
-    hasher.finish().cast_signed()
+    hasher.finish()
 }

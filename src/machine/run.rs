@@ -155,7 +155,7 @@ impl Run {
             dialect: dump.dialect,
             complaints,
             platforms: platforms.collect(),
-            gpu_count: super::DumpSummary::of(dump).gpu_count,
+            gpu_count: super::DumpSummary::of(dump, 0).gpu_count,
             earlier_failure: earlier.map(|(_, why)| why),
         }
     }

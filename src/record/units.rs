@@ -42,6 +42,13 @@ pub fn quantity(text: &str, unit: &str) -> Option<u64> {
     (number >= 0.0).then(|| (number * scale).round() as u64)
 }
 
+/// Reads `90m`, `24h`, `7d` or `2w`. A day is 24 hours, since all times are UTC.
+pub fn duration(text: &str) -> Option<jiff::SignedDuration> {
+    let span: jiff::Span = text.parse().ok()?;
+    let length = span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?;
+    (!length.is_negative()).then_some(length)
+}
+
 /// What may be typed for a field of this unit.
 pub fn examples(unit: &str) -> &'static str {
     match unit {

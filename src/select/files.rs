@@ -1,102 +1,70 @@
-//! Machines straight from files, with no database.
+//! Machines from files. They go through a database in memory, so that a file gives the same
+//! answers whether or not it has been ingested.
 
-use std::ops::ControlFlow;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::rc::Rc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
-use rayon::prelude::*;
 
-use super::{Group, Selector, Storage};
-use crate::ingest::{self, Collisions, HostText, Naming, Original, Outcome, Text, Timeline};
+use super::{Group, Selector, Storage, Subjects};
+use crate::check;
+use crate::ingest::{self, Naming, Purpose, Request};
 use crate::input::Problem;
-use crate::machine::{self, Configurations, DumpSummary};
-use crate::record::hostlist;
-
-/// The name of a machine that arrives on standard input with no label.
-const UNNAMED: &str = "stdin";
+use crate::machine::Machine;
+use crate::store::Store;
 
 impl Selector {
-    pub(super) fn files(&self, paths: &[PathBuf], naming: &Naming) -> Result<Group> {
-        let (mut originals, mut problems) = (Vec::new(), Vec::new());
-        let mut collisions = Collisions::default();
-        ingest::gather(paths, Some(&self.database), naming, read, |batch| {
-            for outcome in batch {
-                match outcome {
-                    Outcome::Problem(problem) => problems.push(problem),
-                    Outcome::Entry((sighted, original)) => {
-                        match collisions.admit(
-                            &sighted,
-                            &original.dumps.iter().map(|dump| dump.tool).collect::<Vec<_>>(),
-                        ) {
-                            Err(reason) => problems.push(Problem::refused(&sighted.source, reason)),
-                            Ok(()) if sighted.hosts.is_empty() => {
-                                originals.push((UNNAMED.to_owned(), original))
-                            }
-                            Ok(()) => originals.extend(
-                                sighted.hosts.into_iter().map(|host| (host, original.clone())),
-                            ),
-                        }
-                    }
-                }
-            }
-            ControlFlow::Continue(())
-        });
-        let name = paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", ");
-        if let ([only], []) = (&problems[..], &originals[..]) {
+    pub(super) fn files(
+        &self,
+        paths: &[PathBuf],
+        naming: &Naming,
+        subjects: Subjects,
+    ) -> Result<Group> {
+        let (database, tags, purpose) = (&*self.database, BTreeMap::new(), Purpose::Answer);
+        let request = Request { paths, database, naming, tags, purpose };
+        let (tally, store) =
+            ingest::ingest(&request, Some(ingest::in_memory()?), ingest::in_memory, |_| ())?;
+        let (store, mut problems) = (store.context("no dump found")?, tally.problems);
+
+        let (machines, left_out): (Vec<_>, Vec<_>) =
+            store.machines(|_, _| true)?.into_iter().partition(|it| is_subject(it, subjects));
+        for machine in left_out {
+            problems.extend(without_dump(&store, &machine)?);
+        }
+        if let ([only], []) = (&problems[..], &machines[..]) {
             bail!("{}: {}", only.source, only.reason);
         }
-        let is_named = |problem: &Problem| {
-            paths.iter().any(|path| path.as_os_str() == problem.source.as_str())
-        };
         for problem in problems {
             if problem.is_refusal {
                 self.refusals.borrow_mut().push(problem);
-            } else if is_named(&problem) {
+            } else if paths.iter().any(|path| path.as_os_str() == problem.source.as_str()) {
                 self.note(format!("skipped {}: {}", problem.source, problem.reason));
             }
         }
-        if originals.is_empty() {
-            bail!("{name}: no dump found");
+        if machines.is_empty() {
+            let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+            bail!("{}: no dump found", names.join(", "));
         }
-        let timeline = |sightings: Vec<(String, Original)>| {
-            Timeline::new(
-                sightings[0].0.clone(),
-                sightings.into_iter().map(|(_, original)| original).collect(),
-            )
-        };
-        let mut timelines: Vec<_> = machine::group_by(originals, |(host, _)| host.clone())
-            .into_iter()
-            .map(timeline)
-            .collect();
-        timelines.sort_by(|a, b| hostlist::natural(&a.host, &b.host));
-        let configurations = Configurations::default();
-        let build =
-            |timeline: &Timeline| Ok(configurations.share(timeline.machine(Timestamp::MAX)?));
-        let machines = match &timelines[..] {
-            [only] => vec![build(only)?],
-            all => all.par_iter().map(build).collect::<Result<_>>()?,
-        };
-        Ok(Group { machines, storage: timelines.into_iter().map(Storage::Files).collect() })
+        Ok(Group::new(machines, &Storage::Files(Rc::new(store))))
     }
 }
 
-/// Keeps the text and not its dumps, which take more room and lack their lines.
-fn read(entry: HostText) -> Result<Option<(ingest::Sighted, Original)>> {
-    let dumps: Arc<[_]> = entry.dumps(false)?.iter().map(DumpSummary::of).collect();
-    if dumps.is_empty() {
-        return Ok(None);
-    }
-    let HostText { sighted, bytes, .. } = entry;
-    let original = Original {
-        hash: blake3::hash(bytes),
-        at: sighted.at,
-        modified: sighted.modified,
-        source: sighted.source.clone(),
-        lines: sighted.packed_lines()?,
-        dumps,
-        text: Text::Plain(bytes.into()),
+/// A text with no dump is judged only if it gives a finding, since it could not show health.
+fn is_subject(machine: &Machine, subjects: Subjects) -> bool {
+    let has_finding = || {
+        let verdicts = check::check(std::slice::from_ref(machine), &check::Options::default());
+        !verdicts[0].findings.is_empty()
     };
-    Ok(Some((sighted, original)))
+    !machine.configuration.runs.is_empty() || subjects == Subjects::Judged && has_finding()
+}
+
+fn without_dump(store: &Store, machine: &Machine) -> Result<Vec<Problem>> {
+    let host = store.add_host(&machine.host)?;
+    let mut sightings = store.sightings(host, Timestamp::MIN)?;
+    // A stream that labels hosts has other lines too, and is not skipped for those.
+    let is_all = store.hosts()?.len() == 1;
+    sightings.retain(|sighting| sighting.lines.is_none() || is_all);
+    Ok(sightings.iter().map(|seen| Problem::skipped(&seen.source, ingest::NO_DUMP)).collect())
 }

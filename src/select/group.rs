@@ -1,32 +1,52 @@
-//! Selected machines, and the way back to their dumps.
+//! Selected machines, and the way back to their texts.
 
-use anyhow::Result;
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
 use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::Selector;
-use crate::ingest::Timeline;
-use crate::machine::Machine;
-use crate::machine::Sources;
+use crate::ingest::{self, Texts, Timeline, Window};
+use crate::machine::{Machine, Sources};
+use crate::store::Store;
 
+#[derive(Default)]
 pub struct Group {
     pub machines: Vec<Machine>,
     /// One for each machine.
     pub(super) storage: Vec<Storage>,
 }
 
+#[derive(Clone)]
 pub(super) enum Storage {
-    Files(Timeline),
+    /// A database in memory, which holds the files that were named.
+    Files(Rc<Store>),
     /// The database, as of a time.
-    Store(Timestamp),
+    Database(Timestamp),
+    /// A host that was named or is expected, and has never been seen.
+    Absent,
+}
+
+impl Storage {
+    /// Whether the two are of one fleet at one time.
+    pub fn is_with(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Files(one), Self::Files(other)) => Rc::ptr_eq(one, other),
+            (Self::Database(one), Self::Database(other)) => one == other,
+            (Self::Absent, Self::Absent) => true,
+            _ => false,
+        }
+    }
 }
 
 impl Group {
-    pub(super) fn stored(machines: Vec<Machine>) -> Self {
-        Self {
-            storage: machines.iter().map(|_| Storage::Store(Timestamp::MAX)).collect(),
-            machines,
-        }
+    pub(super) fn new(machines: Vec<Machine>, storage: &Storage) -> Self {
+        Self { storage: vec![storage.clone(); machines.len()], machines }
+    }
+
+    pub fn stored(machines: Vec<Machine>) -> Self {
+        Self::new(machines, &Storage::Database(Timestamp::MAX))
     }
 
     pub fn places(&self) -> Vec<usize> {
@@ -34,71 +54,91 @@ impl Group {
     }
 
     pub fn is_stored(&self) -> bool {
-        self.storage.iter().all(|origin| matches!(origin, Storage::Store(_)))
+        !self.storage.iter().any(|storage| matches!(storage, Storage::Files(_)))
     }
 
     /// The time as of which a machine is given.
     pub fn until(&self, place: usize) -> Timestamp {
-        if let Storage::Store(until) = self.storage[place] { until } else { Timestamp::MAX }
+        if let Storage::Database(until) = self.storage[place] { until } else { Timestamp::MAX }
     }
 
     pub fn retain(&mut self, mut is_kept: impl FnMut(&Machine) -> bool) {
-        let all =
-            std::mem::take(&mut self.machines).into_iter().zip(std::mem::take(&mut self.storage));
-        (self.machines, self.storage) = all.filter(|(machine, _)| is_kept(machine)).unzip();
+        let all = std::mem::take(&mut self.machines).into_iter().zip(self.storage.drain(..));
+        let kept = all.filter(|(machine, _)| is_kept(machine));
+        (self.machines, self.storage) = kept.unzip();
+    }
+
+    pub(super) fn append(&mut self, other: Self) {
+        self.machines.extend(other.machines);
+        self.storage.extend(other.storage);
     }
 }
 
 impl Selector {
-    /// Calls `work` in parallel on the timelines of the machines at some places in a group, each
-    /// with the texts at hand that it needs for the given times.
-    pub fn map_timelines<T: Send>(
+    /// The database that holds a machine, unless the host is absent.
+    pub(super) fn store_of<'a>(&'a self, storage: &'a Storage) -> Result<Option<&'a Store>> {
+        Ok(match storage {
+            Storage::Files(store) => Some(store),
+            Storage::Database(_) => Some(self.store()?),
+            Storage::Absent => None,
+        })
+    }
+
+    /// Calls `work` in parallel for the machines at some places in a group. It gets the texts in
+    /// use at the machine's time, or `None` if the host had not been seen by then.
+    pub(super) fn map_windows<T: Send>(
         &self,
         group: &Group,
         places: &[usize],
-        times: impl Fn(usize, &Timeline) -> Vec<Timestamp>,
-        work: impl Fn(usize, &Timeline) -> Result<T> + Sync,
+        work: impl Fn(usize, Option<(&Window, &Texts)>) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         const CHUNK: usize = 256;
-        let timeline = |&place: &usize| {
-            if let Storage::Files(timeline) = &group.storage[place] {
-                return Ok((place, timeline.clone()));
-            }
-            let (store, name) = (self.store()?, &group.machines[place].host);
-            let host =
-                store.find_host(name)?.ok_or_else(|| anyhow::anyhow!("{name} is not stored"))?;
-            let mut timeline = Timeline::load(store, host, name.clone())?;
-            times(place, &timeline)
-                .into_iter()
-                .try_for_each(|until| timeline.fetch(store, until, |_| None))?;
-            Ok((place, timeline))
-        };
         let mut results = Vec::new();
         for chunk in places.chunks(CHUNK) {
-            results.extend(match &chunk.iter().map(timeline).collect::<Result<Vec<_>>>()?[..] {
-                // Starting the threads would take longer than one machine does.
-                [(place, only)] => vec![work(*place, only)?],
-                timelines => timelines
-                    .par_iter()
-                    .map(|(place, timeline)| work(*place, timeline))
-                    .collect::<Result<_>>()?,
-            });
+            let fetched = chunk.iter().map(|place| Ok((*place, self.fetch(group, *place)?)));
+            let run = |(place, fetched): &(usize, Option<(Window, Texts)>)| {
+                work(*place, fetched.as_ref().map(|(window, texts)| (window, texts)))
+            };
+            let fetched = fetched.collect::<Result<Vec<_>>>()?;
+            results.extend(fetched.par_iter().map(run).collect::<Result<Vec<_>>>()?);
         }
         Ok(results)
     }
 
-    /// Calls `work` in parallel on the dossiers of the machines at some places in a group.
+    fn fetch(&self, group: &Group, place: usize) -> Result<Option<(Window, Texts)>> {
+        let Some(store) = self.store_of(&group.storage[place])? else { return Ok(None) };
+        let (name, until) = (&group.machines[place].host, group.until(place));
+        let host = store.find_host(name)?.with_context(|| format!("{name} is not stored"))?;
+        let timeline = if until == Timestamp::MAX {
+            Timeline::resume(store, host, &store.in_use(host)?, until)?
+        } else {
+            Timeline::load(store, host)?
+        };
+        let Some(window) = timeline.window_at(until) else { return Ok(None) };
+        let mut texts = Texts::default();
+        window.fetch(store, &mut texts)?;
+        for sighting in window.sightings().filter(|seen| texts.is_damaged(seen.original)) {
+            let (problem, mut refusals) =
+                (ingest::damage(name, sighting), self.refusals.borrow_mut());
+            if !refusals.contains(&problem) {
+                refusals.push(problem);
+            }
+        }
+        Ok(Some((window, texts)))
+    }
+
+    /// Calls `work` in parallel on the sources of the machines at some places in a group.
     pub fn map_sources<T: Send>(
         &self,
         group: &Group,
         places: &[usize],
         work: impl Fn(usize, Sources) -> T + Sync,
     ) -> Result<Vec<T>> {
-        self.map_timelines(
-            group,
-            places,
-            |place, _| vec![group.until(place)],
-            |place, timeline| Ok(work(place, timeline.sources(group.until(place))?)),
-        )
+        let machines = &group.machines;
+        self.map_windows(group, places, |place, fetched| {
+            let host = &machines[place].host;
+            let sources = fetched.map(|(window, texts)| window.sources(host, texts)).transpose()?;
+            Ok(work(place, sources.unwrap_or_else(|| Sources::new(host, Vec::new(), Vec::new()))))
+        })
     }
 }

@@ -3,6 +3,7 @@
 mod files;
 mod group;
 mod hosts;
+mod past;
 mod word;
 
 use std::cell::{OnceCell, RefCell};
@@ -15,11 +16,20 @@ pub use group::Group;
 use group::Storage;
 pub use hosts::HostPattern;
 
-use crate::ingest::{self, Naming, Timeline};
+use crate::ingest::{self, Naming};
 use crate::input;
 use crate::machine::{self, Machine};
 use crate::record::{Lookup, hostlist, key, units};
-use crate::store::{Access, Store};
+use crate::store::{Access, ConfigurationRows, Store};
+
+/// What a command takes for a machine.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Subjects {
+    /// Hosts that have a dump.
+    Described,
+    /// Also a log that gives a finding, and a host that is named or expected and was never seen.
+    Judged,
+}
 
 /// What a prefix forces an argument to mean.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,6 +56,8 @@ impl Reading {
 /// Opens the database only when an argument needs it, and collects what the user should be told.
 pub struct Selector {
     database: PathBuf,
+    /// Tells the user at once that the database is being upgraded.
+    announce_upgrade: fn(&Path),
     store: OnceCell<Store>,
     notes: RefCell<Vec<String>>,
     /// Files that could not be read, among others that could.
@@ -53,8 +65,9 @@ pub struct Selector {
 }
 
 impl Selector {
-    pub fn new(database: PathBuf) -> Self {
+    pub fn new(database: PathBuf, announce_upgrade: fn(&Path)) -> Self {
         Self {
+            announce_upgrade,
             database,
             store: OnceCell::new(),
             notes: RefCell::default(),
@@ -66,19 +79,20 @@ impl Selector {
         if let Some(store) = self.store.get() {
             return Ok(store);
         }
-        let store = self.open_store()?;
+        let store = self.open_store(Access::Read)?;
         Ok(self.store.get_or_init(|| store))
     }
 
     /// A connection of the caller's own.
-    pub fn open_store(&self) -> Result<Store> {
-        let store = Store::open(&self.database, Access::Read)?;
-        if store.revision()?.is_some_and(|revision| revision != ingest::REVISION) {
-            self.note(
-                "the database's records were made by another version of gpudb; `gpudb \
-                reparse` rebuilds them"
-                    .to_owned(),
-            );
+    pub fn open_store(&self, access: Access) -> Result<Store> {
+        let store =
+            ingest::open(&self.database, access, || (self.announce_upgrade)(&self.database))?;
+        if store.is_copy() {
+            self.note(format!(
+                "{} cannot be written, so a temporary copy was upgraded; `gpudb reparse` by its \
+                 owner saves that work each time",
+                self.database.display()
+            ));
         }
         Ok(store)
     }
@@ -98,7 +112,7 @@ impl Selector {
 
     /// The machines of all the arguments, or the fleet if there are none. Files that give the
     /// same host, such as its rocminfo and its clinfo, make one machine.
-    pub fn all(&self, arguments: &[String], naming: &Naming) -> Result<Group> {
+    pub fn all(&self, arguments: &[String], naming: &Naming, subjects: Subjects) -> Result<Group> {
         if arguments.is_empty() {
             return self.fleet();
         }
@@ -110,20 +124,19 @@ impl Selector {
             }
         }
         let mut all =
-            if paths.is_empty() { Group::stored(Vec::new()) } else { self.files(&paths, naming)? };
+            if paths.is_empty() { Group::default() } else { self.files(&paths, naming, subjects)? };
         // A stored host that two arguments name is still one machine.
         let mut seen = rustc_hash::FxHashSet::default();
         for mut group in groups {
             group.retain(|machine| seen.insert((machine.host.clone(), machine.last_seen)));
-            all.machines.extend(group.machines);
-            all.storage.extend(group.storage);
+            all.append(group);
         }
         Ok(all)
     }
 
     pub fn one(&self, argument: &str) -> Result<Group> {
         match self.as_path(argument)? {
-            Some(path) => self.files(&[path], &Naming::default()),
+            Some(path) => self.files(&[path], &Naming::default(), Subjects::Described),
             None => self.stored(argument),
         }
     }
@@ -188,7 +201,7 @@ impl Selector {
         let store = self.store()?;
         if matches!(reading, Reading::Any | Reading::Host) {
             if let Some(host) = store.find_host(text)? {
-                return Ok(vec![store.machine(host)?]);
+                return Ok(vec![store.machine(host, &mut ConfigurationRows::default())?]);
             }
             let pattern = HostPattern::new(text)?;
             let machines = store.machines(|host, _| pattern.matches(host))?;
@@ -214,16 +227,14 @@ impl Selector {
     }
 
     fn as_of(&self, name: &str, current: Vec<Machine>, until: Timestamp) -> Result<Group> {
-        let current = Group::stored(current);
-        let configurations = machine::Configurations::default();
-        let build = |place: usize, timeline: &Timeline| {
-            let was_seen = timeline.times().first().is_some_and(|first| *first <= until);
-            let past = was_seen.then(|| timeline.machine(until)).transpose()?;
-            Ok(past.map(|past| {
-                configurations.share(Machine { tags: current.machines[place].tags.clone(), ..past })
-            }))
-        };
-        let past = self.map_timelines(&current, &current.places(), |_, _| vec![until], build)?;
+        let current = Group::new(current, &Storage::Database(until));
+        let (now, configurations) = (&current.machines, machine::Configurations::default());
+        let past = self.map_windows(&current, &current.places(), |place, fetched| {
+            let Some((window, texts)) = fetched else { return Ok(None) };
+            let Machine { host, tags, .. } = &now[place];
+            let past = Machine { tags: tags.clone(), ..window.machine(host, texts)? };
+            Ok(Some(configurations.share(past)))
+        })?;
         let machines: Vec<_> = past.into_iter().flatten().collect();
         if machines.is_empty() {
             bail!(
@@ -231,6 +242,6 @@ impl Selector {
                 current.machines[0].host
             );
         }
-        Ok(Group { storage: machines.iter().map(|_| Storage::Store(until)).collect(), machines })
+        Ok(Group::new(machines, &Storage::Database(until)))
     }
 }

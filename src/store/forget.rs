@@ -2,9 +2,11 @@
 
 use anyhow::{Context, Result};
 
-use super::{Store, check_interrupt, interrupt};
+use super::{HostId, Store, check_interrupt, interrupt};
 
-const DELETE_HOST: [&str; 4] = [
+const DELETE_HOST: [&str; 6] = [
+    "DELETE FROM transition WHERE host = ?",
+    "DELETE FROM former_name WHERE host = ?",
     "DELETE FROM machine WHERE host = ?",
     "DELETE FROM tag WHERE host = ?",
     "DELETE FROM sighting WHERE host = ?",
@@ -27,13 +29,20 @@ impl Store {
             .context("the hosts are forgotten, but traces may stay until `sqlite3 FILE vacuum`")
     }
 
+    /// Leaves its texts, which may be another host's too.
+    pub fn delete_host(&self, host: HostId) -> Result<()> {
+        for delete in DELETE_HOST {
+            self.connection.prepare_cached(delete)?.execute([host.0])?;
+        }
+        Ok(())
+    }
+
     fn delete_hosts(&self, names: &[String]) -> Result<()> {
         self.check_integrity()?;
         for name in names {
             check_interrupt()?;
-            let Some(host) = self.find_host(name)? else { continue };
-            for delete in DELETE_HOST {
-                self.connection.prepare_cached(delete)?.execute([host.0])?;
+            if let Some(host) = self.find_host(name)? {
+                self.delete_host(host)?;
             }
         }
         self.connection.execute_batch(

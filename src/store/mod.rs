@@ -3,29 +3,36 @@
 //! It uses SQLite's rollback journal and not WAL, so that the one file is the whole database and
 //! can be read in a read-only folder. Writers keep their transactions short instead.
 
-mod derived;
+mod configurations;
 mod file;
 mod forget;
+mod hosts;
 mod interrupt;
-mod kept;
+mod machines;
+mod originals;
 mod query;
+mod sightings;
+mod upgrade;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
+use jiff::Timestamp;
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
 
+pub use configurations::ConfigurationRows;
+pub use hosts::HostId;
 pub use interrupt::check_interrupt;
-pub use kept::{HostId, NewSighting, OriginalId, Packed, Sighting};
+pub use originals::{OriginalId, Packed};
+pub use sightings::{Sighting, SightingKey, SweepId};
+pub use upgrade::Derivation;
 
 /// `gpud` in the file's header.
 const APPLICATION_ID: i32 = 0x6770_7564;
 
-/// Applied in order; the file's `user_version` counts those that it has had. A released one is
-/// never edited: add the next.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/01-fleet.sql")];
+const CACHED_STATEMENTS: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
@@ -38,11 +45,13 @@ pub enum Access {
 pub struct Store {
     connection: Connection,
     path: PathBuf,
+    is_copy: bool,
 }
 
 impl Store {
-    /// A file that is not a gpudb database, or is from a newer gpudb, is refused untouched.
-    pub fn open(path: &Path, access: Access) -> Result<Self> {
+    /// A file that is not a gpudb database, or is from a newer gpudb, is refused untouched. One
+    /// from an older gpudb is brought up to date.
+    pub fn open(path: &Path, access: Access, derivation: &Derivation) -> Result<Self> {
         file::screen(path, access)?;
         // Readers too open it for writing where they may, to roll back what a killed writer left.
         let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -50,71 +59,36 @@ impl Store {
         // An absolute path cannot be taken for `:memory:` or a URI.
         let connection = Connection::open_with_flags(std::path::absolute(path)?, flags)
             .map_err(|error| explain(path, error))?;
-        let mut store = Self { connection, path: path.to_owned() };
-        store.prepare(access).map_err(|error| store.blame(error))?;
+        let mut store = Self { connection, path: path.to_owned(), is_copy: false };
+        store.prepare(access, derivation).map_err(|error| store.blame(error))?;
         Ok(store)
     }
 
-    fn prepare(&mut self, access: Access) -> Result<()> {
+    /// An empty database that lasts as long as the value does.
+    pub fn in_memory(derivation: &Derivation) -> Result<Self> {
+        let connection = Connection::open_in_memory()?;
+        let store = Self { connection, path: "memory".into(), is_copy: false };
+        store.write(|store| store.upgrade(derivation))?;
+        store.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        store.connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+        Ok(store)
+    }
+
+    fn prepare(&mut self, access: Access, derivation: &Derivation) -> Result<()> {
         self.connection.busy_handler(Some(keep_waiting))?;
         // Otherwise SQLite plans a statement again whenever a value is bound to it.
         self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
-        self.connection.set_prepared_statement_cache_capacity(64);
+        self.connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
         // Pages hold several originals each. Without spilling, readers wait only for a commit.
         self.connection.execute_batch(
             "PRAGMA page_size = 16384; PRAGMA cache_spill = OFF;
              PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
         )?;
-        let version = self.read(|store| {
-            let version = store.version()?;
-            if version > 0 {
-                store.check_length()?;
-            }
-            Ok(version)
-        })?;
-        if version == 0 && access == Access::Read {
-            // An ingest that has only just begun, or was killed then, leaves an empty file.
-            self.connection = Connection::open_in_memory()?;
-        }
-        if version < MIGRATIONS.len() {
-            self.write(Self::migrate)?;
-        }
+        self.bring_up_to_date(access, derivation)?;
         if access == Access::Read {
             self.connection.execute_batch("PRAGMA query_only = ON; BEGIN;")?;
         }
         Ok(())
-    }
-
-    fn version(&self) -> Result<usize> {
-        let (application, version, objects): (i32, i64, i64) = self.connection.query_row(
-            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-             FROM pragma_application_id, pragma_user_version",
-            [],
-            |row| row.try_into(),
-        )?;
-        match usize::try_from(version) {
-            Ok(0) if application == 0 && objects == 0 => Ok(0),
-            _ if application != APPLICATION_ID => {
-                bail!("{}: not a gpudb database", self.path.display())
-            }
-            Ok(version @ 1..) if version <= MIGRATIONS.len() => Ok(version),
-            _ => {
-                let (path, known) = (self.path.display(), MIGRATIONS.len());
-                bail!(
-                    "{path}: written by a newer gpudb (format {version}; this one reads up to \
-                     {known}); upgrade gpudb"
-                )
-            }
-        }
-    }
-
-    /// The version is read again under the write lock, since another process may have been first.
-    fn migrate(&self) -> Result<()> {
-        for migration in &MIGRATIONS[self.version()?..] {
-            self.connection.execute_batch(migration)?;
-        }
-        self.connection.pragma_update(None, "application_id", APPLICATION_ID)?;
-        Ok(self.connection.pragma_update(None, "user_version", MIGRATIONS.len())?)
     }
 
     /// Runs `work` as one transaction: all of it is stored, or none.
@@ -188,4 +162,17 @@ fn explain(path: &Path, error: rusqlite::Error) -> anyhow::Error {
 /// Stored bytes that cannot be what gpudb wrote.
 fn corrupt(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> rusqlite::Error {
     rusqlite::Error::FromSqlConversionFailure(0, rusqlite::types::Type::Blob, cause.into())
+}
+
+fn json_column<T: serde::de::DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(corrupt)
+}
+
+/// Times are stored as seconds since 1970.
+fn time_column(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
+    Timestamp::from_second(row.get(column)?).map_err(corrupt)
+}
+
+fn optional_time_column(row: &Row, column: usize) -> rusqlite::Result<Option<Timestamp>> {
+    row.get::<_, Option<_>>(column)?.map(Timestamp::from_second).transpose().map_err(corrupt)
 }

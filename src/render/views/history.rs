@@ -3,23 +3,23 @@
 use serde_json::{Value as Json, json};
 
 use super::counted_hosts;
-use crate::fleet::history::{Change, Event};
+use crate::fleet::history::{Change, ChangeSet};
 use crate::fleet::outliers::list_difference;
 use crate::machine;
 use crate::record::{Value, units};
 use crate::render::{Block, Document, View};
 
 /// Oldest first.
-pub struct EventList<'a>(pub &'a [Event]);
+pub struct ChangeList<'a>(pub &'a [ChangeSet]);
 
-impl View for EventList<'_> {
+impl View for ChangeList<'_> {
     /// Files of one sweep are written seconds apart, so hosts fold by the day.
     fn document(&self) -> Document {
         let lines = self
             .0
             .iter()
             .flat_map(|event| sentences(event).into_iter().map(move |sentence| (event, sentence)));
-        let row = |equal: Vec<(&Event, String)>| {
+        let row = |equal: Vec<(&ChangeSet, String)>| {
             [
                 equal[0].0.at.to_string(),
                 counted_hosts(equal.iter().map(|(event, _)| event.host.as_str())),
@@ -58,7 +58,7 @@ impl View for EventList<'_> {
     }
 }
 
-fn sentences(event: &Event) -> Vec<String> {
+fn sentences(event: &ChangeSet) -> Vec<String> {
     if event.first && event.changes.iter().all(|change| change.device.is_none()) {
         let shown = |change: &Change| match (change.field.as_str(), change.after.as_ref()?) {
             ("status", status) if status.as_text() != Some("complete") => {

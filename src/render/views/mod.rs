@@ -14,7 +14,7 @@ pub use comparison::ComparisonView;
 pub use devices::DeviceList;
 pub use explain::explain;
 pub use findings::{FindingList, verdict_line};
-pub use history::EventList;
+pub use history::ChangeList;
 pub use machines::{HostTable, MachineList, machine_object};
 pub use outliers::OutlierList;
 pub use reference::{FieldTable, RuleList, SupportList};

@@ -120,6 +120,8 @@ impl Redactor {
             host,
             title: title(machine),
             last_seen: machine.last_seen,
+            last_good: machine.last_good,
+            is_ticket: machine.is_ticket,
             tags: Default::default(),
             own: self.own_values(machine),
             configuration: self.configuration(&machine.configuration),

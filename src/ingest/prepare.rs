@@ -1,0 +1,69 @@
+//! The work on a text that needs no database, and so is done in parallel.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use blake3::Hash;
+use rustc_hash::FxHashSet;
+
+use super::gather::HostText;
+use super::sighted::Sighted;
+use super::texts;
+use crate::machine::Contents;
+use crate::store::Packed;
+
+pub struct Prepared {
+    /// Each with its lines, packed.
+    pub sightings: Vec<(Sighted, Option<Packed>)>,
+    pub hash: Hash,
+    pub body: Body,
+}
+
+pub enum Body {
+    Parsed(Parsed),
+    /// The database had it when the run began, so it will rarely need parsing.
+    Known(Vec<u8>),
+}
+
+#[derive(Clone)]
+pub struct Parsed {
+    pub text: Packed,
+    pub contents: Arc<Contents>,
+}
+
+impl Prepared {
+    /// `None` for a text that says nothing of any host.
+    pub fn new(text: HostText, known: &FxHashSet<Hash>) -> Result<Option<Self>> {
+        let hash = blake3::hash(text.bytes);
+        let body = if known.contains(&hash) {
+            Body::Known(text.bytes.to_vec())
+        } else {
+            let contents = text.read(false)?;
+            if contents.is_empty() {
+                return Ok(None);
+            }
+            Body::Parsed(Parsed { text: Packed::new(text.bytes)?, contents: Arc::new(contents) })
+        };
+        let pack = |mut sighted: Sighted| {
+            let lines = sighted.lines.take().map(|lines| Packed::new(lines.to_string().as_bytes()));
+            Ok((sighted, lines.transpose()?))
+        };
+        let sightings = text.sightings.into_iter().map(pack).collect::<Result<_>>()?;
+        Ok(Some(Self { sightings, hash, body }))
+    }
+
+    /// Whether it holds only observations.
+    pub fn is_log(&self) -> bool {
+        matches!(&self.body, Body::Parsed(parsed) if parsed.contents.dumps.is_empty())
+    }
+
+    pub fn parsed(&self) -> Result<Parsed> {
+        match &self.body {
+            Body::Parsed(parsed) => Ok(parsed.clone()),
+            Body::Known(bytes) => {
+                let contents = Arc::new(texts::read(bytes, false, false)?);
+                Ok(Parsed { text: Packed::new(bytes)?, contents })
+            }
+        }
+    }
+}
