@@ -90,7 +90,7 @@ impl Verdict {
 pub fn check(machines: &[Machine], options: &Options) -> Vec<Arc<Verdict>> {
     let mut known = rustc_hash::FxHashMap::default();
     let verdict = |machine: &Machine| {
-        let shared = known.entry(machine.configuration.id());
+        let shared = known.entry((machine.configuration.id(), machine.own.has_events()));
         shared.or_insert_with(|| SharedVerdict::of(machine, options)).complete(machine, options)
     };
     machines.iter().map(verdict).collect()

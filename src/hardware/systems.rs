@@ -66,8 +66,14 @@ pub struct BadVersion {
     pub releases: Option<&'static str>,
     pub conditions: Vec<&'static str>,
     pub warns_alone: bool,
-    pub effect: &'static str,
+    effect: &'static str,
     pub fix: &'static str,
+}
+
+impl BadVersion {
+    pub fn advice(&self) -> String {
+        format!("{} On record: {}", self.fix, self.effect)
+    }
 }
 
 pub static BAD_VERSIONS: LazyLock<Vec<BadVersion>> = LazyLock::new(|| {

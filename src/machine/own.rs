@@ -22,9 +22,16 @@ impl OwnValues {
         Self { events, ..self }
     }
 
+    /// Finding none counts as no reading, since most rules look and most hosts of a fleet have none.
     pub fn events(&self) -> &[Event] {
-        self.was_read.store(true, Relaxed);
+        if self.has_events() {
+            self.was_read.store(true, Relaxed);
+        }
         &self.events
+    }
+
+    pub fn has_events(&self) -> bool {
+        !self.events.is_empty()
     }
 
     pub fn all(&self) -> &[Vec<Value>] {
@@ -38,7 +45,7 @@ impl OwnValues {
     }
 
     /// Runs `work`, and says whether it read any of these values. If it did not, its result
-    /// holds for every machine of the configuration.
+    /// holds for every machine of the configuration with the same [`Self::has_events`].
     pub fn are_read_by(&self, work: impl FnOnce()) -> bool {
         self.was_read.store(false, Relaxed);
         work();

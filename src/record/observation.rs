@@ -61,6 +61,8 @@ spelled_enum! {
         Hypervisor = "hypervisor",
         /// The system is said to run under WSL.
         Wsl = "wsl",
+        /// An issue form names a processor of the Ryzen AI series, which has a GPU of its own.
+        RyzenAi = "ryzen-ai",
         /// Secure Boot is on.
         SecureBoot = "secure-boot",
         /// A row of `dkms status` for amdgpu: `added`, or `installed for KERNEL`.

@@ -192,3 +192,44 @@ fn an_empty_platform_on_a_later_day_takes_no_gpu_away() {
     assert_eq!(ids("n1"), ["opencl-misses-gpu"]);
     assert_eq!(ids("n2"), ["no-gpu-agent"]);
 }
+
+#[test]
+fn a_cause_is_still_named_when_the_post_shows_less() {
+    let without = |name, word| -> String {
+        ticket(name)
+            .lines()
+            .filter(|line| !line.contains(word))
+            .map(|line| format!("{line}\n"))
+            .collect()
+    };
+    assert_eq!(
+        loud(&without("dkms-on-apu-no-start", "Display controller")),
+        ["error hsa-init-failed", "warning dkms-on-apu"]
+    );
+    assert_eq!(loud(&without("kernel-too-new", "ROCm 6.4.1")), ["error dkms-broken"]);
+    let whole = ticket("igpu-named-by-error");
+    assert_eq!(loud(crate::cut_before(&whole, "Agent 3")), ["error igpu-plus-dgpu"]);
+}
+
+#[test]
+fn an_error_that_names_no_target_is_judged_by_the_card() {
+    let with_error =
+        |name| loud(&format!("RuntimeError: HIP error: invalid device function\n{}", ticket(name)));
+    assert_eq!(with_error("quiet-denied-in-prose"), ["error missing-kernels"]);
+    assert_eq!(with_error("quiet-unlisted-but-runs"), ["error target-unsupported"]);
+    assert_eq!(
+        with_error("quiet-unlisted-but-shipped"),
+        ["error missing-kernels", "warning target-unsupported"]
+    );
+}
+
+#[test]
+fn a_host_whose_run_failed_is_not_said_to_have_no_gpu() {
+    let clinfo = corpus("mi300x-node/clinfo.txt");
+    let text = format!(
+        "{DENIED}{}Number of devices: 0\n",
+        crate::cut_before(&clinfo, "Number of devices")
+    );
+    let checked = Workspace::new().pipe(text, &["check", "-"]).prints("kfd-permission");
+    assert!(!checked.stdout.contains("no GPU"), "{}", checked.stdout);
+}

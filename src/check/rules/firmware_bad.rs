@@ -23,7 +23,7 @@ fn check(context: &mut Context) {
         context.report(
             if failure.is_some() || row.warns_alone { Warning } else { Note },
             format!("{name} {} has a known fault on {target}", row.versions),
-            format!("{} {}", row.effect, row.fix),
+            row.advice(),
             [version].into_iter().chain(failure.clone()),
         );
     }

@@ -20,6 +20,9 @@ fn check(context: &mut Context) {
     let hang = context.hang().filter(|_| context.hang_or_page_fault() == Some(fault));
     let (severity, message) = match hang {
         Some(_) => (Warning, "a GPU touched an address that is not mapped, and then hung"),
+        None if context.complaint(Crashed).is_some() => {
+            (Warning, "a GPU touched an address that is not mapped, even under clinfo or rocminfo")
+        }
         None => (Note, "a GPU touched an address that is not mapped"),
     };
     context.report(

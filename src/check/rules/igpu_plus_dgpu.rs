@@ -1,5 +1,6 @@
 use super::prelude::*;
 use crate::check::context::target_named;
+use crate::hardware::amd;
 
 pub const RULE: Rule = Rule {
     id: RuleId::IgpuPlusDgpu,
@@ -21,7 +22,7 @@ fn check(context: &mut Context) {
     let mut gpus = context.rocm_gpus();
     gpus.retain(|gpu| gpu.is_seen_by(Tool::Rocminfo) || gpu.is_seen_by(Tool::HipBanner));
     let Some(integrated) = gpus.iter().position(|gpu| gpu.flag(key::APU) == Some(true)) else {
-        return;
+        return check_unlisted(context);
     };
     let discrete: Vec<_> =
         (0..gpus.len()).filter(|&index| gpus[index].flag(key::APU) == Some(false)).collect();
@@ -58,11 +59,23 @@ fn check(context: &mut Context) {
     );
 }
 
+/// People cut the integrated GPU out of a dump, or take the dump with a mask set.
+fn check_unlisted(context: &mut Context) {
+    if let Some(error) = error_about_integrated(context) {
+        let target = target_named(error).unwrap_or_default();
+        context.report(
+            Error,
+            format!("a program picked an integrated {target} instead of the discrete GPU"),
+            "Hide it with `ROCR_VISIBLE_DEVICES`, which counts GPUs from 0, or disable it in the \
+             firmware's settings.",
+            [error.into()],
+        );
+    }
+}
+
 /// An error that names the target of an integrated GPU beside a discrete one.
 pub(super) fn error_about_integrated<'a>(context: &Context<'a>) -> Option<&'a Event> {
-    let has = |gpus: &[Component], target| gpus.iter().any(|gpu| gpu.target() == Some(target));
-    let (all, main) = (context.rocm_gpus(), context.main_gpus());
-    context.events(Seen::NoCode).find(|error| {
-        target_named(error).is_some_and(|target| has(&all, target) && !has(&main, target))
-    })
+    context.main_gpus().iter().find(|gpu| gpu.flag(key::APU) == Some(false))?;
+    let is_integrated = |target| amd::target(target).is_some_and(|it| it.is_apu == Some(true));
+    context.events(Seen::NoCode).find(|error| target_named(error).is_some_and(is_integrated))
 }

@@ -31,7 +31,7 @@ fn check(context: &mut Context) {
                 "kernel {} has a known fault with ROCm {release}",
                 context.kernel().unwrap_or_default()
             ),
-            format!("{} {}", row.effect, row.fix),
+            row.advice(),
             [kernel, context.release_clue()].into_iter().chain(hang.clone()),
         );
     }

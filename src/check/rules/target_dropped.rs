@@ -42,6 +42,9 @@ fn check(context: &mut Context) {
                 context.releases()
             );
             report_unlisted(context, &target, Warning, message, advice(context, name).to_owned());
+        } else if name == "gfx803" && context.support(name).is_some() {
+            let message = "gfx803 has had no support since ROCm 4.0".to_owned();
+            report_unlisted(context, &target, Note, message, advice(context, name).to_owned());
         }
     }
 }

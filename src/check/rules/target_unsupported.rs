@@ -29,7 +29,8 @@ fn check(context: &mut Context) {
     for target in context.used_targets() {
         let name = target.name;
         let (message, unexcused) = match context.support(name) {
-            _ if name == "gfx701" || context.dropped_after(name).is_some() => continue,
+            _ if matches!(name, "gfx701" | "gfx803") => continue,
+            _ if context.dropped_after(name).is_some() => continue,
             _ if amd::major(name) < Some(8) && amd::major(name).is_some() => {
                 (format!("{name} is older than any GPU that ROCm supports"), Warning)
             }

@@ -20,12 +20,13 @@ enum Topic {
     Release,
     System,
     Kernel,
+    Cpu,
     /// os-release's `NAME=`, whose version comes on a later line.
     SystemName,
     SystemVersion,
 }
 
-const LABELS: [(&str, Topic, Basis); 17] = [
+const LABELS: [(&str, Topic, Basis); 18] = [
     ("rocm version", Topic::Release, Stated),
     ("rocm release", Topic::Release, Stated),
     ("rocm", Topic::Release, Stated),
@@ -37,6 +38,7 @@ const LABELS: [(&str, Topic, Basis); 17] = [
     ("kernel", Topic::Kernel, Stated),
     ("kernel version", Topic::Kernel, Stated),
     ("linux kernel", Topic::Kernel, Stated),
+    ("cpu", Topic::Cpu, Stated),
     ("PRETTY_NAME", Topic::System, Printed),
     ("DISTRIB_DESCRIPTION", Topic::System, Printed),
     ("Description", Topic::System, Printed),
@@ -99,6 +101,10 @@ impl Form {
     fn value(&mut self, topic: Topic, basis: Basis, text: &str) -> Vec<Reading> {
         let facts = match topic {
             Topic::Release => releases(text),
+            Topic::Cpu => {
+                let is_ryzen_ai = text.to_ascii_lowercase().contains("ryzen ai");
+                Vec::from_iter(is_ryzen_ai.then(|| (RyzenAi, "Ryzen AI".to_owned())))
+            }
             Topic::Kernel => {
                 let kernel = KERNEL_FIRST.captures(text.as_bytes());
                 Vec::from_iter(kernel.map(|kernel| (KernelVersion, group(&kernel, 1).to_owned())))
