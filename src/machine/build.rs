@@ -15,6 +15,7 @@ use super::{
     Configuration, DatedDump, Machine, OwnValues, Run, TITLE, companion, observed, system, title,
     unlisted,
 };
+use crate::record::catalog::{self, Class};
 use crate::record::{
     Device, DeviceKind, Dump, Fields, List, Lookup, Observation, Status, Tool, Vendor, key,
 };
@@ -89,9 +90,16 @@ pub fn build(
     system::sum_cpus(&mut system, &bases, &devices);
     system::note_losses(&mut system, &all, &lost);
     system::copy_printed_fields(&mut system, failures.clone().chain(&in_use));
+    let without_driver = run::without_driver(&all, &newest);
+    if !without_driver.is_empty() {
+        let tools = without_driver.iter().filter_map(|run| Some(run.dump.tool?.as_str()));
+        system.push(key::UNREACHABLE_DRIVERS, List::of(tools), 0);
+    }
     system::note_unplaced_errors(&mut system, &leftovers.unplaced);
     let unlisted_fields = |gpu: &Merged| {
-        let printed = gpu.fields().into_owned();
+        let mut printed = gpu.fields().into_owned();
+        let is_located = gpu.identity.address.is_some();
+        printed.0.retain(|field| is_located || catalog::class(&field.name) != Class::Identity);
         Fields(derived_fields(gpu, &printed, &newest, None).into_iter().chain(printed).collect())
     };
     unlisted::add_to(&mut system, &Vec::from_iter(leftovers.unlisted.iter().map(unlisted_fields)));
@@ -118,7 +126,7 @@ pub fn build(
         own: OwnValues::new(components.own).with_events(observed::events(observations)),
     };
     let failures = failures.chain(earlier.iter().flatten().map(|(failed, _)| failed));
-    let mut dumps: Vec<_> = in_use.iter().chain(failures).map(|dated| dated.index).collect();
+    let mut dumps: Vec<_> = in_use.iter().chain(failures).chain(&without_driver).map(|dated| dated.index).collect();
     dumps.sort_unstable();
     let place = |entry: &merge::DeviceEntry| (entry.dated.index, entry.index);
     let unlisted = leftovers.unlisted.iter().map(|gpu| place(&gpu.entries[0])).collect();

@@ -54,16 +54,25 @@ pub fn attach<'a>(
             .collect();
         let mut pairing = Pairing::new(devices, &list);
         pairing.run();
+        let is_tied: Vec<_> =
+            (0..list.len()).map(|place| pairing.free_like(place).is_some()).collect();
         let (partners, extras) = (pairing.partners.clone(), pairing.extras());
         add_entries(devices, &list, &partners);
-        for (place, (entry, identity)) in list.into_iter().enumerate() {
+        for (place, (entry, mut identity)) in list.into_iter().enumerate() {
             if !extras.contains(&place) {
-                leftovers.unplaced.extend(partners[place].is_none().then_some(entry));
+                let is_current = companions.iter().all(|run| is_same_state(companion.at, run.at));
+                leftovers
+                    .unplaced
+                    .extend((partners[place].is_none() && is_current).then_some(entry));
                 continue;
             }
             match standing(&entry, identity.vendor, bases, companions) {
                 Standing::Gone => continue,
-                Standing::Unlisted => unlisted_places.push(devices.len()),
+                Standing::Unlisted => {
+                    // One of the tied cards is missing, and it need not be this one.
+                    identity.address.take_if(|_| is_tied[place]);
+                    unlisted_places.push(devices.len());
+                }
                 Standing::Added => {
                     let dump = entry.dated.dump;
                     leftovers.is_count_in_doubt |= identity.vendor == Some(Vendor::Amd)
@@ -82,11 +91,12 @@ pub fn attach<'a>(
 /// with the first, so the others get that entry too.
 fn add_entries<'a>(devices: &mut [Merged<'a>], list: &[Listed<'a>], partners: &[Option<usize>]) {
     let paired = || list.iter().zip(partners).filter_map(|(listed, at)| Some((listed, (*at)?)));
+    let cards = cards(devices.iter().map(|device| &device.identity));
     for ((entry, identity), place) in paired() {
         devices[place].identity.absorb(identity);
         devices[place].entries.push(*entry);
     }
-    for card in cards(devices.iter().map(|device| &device.identity)) {
+    for card in cards {
         if let Some(((entry, _), first)) = paired().find(|(_, place)| card.contains(place)) {
             let others = card.into_iter().filter(|place| *place != first);
             others.for_each(|place| devices[place].entries.push(*entry));
@@ -195,22 +205,25 @@ impl<'a, 'b> Pairing<'a, 'b> {
         is_sole.then_some(first)
     }
 
+    /// A free device that the entry could be.
+    fn free_like(&self, place: usize) -> Option<usize> {
+        let could_be = |device: &usize| {
+            !self.is_taken[*device] && self.devices[*device].identity.may_be(&self.list[place].1)
+        };
+        (0..self.devices.len()).find(could_be)
+    }
+
     /// The entries that remain when each free device has been set against one that it could be.
     fn extras(mut self) -> Vec<usize> {
-        let mut unpaired: Vec<_> = (0..self.list.len()).collect();
-        unpaired.retain(|&place| {
-            let could_be = |device: &usize| {
-                !self.is_taken[*device]
-                    && self.devices[*device].identity.may_be(&self.list[place].1)
-            };
-            if self.partners[place].is_some() {
-                return false;
+        let mut extras = Vec::new();
+        for place in 0..self.list.len() {
+            match self.free_like(place) {
+                _ if self.partners[place].is_some() => {}
+                Some(device) => self.is_taken[device] = true,
+                None => extras.push(place),
             }
-            let device = (0..self.devices.len()).find(could_be);
-            device.into_iter().for_each(|device| self.is_taken[device] = true);
-            device.is_none()
-        });
-        unpaired
+        }
+        extras
     }
 }
 

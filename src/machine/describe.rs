@@ -43,7 +43,7 @@ pub fn platform_vendor(platform: &Platform) -> Option<Vendor> {
 pub fn identify(device: &Device, tool: Tool, platform: Option<&Platform>) -> Identity {
     let name = device.name.as_deref().unwrap_or_default();
     let by_code_name = (device.isa.is_none() && device.kind != Some(DeviceKind::Cpu))
-        .then(|| amd::by_code_name(code_name(&device.fields)?))
+        .then(|| by_code_name(&device.fields))
         .flatten();
     let platform_vendor = platform.and_then(platform_vendor);
     // `clinfo --list` and excerpts print no type.
@@ -100,12 +100,21 @@ pub fn identify(device: &Device, tool: Tool, platform: Option<&Platform>) -> Ide
     }
 }
 
-/// The name that may be a chip's: clinfo's `Ellesmere`, or the start of lspci's
-/// `Navi 31 [Radeon RX 7900 XT/7900 XTX]`. Only a companion prints a vendor with it.
-fn code_name(fields: &Fields) -> Option<&str> {
-    let is_amd_companion = fields.text(key::VENDOR) == Some(Vendor::Amd.as_str());
-    let of_card = || fields.text(key::NAME).filter(|_| is_amd_companion)?.split(" [").next();
-    fields.text(key::CL_DEVICE_NAME).or_else(of_card)
+/// The chip in clinfo's `Ellesmere`, or at the start of lspci's `Vega 10 XT [Radeon RX Vega 64]`.
+fn by_code_name(fields: &Fields) -> Option<(&'static amd::Target, &'static str)> {
+    if let Some(name) = fields.text(key::CL_DEVICE_NAME) {
+        return amd::by_code_name(name);
+    }
+    let name = fields.text(key::NAME).filter(|_| is_from_companion(fields))?;
+    let name = name.split(" [").next().filter(|_| fields.text(key::VENDOR) == Some("amd"))?;
+    let word_ends = name.match_indices([' ', '/']).map(|(end, _)| end).take(2);
+    let ends: Vec<_> = word_ends.chain([name.len()]).collect();
+    ends.iter().rev().find_map(|end| amd::by_code_name(&name[..*end]))
+}
+
+/// Only a companion's reader knows a device's vendor outright.
+fn is_from_companion(fields: &Fields) -> bool {
+    fields.has(key::VENDOR)
 }
 
 /// `Quadro K4200` for `GK104GL [Quadro K4200]`. A list such as `[Radeon RX 6800/6800 XT]` does not
@@ -180,6 +189,9 @@ pub fn describe(identity: &Identity, printed: &Fields, cpu_name: Option<&str>) -
         key::MODEL,
         identity.product.as_deref().or(printed.text(key::NAME)).or(printed.text(key::ISA)),
     );
+    // As lspci names a card that its table lacks.
+    let id = identity.chip_id.filter(|_| is_from_companion(printed));
+    derived.set(key::MODEL, id.map(|id| format!("Device {id:04x}")));
     let model = derived.fields.text(key::MODEL);
     derived.set(key::PRODUCT, model.map(|model| usual_spelling(identity, model)));
     derived
@@ -214,12 +226,18 @@ fn describe_amd_gpu(
 ) {
     let chip = identity.chip_id.and_then(amd::chip);
     let isa = printed.text(key::ISA);
-    let by_code_name =
-        code_name(printed).filter(|_| chip.is_none() && isa.is_none()).and_then(amd::by_code_name);
+    let by_code_name = (chip.is_none() && isa.is_none()).then(|| by_code_name(printed)).flatten();
+    // amd-smi's table gives a card's name and nothing of its chip.
+    let by_product = || {
+        let name = identity.product.as_deref().filter(|_| is_from_companion(printed))?;
+        let [target] = amd::targets_named(name)[..] else { return None };
+        isa.is_none().then_some(target)
+    };
     let native = chip
         .map(|chip| chip.target)
         .or_else(|| by_code_name?.0.name)
-        .or_else(|| amd::target(isa?)?.alias_of);
+        .or_else(|| amd::target(isa?)?.alias_of)
+        .or_else(by_product);
     let target = native.or(isa).and_then(amd::target).or(by_code_name.map(|(target, _)| target));
     let code_name = chip.map(|chip| chip.code_name).or(by_code_name.map(|(_, name)| name));
     let specific = identity

@@ -155,12 +155,16 @@ impl Merged<'_> {
                 }
             }
         }
-        // An address with its domain says more than the same without.
+        // An address with its domain says more than the same without. A partition takes its card's.
         let addresses = self.entries.iter().filter_map(|entry| entry.device.pci_address.as_deref());
-        let first = addresses.clone().next().unwrap_or_default();
-        let longest = addresses.rev().filter(|it| it.ends_with(first)).max_by_key(|it| it.len());
-        if let Some((address, longest)) = merged.get_mut(key::PCI_ADDRESS.name).zip(longest) {
-            *address = longest.into();
+        let with_domain = addresses.clone().next().and_then(|own| {
+            let (slot, _) = own.rsplit_once('.')?;
+            let domain =
+                |other: &'_ str| Some(other.rsplit_once('.')?.0.strip_suffix(slot)?.to_owned());
+            Some(addresses.filter_map(domain).max_by_key(String::len)? + own)
+        });
+        if let Some((address, fullest)) = merged.get_mut(key::PCI_ADDRESS.name).zip(with_domain) {
+            *address = fullest.into();
         }
         Cow::Owned(merged)
     }

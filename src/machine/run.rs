@@ -80,6 +80,22 @@ fn companion_counts(newest: &DatedDump, all: &[DatedDump]) -> bool {
         || all.iter().all(says_nothing)
 }
 
+/// The companions' newest runs that could not reach a driver, and do not count as failures.
+pub(super) fn without_driver<'a>(
+    all: &[DatedDump<'a>],
+    newest: &[DatedDump],
+) -> Vec<DatedDump<'a>> {
+    let uncounted = Tool::all().filter(|tool| newest.iter().all(|it| it.dump.tool != Some(*tool)));
+    let last_failure = |tool| {
+        all.iter().rfind(|run| {
+            run.dump.tool == Some(tool)
+                && run.dump.diagnostics.iter().any(|found| found.code == DiagnosticCode::SmiFailed)
+                && all.iter().all(|other| is_same_state(run.at, other.at))
+        })
+    };
+    uncounted.filter_map(last_failure).copied().collect()
+}
+
 /// The worst of the runs. A companion is mostly pasted in part, which takes nothing from a dump.
 pub(super) fn status(runs: &[Run]) -> Status {
     let is_companion = |run: &&Run| run.tool.is_some_and(Tool::is_companion);

@@ -6,6 +6,7 @@ mod support;
 mod advice;
 mod check;
 mod chips;
+mod companions;
 mod compare;
 mod escaping;
 mod gate;

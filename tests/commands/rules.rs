@@ -196,6 +196,15 @@ fn cases() -> Vec<(&'static str, String, &'static [&'static str])> {
                 + "ImportError: /opt/rocm/lib/libamdhip64.so.6: undefined symbol: hsa_amd_vmem_map\n",
             &["error release-mismatch"],
         ),
+        (
+            "uncorrectable errors",
+            corpus("mi300x-node/amd-smi.txt").replacen(
+                "UNCORRECTABLE_COUNT: 0",
+                "UNCORRECTABLE_COUNT: 3",
+                1,
+            ),
+            &["error ecc-errors"],
+        ),
         ("no tool", "bash: rocminfo: command not found\n".to_owned(), &["error run-failed"]),
     ]
 }

@@ -12,7 +12,7 @@ pub fn read(path: &str) -> String {
     fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))
 }
 
-/// The path and text of every dump in `corpus/`.
+/// The path and text of every dump in `corpus/`. The library does not return companions.
 pub fn corpus() -> Vec<(String, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let entries = walkdir::WalkDir::new(root.join("corpus")).sort_by_file_name();
@@ -20,6 +20,7 @@ pub fn corpus() -> Vec<(String, String)> {
         .into_iter()
         .map(Result::unwrap)
         .filter(|entry| entry.file_type().is_file() && entry.file_name() != "README.md")
+        .filter(|entry| !entry.file_name().to_string_lossy().ends_with("-smi.txt"))
         .map(|entry| entry.path().strip_prefix(root).unwrap().to_str().unwrap().to_owned())
         .map(|path| (path.clone(), read(&path)))
         .collect();

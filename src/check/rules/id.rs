@@ -12,6 +12,7 @@ spelled_enum! {
         DkmsOnApu = "dkms-on-apu",
         DriverRefusedGpu = "driver-refused-gpu",
         DuplicatePlatform = "duplicate-platform",
+        EccErrors = "ecc-errors",
         Expectation = "expectation",
         FirmwareBad = "firmware-bad",
         FirmwareDrift = "firmware-drift",

@@ -82,6 +82,7 @@ mod dkms_broken;
 mod dkms_on_apu;
 mod driver_refused_gpu;
 mod duplicate_platform;
+mod ecc_errors;
 mod firmware_bad;
 mod firmware_drift;
 mod generic_name;
@@ -120,6 +121,7 @@ mod secure_boot;
 mod stack_mismatch;
 mod target_dropped;
 mod target_unsupported;
+mod unlisted_gpu;
 mod virtual_machine;
 mod wrong_driver;
 mod wrong_framework_build;
@@ -168,6 +170,7 @@ pub static RULES: &[Rule] = &[
     opencl_build_broken::RULE,
     nvidia_legacy::RULE,
     gpu_count_short::RULE,
+    ecc_errors::RULE,
     mixed_targets::RULE,
     no_fp64::RULE,
     non_amd_host::RULE,

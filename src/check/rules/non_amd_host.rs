@@ -3,7 +3,7 @@ use super::prelude::*;
 pub const RULE: Rule = Rule {
     id: RuleId::NonAmdHost,
     summary: "rocminfo cannot see the machine's NVIDIA card",
-    explanation: "rocminfo shows no GPU, and clinfo or the page's title names an NVIDIA card and \
+    explanation: "rocminfo shows no GPU, and another tool or the page's title names an NVIDIA card and \
         no AMD one. rocminfo never lists NVIDIA's GPUs, so nothing is broken.\n\n\
         If an AMD card is installed too, rocminfo's text alone cannot tell this from \
         `no-gpu-agent`.",
@@ -15,9 +15,9 @@ pub const RULE: Rule = Rule {
 fn check(context: &mut Context) {
     let has_vendor = |vendor| context.machine.gpus().find(|gpu| gpu.vendor() == Some(vendor));
     let has_run = context.is_whole(Tool::Rocminfo) || context.complaint(ModuleNotLoaded).is_some();
-    if let Some(gpu) =
-        has_vendor(Vendor::Nvidia).filter(|_| has_run && has_vendor(Vendor::Amd).is_none())
-    {
+    let has_amd_card = has_vendor(Vendor::Amd).is_some()
+        || context.machine.unlisted_gpus().any(|gpu| gpu.vendor() == Some(Vendor::Amd));
+    if let Some(gpu) = has_vendor(Vendor::Nvidia).filter(|_| has_run && !has_amd_card) {
         let (advice, clue) = if gpu.is_named_by_title() {
             (
                 "Nothing is broken. For the card's figures, ask for the output of `clinfo` or \

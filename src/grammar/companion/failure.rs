@@ -16,11 +16,8 @@ const AMD_SMI: &[&str] = &[
     "ERROR:root:Unable to get devices, driver not initialized",
     "ERROR:root:Unable to detect any GPU devices",
 ];
-const NVIDIA_SMI: &[&str] = &[
-    "NVIDIA-SMI has failed",
-    "Failed to initialize NVML",
-    "Unable to determine the device handle for GPU",
-];
+const NVIDIA_SMI: &[&str] = &["NVIDIA-SMI has failed", "Failed to initialize NVML", LOST_GPU];
+pub const LOST_GPU: &str = "Unable to determine the device handle for";
 
 #[derive(Default)]
 struct FailureReader {

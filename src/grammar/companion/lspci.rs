@@ -65,7 +65,9 @@ struct LspciReader {
 
 impl Reader for LspciReader {
     fn take(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse {
-        let devices = device_lines(&line.text);
+        let mut devices = device_lines(&line.text);
+        // If the text ends within the vendor's name, a server's console could pass for a GPU.
+        devices.pop_if(|last| line.unterminated && last.vendor.is_none());
         let Some(first) = devices.first() else { return self.detail(builder, line, after_break) };
         // lspci sorts by address, so a step back is another run.
         let order = |address: Address| (address.domain, address.bus, address.slot);
@@ -151,9 +153,11 @@ impl LspciReader {
         };
         if let Some(driver) = parse(driver_in_use, text) {
             let is_cut = |whole: &&str| whole.len() > driver.len() && whole.starts_with(driver);
-            if !["amdgpu", "radeon", "vfio-pci", "nvidia"].iter().any(is_cut) {
+            if !["amdgpu", "radeon", "vfio-pci", "nvidia", "nouveau"].iter().any(is_cut) {
                 set_driver(driver);
             }
+        } else if line.unterminated && text.starts_with("Lnk") {
+            return LineUse::Taken(Role::Cut);
         } else if text.starts_with("Kernel modules:") {
             // These are only candidates. The driver in use would have been printed before them.
             set_driver("none");

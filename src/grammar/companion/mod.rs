@@ -7,12 +7,13 @@
 
 mod amd_smi;
 mod failure;
-mod json;
 mod lspci;
 mod nvidia_smi;
 mod pci_line;
 mod rows;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::sync::LazyLock;
 

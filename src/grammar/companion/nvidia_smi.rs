@@ -7,13 +7,13 @@ use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
 
 use super::rows::{self, Row, count, flag, mebibytes, text, word};
-use super::{Layout, boxed, pci_line, table};
+use super::{Layout, boxed, failure, pci_line, table};
 use crate::grammar::builder::{Draft, DumpBuilder};
 use crate::grammar::parsers::parse;
 use crate::grammar::value::{self, Address};
 use crate::grammar::{LineUse, Reader, label, notice, stray};
 use crate::record::catalog::Syntax;
-use crate::record::{DeviceKind, Dialect, Fields, Role, Tool, Value, Vendor, key};
+use crate::record::{DeviceKind, DiagnosticCode, Dialect, Fields, Role, Tool, Value, Vendor, key};
 use crate::transcript::Line;
 
 pub const LAYOUTS: &[Layout] = &[
@@ -186,7 +186,14 @@ struct ListReader {
 
 impl Reader for ListReader {
     fn take(&mut self, builder: &mut DumpBuilder, line: &Line, _after_break: bool) -> LineUse {
-        let Some((index, name, printed_uuid)) = parse(list_entry, &line.text) else {
+        // No line of this layout has a fixed start, so a logger's prefix may still be there.
+        let unprefixed = &line.text[line.text.find("GPU ").unwrap_or(0)..];
+        let Some((index, name, printed_uuid)) = parse(list_entry, unprefixed) else {
+            // This takes the place of a GPU that has left the bus, and the list goes on.
+            if self.last_index.is_some() && line.text.starts_with(failure::LOST_GPU) {
+                builder.note(DiagnosticCode::SmiFailed, line.number, &*line.text);
+                return LineUse::Taken(Role::Message);
+            }
             // MIG devices are slices of the GPU above them.
             let is_slice = self.last_index.is_some() && line.text.contains("(UUID: MIG-");
             return if is_slice { LineUse::Taken(Role::Unknown) } else { LineUse::Declined };
@@ -227,7 +234,7 @@ struct TableReader {
 
 impl Reader for TableReader {
     fn take(&mut self, builder: &mut DumpBuilder, line: &Line, _after_break: bool) -> LineUse {
-        let Some(cells) = table::cells(&line.text) else { return LineUse::Declined };
+        let Some(cells) = table::cells(line) else { return LineUse::Declined };
         let first = cells.first().copied().unwrap_or_default();
         let is_title = first.starts_with("NVIDIA-SMI ");
         if self.is_open && (is_title || first.starts_with("AMD-SMI ")) {

@@ -10,7 +10,7 @@ use nom::sequence::{preceded, terminated};
 use super::pci_line;
 use crate::grammar::parsers::parse;
 use crate::grammar::value::collapse;
-use crate::record::{Fields, Key, Role, Value};
+use crate::record::{Fields, Key, Role, Value, key};
 use crate::transcript::Line;
 
 /// A printed label that is typed.
@@ -53,8 +53,7 @@ pub fn record(
             && (row.heading.is_empty() || row.heading.eq_ignore_ascii_case(heading))
     };
     let Some(row) = rows.iter().find(fits) else { return Role::Unknown };
-    // Half a serial is another serial.
-    if line.unterminated && line.text.ends_with(printed) && row.field.ends_with("serial") {
+    if line.unterminated && line.text.ends_with(printed) && may_be_cut(row, printed) {
         return Role::Cut;
     }
     let Some(value) = (row.read)(printed) else { return Role::Field };
@@ -67,6 +66,13 @@ pub fn record(
         _ => {}
     }
     Role::Field
+}
+
+/// Half a serial is another serial. Half a count of errors still shows errors.
+fn may_be_cut(row: &Row, printed: &str) -> bool {
+    let shows_its_end = row.field == key::PCI_ADDRESS || printed.contains(' ');
+    let is_error_count = row.field.starts_with("ecc.");
+    !shows_its_end && !is_error_count
 }
 
 /// JSON readers round integers above this. A counter that cannot be read prints as 2^64 - 1.

@@ -11,10 +11,14 @@ use nom::{IResult, Parser};
 use super::rows;
 use crate::grammar::parsers::{accepts, parse};
 use crate::record::Value;
+use crate::transcript::Line;
 
-/// The cells of `| a | b |`, and none for a rule such as `+----+`. Any other line is no table's.
-pub fn cells(text: &str) -> Option<Vec<&str>> {
-    if accepts(rule, text) {
+/// The cells of `| a | b |`, and none for a rule such as `+----+` or a row within which the text
+/// ends. Any other line is no table's.
+pub fn cells<'a>(line: &'a Line) -> Option<Vec<&'a str>> {
+    let text = &*line.text;
+    let is_cut = line.unterminated && text.starts_with('|') && !text.ends_with('|');
+    if is_cut || accepts(rule, text) {
         return Some(Vec::new());
     }
     Some(text.strip_prefix('|')?.trim_end_matches('|').split('|').map(str::trim).collect())

@@ -1,25 +1,27 @@
 //! amd-smi: `static`, `list` and `metric` as text or JSON, the default table and the version line.
 
+mod json;
+mod overview;
+
 use nom::bytes::complete::{tag, take_while1};
 use nom::character::complete::{char, space0, space1, u64};
 use nom::combinator::{all_consuming, rest, verify};
 use nom::sequence::{preceded, separated_pair};
 use nom::{IResult, Parser};
 
-use super::json::{self, Token};
-use super::pci_line::{self, hex};
+use super::pci_line::hex;
 use super::rows::{self, Row, count, flag, mebibytes, text, word};
 use super::{Layout, boxed, table};
 use crate::grammar::builder::{Draft, DumpBuilder};
 use crate::grammar::parsers::{accepts, parse};
 use crate::grammar::{LineUse, Reader, label, target};
-use crate::record::{DeviceKind, Dialect, Fields, Lookup, Role, Tool, Value, Vendor, key};
+use crate::record::{DeviceKind, Dialect, Lookup, Role, Tool, Value, Vendor, key};
 use crate::transcript::Line;
 
 pub const LAYOUTS: &[Layout] = &[
     Layout { hints: &["GPU: "], new_reader: boxed::<TextReader> },
-    Layout { hints: &["\"gpu\":", "\"gpu\\\":"], new_reader: boxed::<JsonReader> },
-    Layout { hints: &["GPU-Name", "AMD-SMI "], new_reader: boxed::<TableReader> },
+    Layout { hints: &["\"gpu\":", "\"gpu\\\":"], new_reader: boxed::<json::JsonReader> },
+    Layout { hints: &["GPU-Name", "AMD-SMI "], new_reader: boxed::<overview::TableReader> },
     Layout { hints: &["AMDSMI Tool"], new_reader: boxed::<VersionReader> },
 ];
 
@@ -183,175 +185,6 @@ fn entry(input: &str) -> IResult<&str, (&str, &str)> {
         label.starts_with(char::is_alphabetic) && !matches!(label, "ERROR" | "WARNING")
     });
     separated_pair(label, (char(':'), space0), rest).parse(input)
-}
-
-#[derive(Default)]
-struct JsonReader {
-    tree: Tree,
-    /// The names of the objects that are open within the present GPU's.
-    path: Vec<String>,
-    name: String,
-    /// The number of `{"value": 16, "unit": "GT/s"}`, until the unit comes.
-    quantity: String,
-}
-
-impl Reader for JsonReader {
-    fn take(&mut self, builder: &mut DumpBuilder, line: &Line, _after_break: bool) -> LineUse {
-        let is_open = self.tree.last_index.is_some();
-        if !is_open && !line.text.contains("\"gpu\":") {
-            return LineUse::Declined;
-        }
-        let Some(tokens) = json::tokens(&line.text) else { return LineUse::Declined };
-        let mut role = Role::Unknown;
-        for token in tokens {
-            match token {
-                Token::Name(name) => name.clone_into(&mut self.name),
-                Token::Scalar(index) if self.name == "gpu" && self.path.is_empty() => {
-                    let Some(index) = rows::number(index) else { continue };
-                    if !self.tree.open_gpu(builder, index, line) {
-                        return LineUse::NextRun;
-                    }
-                    role = Role::Heading;
-                }
-                _ if !self.tree.is_in_gpu => {}
-                Token::Scalar(value) => role = role.min(self.scalar(builder, value, line)),
-                Token::Open => {
-                    self.tree.note_heading(&self.name);
-                    self.path.push(std::mem::take(&mut self.name));
-                    role = Role::Heading;
-                }
-                Token::Close => {
-                    self.tree.is_in_gpu = self.path.pop().is_some();
-                    role = Role::Heading;
-                }
-                Token::Comma => self.name.clear(),
-            }
-            if builder.is_overfull() {
-                break;
-            }
-        }
-        // What follows the last GPU may be another program's JSON.
-        let is_between_gpus = is_open && !line.text.contains('"');
-        if role != Role::Unknown || self.tree.is_in_gpu || is_between_gpus {
-            LineUse::Taken(role)
-        } else {
-            LineUse::Declined
-        }
-    }
-
-    fn is_genuine(&self, builder: &DumpBuilder) -> bool {
-        /// Its kind, its vendor and its number.
-        const UNPRINTED_FIELDS: usize = 3;
-        let has_value = |gpu: &Draft| gpu.fields.0.len() > UNPRINTED_FIELDS;
-        self.tree.dialect.is_some() && builder.devices.iter().any(has_value)
-    }
-
-    fn conclude(&mut self, builder: &mut DumpBuilder) -> (Tool, Option<Dialect>) {
-        if self.tree.is_in_gpu {
-            builder.note_missing(builder.last_line, "the end of the JSON");
-        }
-        (Tool::AmdSmi, self.tree.dialect)
-    }
-}
-
-impl JsonReader {
-    fn scalar(&mut self, builder: &mut DumpBuilder, value: &str, line: &Line) -> Role {
-        match (&self.path[..], self.name.as_str()) {
-            ([], label) => self.tree.record(builder, ("GPU", label), value, line),
-            ([heading], label) => self.tree.record(builder, (heading, label), value, line),
-            ([_, _], "value") => {
-                value.clone_into(&mut self.quantity);
-                Role::Heading
-            }
-            ([heading, label], "unit") => {
-                let printed = format!("{} {value}", std::mem::take(&mut self.quantity));
-                self.tree.record(builder, (heading, label), &printed, line)
-            }
-            _ => Role::Unknown,
-        }
-    }
-}
-
-#[derive(Default)]
-struct TableReader {
-    is_open: bool,
-    has_ended: bool,
-    /// From the head. The driver is every GPU's, and the VBIOS only the first's.
-    head: Fields,
-}
-
-impl Reader for TableReader {
-    fn take(&mut self, builder: &mut DumpBuilder, line: &Line, _after_break: bool) -> LineUse {
-        let Some(cells) = table::cells(&line.text) else { return LineUse::Declined };
-        let first = cells.first().copied().unwrap_or_default();
-        let is_title = first.starts_with("AMD-SMI ");
-        if self.is_open && (is_title || first.starts_with("NVIDIA-SMI ")) {
-            return LineUse::NextRun;
-        }
-        self.is_open |= is_title || first.starts_with("BDF ") && first.ends_with("GPU-Name");
-        self.has_ended = table::is_later_box(first);
-        let number = line.number;
-        LineUse::Taken(match cells[..] {
-            _ if !self.is_open => return LineUse::Declined,
-            [head] => {
-                let driver = table::labelled(head, "amdgpu version:").and_then(driver_version);
-                let vbios = table::labelled(head, "VBIOS version:").and_then(word);
-                self.head.offer_value(key::DRIVER_VERSION, driver, number);
-                self.head.offer_value(key::VBIOS_VERSION, vbios, number);
-                Role::Heading
-            }
-            // `| 0000:1b:00.0    AMD Instinct MI300X | 0 %   41 °C   0   140/750 W |`
-            [_, state] if let Ok((name, address)) = pci_line::address(first) => {
-                let mut gpu = new_gpu(line);
-                gpu.fields.push(key::PCI_ADDRESS, address.to_string(), number);
-                gpu.fields.offer_value(key::NAME, table::whole_name(name.trim()), number);
-                gpu.fields.offer_value(key::ECC_UNCORRECTABLE, error_count(state), number);
-                gpu.fields.0.extend(self.head.iter().cloned());
-                self.head.0.retain(|field| field.name != key::VBIOS_VERSION.name);
-                builder.open_device(gpu);
-                Role::Field
-            }
-            // `|   0       3       2        SPX/NPS1 | 0 %    N/A    283/196592 MB |`
-            [_, usage]
-                if let Some((index, rest)) = table::index(first)
-                    && let Some(gpu) = builder.devices.last_mut() =>
-            {
-                let modes = rest.rsplit(' ').next().filter(|modes| *modes != "N/A");
-                let (compute, memory) = modes.and_then(|modes| modes.split_once('/')).unzip();
-                gpu.fields.offer(key::SMI_INDEX, index, number);
-                gpu.fields.offer_value(key::COMPUTE_PARTITION, compute.and_then(word), number);
-                gpu.fields.offer_value(key::MEMORY_PARTITION, memory.and_then(word), number);
-                gpu.fields.offer_value(key::MEMORY_BYTES, table::total_memory(usage), number);
-                Role::Field
-            }
-            _ => Role::Heading,
-        })
-    }
-
-    fn is_genuine(&self, _builder: &DumpBuilder) -> bool {
-        self.is_open
-    }
-
-    fn has_ended(&self) -> bool {
-        self.has_ended
-    }
-
-    fn conclude(&mut self, builder: &mut DumpBuilder) -> (Tool, Option<Dialect>) {
-        if !self.has_ended {
-            builder.note_missing(builder.last_line, "the box of processes that ends the table");
-        }
-        (Tool::AmdSmi, Some(Dialect::Table))
-    }
-}
-
-/// The third figure of `0 %   41 °C   0   140/750 W`, in which any can be `N/A`.
-fn error_count(cell: &str) -> Option<Value> {
-    let is_unit = |word: &&str| *word == "%" || word.ends_with('C');
-    cell.split_whitespace()
-        .filter(|word| !is_unit(word))
-        .nth(2)
-        .filter(|word| !word.contains('/'))
-        .and_then(count)
 }
 
 /// `AMDSMI Tool: 25.3.0+1a2b3c4 | AMDSMI Library version: 25.3.0 | ... | amdgpu version: 6.10.5`

@@ -1,0 +1,75 @@
+use super::prelude::*;
+use crate::record::units::counted;
+
+pub const RULE: Rule = Rule {
+    id: RuleId::EccErrors,
+    summary: "A card has uncorrectable memory errors",
+    explanation: "amd-smi or nvidia-smi counts uncorrectable errors since the driver was loaded, \
+        or says that a repair of the memory failed. Results that were computed on the card may be \
+        wrong. A page that waits to be retired, or a row to be remapped, is a warning until the \
+        GPU is reset.\n\n\
+        Errors from before the last reset are a note, and correctable ones are no finding. A count \
+        of 0 does not prove that a card has ECC.",
+    sources: &["https://docs.nvidia.com/deploy/a100-gpu-mem-error-mgmt/"],
+    caused_by: &[],
+    check,
+};
+
+const DRAIN: &str = "Drain the node and reset the GPU. If the errors return, send the vendor the \
+    output of `gpudb report --no-redact`, which has the card's serial number.";
+
+fn check(context: &mut Context) {
+    let machine = context.machine;
+    // Partitions repeat their card's counts. Telling cards apart is skipped where all is well.
+    if machine.gpus().any(|gpu| fault(gpu).is_some()) {
+        for card in machine.cards() {
+            let faults = card.iter().filter_map(|gpu| Some((gpu, fault(*gpu)?)));
+            if let Some((gpu, fault)) = faults.rev().max_by_key(|(_, fault)| fault.severity) {
+                let place = gpu.text(key::PCI_ADDRESS).map(|address| format!(" at {address}"));
+                let message =
+                    format!("{}{} {}", gpu.model(), place.unwrap_or_default(), fault.what);
+                context.report(fault.severity, message, fault.advice, [fault.clue]);
+            }
+        }
+    }
+    let unplaced: Vec<_> = machine.system().words(key::UNPLACED_ECC_ERRORS).collect();
+    if !unplaced.is_empty() {
+        context.report(
+            Error,
+            format!("uncorrectable memory errors are counted for {}", unplaced.join(", ")),
+            format!("`amd-smi static` in the same sweep would say which card that is. {DRAIN}"),
+            [],
+        );
+    }
+}
+
+struct Fault {
+    severity: crate::check::Severity,
+    what: String,
+    advice: &'static str,
+    clue: Clue,
+}
+
+/// The gravest that the GPU has.
+fn fault(gpu: Component) -> Option<Fault> {
+    let errors =
+        |key| Some(counted(gpu.int(key).filter(|n| *n > 0)?, "uncorrectable memory error"));
+    let (severity, what, advice, clue) = if gpu.flag(key::ECC_REPAIR_FAILED) == Some(true) {
+        let advice = "Drain the node, and ask the vendor to replace the card. \
+            `gpudb report --no-redact` has its serial number.";
+        let what = "has more faulty memory than it can repair".to_owned();
+        (Error, what, advice, field(gpu, key::ECC_REPAIR_FAILED))
+    } else if let Some(errors) = errors(key::ECC_UNCORRECTABLE) {
+        (Error, format!("has {errors}"), DRAIN, field(gpu, key::ECC_UNCORRECTABLE))
+    } else if gpu.flag(key::ECC_REPAIR_PENDING) == Some(true) {
+        let advice = "Let its jobs end, and then reboot or run `sudo nvidia-smi --gpu-reset`.";
+        let what = "has faulty memory that stays in use until a reset".to_owned();
+        (Warning, what, advice, field(gpu, key::ECC_REPAIR_PENDING))
+    } else {
+        let what =
+            format!("had {} before its last reset", errors(key::ECC_LIFETIME_UNCORRECTABLE)?);
+        let advice = "Nothing is needed unless the count grows.";
+        (Note, what, advice, field(gpu, key::ECC_LIFETIME_UNCORRECTABLE))
+    };
+    Some(Fault { severity, what, advice, clue })
+}

@@ -1,0 +1,47 @@
+//! The part of `gpu-count-short` that compares the runtime's GPUs with a companion's.
+
+use super::prelude::*;
+use crate::hardware::amd;
+use crate::machine::UnlistedGpu;
+
+pub fn check(context: &mut Context) {
+    for gpu in context.machine.unlisted_gpus().filter(|gpu| is_meant_to_compute(*gpu)) {
+        let (listers, driver): (&[Tool], _) = match gpu.vendor() {
+            Some(Vendor::Amd) => (&[Tool::Rocminfo, Tool::AmdSmi], "amdgpu"),
+            _ => (&[Tool::NvidiaSmi], "NVRM"),
+        };
+        let seen_by: Vec<_> = gpu.words(key::SEEN_BY).collect();
+        let lacks_it = |tool: &&Tool| context.is_whole(**tool) && !seen_by.contains(&tool.as_str());
+        let Some(lister) = listers.iter().find(lacks_it) else { continue };
+        let model = gpu.text(key::MODEL).unwrap_or("a GPU");
+        let place = gpu.text(key::PCI_ADDRESS).map(|address| format!(" at {address}"));
+        let message = format!(
+            "{lister} does not list {model}{}, which is in the output of {}",
+            place.unwrap_or_default(),
+            seen_by.join(" and ")
+        );
+        let advice = if gpu.int(key::PCI_REVISION) == Some(0xff) {
+            "The card does not answer on the bus. Drain the node, power-cycle it, and then call \
+             the vendor."
+                .to_owned()
+        } else {
+            format!(
+                "If a container, a job or a variable such as `ROCR_VISIBLE_DEVICES` hides the \
+                 card, nothing is broken. Otherwise read `sudo dmesg | grep {driver}` for why it \
+                 did not start, power-cycle the host, and then call the vendor."
+            )
+        };
+        context.report(Error, message, advice, [Clue::Unlisted(gpu.place)]);
+    }
+}
+
+/// A processor's own GPU, an old card for the display or one that is set aside for a guest is
+/// no loss.
+fn is_meant_to_compute(gpu: UnlistedGpu) -> bool {
+    let is_old = gpu.text(key::NATIVE_ISA).and_then(amd::major).is_some_and(|major| major < 9);
+    let has_other_driver = matches!(
+        gpu.text(key::KERNEL_DRIVER),
+        Some("vfio-pci" | "pci-stub" | "radeon" | "nouveau")
+    );
+    !is_old && !has_other_driver && gpu.flag(key::APU) != Some(true)
+}
