@@ -126,7 +126,8 @@ pub fn build(
         own: OwnValues::new(components.own).with_events(observed::events(observations)),
     };
     let failures = failures.chain(earlier.iter().flatten().map(|(failed, _)| failed));
-    let mut dumps: Vec<_> = in_use.iter().chain(failures).chain(&without_driver).map(|dated| dated.index).collect();
+    let mut dumps: Vec<_> =
+        in_use.iter().chain(failures).chain(&without_driver).map(|dated| dated.index).collect();
     dumps.sort_unstable();
     let place = |entry: &merge::DeviceEntry| (entry.dated.index, entry.index);
     let unlisted = leftovers.unlisted.iter().map(|gpu| place(&gpu.entries[0])).collect();

@@ -8,7 +8,7 @@ use super::identity::Identity;
 use super::merge::{self, DeviceEntry, Merged};
 use super::relevance::{is_same_state, is_same_sweep, is_whole};
 use super::{DatedDump, describe};
-use crate::record::{DeviceKind, Lookup, Sees, Status, Vendor, key};
+use crate::record::{DeviceKind, Lookup, Sees, Status, Tool, Vendor, key};
 
 /// The newest runs of each tool in each layout, from the most trusted to the least. One sweep can
 /// hold several, as with `amd-smi metric --ecc; amd-smi metric --pcie`.
@@ -133,8 +133,12 @@ fn standing(
     // CUDA does not need the OpenCL driver, so clinfo decides nothing for NVIDIA's cards.
     let runtime_lacks_it =
         decider.is_some_and(|decider| vendor == Some(Vendor::Amd) && is_same_state(decider.at, at));
+    let is_proof = |other: &DatedDump| {
+        let spec = other.dump.tool.map(Tool::spec);
+        spec.is_some_and(|spec| spec.proves_absence && spec.sees != Sees::Bus)
+    };
     let driver_lacks_it = entry.tool.spec().sees == Sees::Bus
-        && others.any(|other| other.dump.tool != Some(entry.tool) && is_same_state(other.at, at));
+        && others.any(|other| is_proof(other) && is_same_state(other.at, at));
     let is_for_guests = entry.device.fields.text(key::KERNEL_DRIVER) == Some("vfio-pci");
     if runtime_lacks_it || driver_lacks_it || is_for_guests {
         Standing::Unlisted

@@ -49,9 +49,9 @@ impl DumpSummary {
     }
 }
 
-/// Complete, and more than a list of names.
+/// Complete, and more than a list of names or versions.
 pub fn is_whole(status: Status, dialect: Option<Dialect>) -> bool {
-    status == Status::Complete && dialect != Some(Dialect::List)
+    status == Status::Complete && !matches!(dialect, Some(Dialect::List | Dialect::Version))
 }
 
 /// Whether `older` is recent enough to add devices to what `newer` shows.

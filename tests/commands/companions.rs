@@ -119,7 +119,7 @@ fn partitions_share_their_cards_serial_and_count_once() {
     let machine = shown(&text);
     assert_eq!(pick(&machine["fields"], &["gpu_count", "physical_gpu_count"]), json!([16, 8]));
     assert_eq!(of_gpus(&machine, "serial")[1..3], ["692400000101", "692400000102"]);
-    assert_eq!(of_gpus(&machine, "pci_address")[1], "0c:00.1");
+    assert_eq!(of_gpus(&machine, "pci_address")[1], "0000:0c:00.1");
     assert_eq!(
         findings(&text)[..2],
         [
@@ -158,7 +158,10 @@ fn a_companion_never_removes_a_device() {
 fn lspci_tells_no_card_from_a_refused_one_and_finds_another_vendors() {
     let no_gpu = corpus("cad-k4200/rocminfo.txt") + BOARD;
     assert_eq!(shown(&no_gpu)["gpu_count"], 0);
-    assert!(findings(&no_gpu)[0].ends_with("lspci shows no AMD card on the bus"));
+    Workspace::new()
+        .pipe(&no_gpu, &["check", "-"])
+        .exits(1)
+        .prints("lspci lists no AMD GPU either");
 
     let workstation = no_gpu + K4200;
     let machine = shown(&workstation);
@@ -166,11 +169,9 @@ fn lspci_tells_no_card_from_a_refused_one_and_finds_another_vendors() {
     assert_eq!(of_gpus(&machine, "architecture"), ["Kepler"]);
     assert!(findings(&workstation).iter().all(|finding| finding.starts_with("note ")));
 
-    let refused = findings(&(workstation + &mi300x_line("0c:00.0")));
-    assert!(
-        refused[0].ends_with("lists no GPU, though the host has Instinct MI300X"),
-        "{refused:?}"
-    );
+    let refused = workstation + &mi300x_line("0c:00.0");
+    let found = Workspace::new().pipe(refused, &["check", "-"]).exits(1);
+    found.prints("error no-gpu-agent").prints("0c:00.0 Processing accelerators");
 }
 
 #[test]

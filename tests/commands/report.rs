@@ -41,13 +41,13 @@ fn a_whole_report_reads_well() {
 }
 
 #[test]
-fn an_eight_gpu_node_with_both_dumps_fits() {
+fn an_eight_gpu_node_with_all_its_dumps_fits() {
     let report = |flags: &[&str]| {
         Workspace::new().output(&[&["report", &host("mi300x-node")], flags].concat())
     };
     let markdown = report(&[]);
     assert!(markdown.len() <= GITHUB && markdown.contains("Left out to fit: the dumps' padding."));
-    assert_eq!(markdown.matches("<details>").count(), 2);
+    assert_eq!(markdown.matches("<details>").count(), 4);
     assert_eq!(markdown.matches("| 8 gpu |").count(), 1);
     let jira = report(&["-f", "jira"]);
     assert!(
@@ -122,7 +122,7 @@ fn a_markdown_report_is_an_input_with_the_same_devices_and_findings() {
             device["fields"]
                 .as_object_mut()
                 .unwrap()
-                .retain(|name, _| !name.to_lowercase().contains("uid"));
+                .retain(|name, _| !name.to_lowercase().contains("uid") && name != "serial");
         }
         let findings = workspace.json(&["check", machine]);
         json!([devices, column(&findings, "id"), column(&findings, "message")])

@@ -3,16 +3,19 @@
 use super::prelude::*;
 use crate::hardware::amd;
 use crate::machine::UnlistedGpu;
+use crate::record::Status;
 
 pub fn check(context: &mut Context) {
     for gpu in context.machine.unlisted_gpus().filter(|gpu| is_meant_to_compute(*gpu)) {
-        let (listers, driver): (&[Tool], _) = match gpu.vendor() {
-            Some(Vendor::Amd) => (&[Tool::Rocminfo, Tool::AmdSmi], "amdgpu"),
-            _ => (&[Tool::NvidiaSmi], "NVRM"),
+        let (lister, driver) = match gpu.vendor() {
+            Some(Vendor::Amd) => (Tool::Rocminfo, "amdgpu"),
+            _ => (Tool::NvidiaSmi, "NVRM"),
         };
+        let run = context.machine.run(lister);
+        if !run.is_some_and(|run| run.is_whole || run.status == Status::Complete) {
+            continue;
+        }
         let seen_by: Vec<_> = gpu.words(key::SEEN_BY).collect();
-        let lacks_it = |tool: &&Tool| context.is_whole(**tool) && !seen_by.contains(&tool.as_str());
-        let Some(lister) = listers.iter().find(lacks_it) else { continue };
         let model = gpu.text(key::MODEL).unwrap_or("a GPU");
         let place = gpu.text(key::PCI_ADDRESS).map(|address| format!(" at {address}"));
         let message = format!(

@@ -147,7 +147,7 @@ impl QueryReader {
             "Single Bit" | "Double Bit" => format!("{} {heading}", self.period),
             _ => heading.to_owned(),
         };
-        Role::Heading
+        rows::heading_role(ROWS, &self.heading)
     }
 
     fn value(&mut self, builder: &mut DumpBuilder, label: &str, value: &str, line: &Line) -> Role {

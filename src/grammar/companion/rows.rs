@@ -40,6 +40,12 @@ impl Row {
     }
 }
 
+/// A heading under which nothing is typed is passed over with its section.
+pub fn heading_role(rows: &[Row], heading: &str) -> Role {
+    let is_used = rows.iter().any(|row| row.heading.eq_ignore_ascii_case(heading));
+    if is_used { Role::Heading } else { Role::Unknown }
+}
+
 /// Stores the value, if one of the rows has its heading and label.
 pub fn record(
     rows: &[Row],
@@ -80,8 +86,17 @@ const MAX_COUNT: u64 = 1 << 53;
 
 /// Any text but a placeholder: `N/A`, `Unknown Error`, `[Not Supported]`, `<redacted>`, `00.00.00`.
 pub fn text(printed: &str) -> Option<Value> {
-    const PLACEHOLDERS: [&str; 7] =
-        ["n/a", "unknown", "not ", "gpu is lost", "gpu requires", "insufficient", "redacted"];
+    const PLACEHOLDERS: [&str; 8] = [
+        "n/a",
+        "unknown",
+        "not ",
+        "gpu is lost",
+        "gpu requires",
+        "insufficient",
+        "redacted",
+        // A report's stand-in.
+        "serial-",
+    ];
     let lower = printed.to_lowercase();
     let is_placeholder = PLACEHOLDERS.iter().any(|start| lower.starts_with(start))
         || !printed.starts_with(char::is_alphanumeric)

@@ -148,7 +148,7 @@ impl Reader for TextReader {
             Some((heading, "")) => {
                 self.tree.note_heading(heading);
                 heading.clone_into(&mut self.heading);
-                if self.tree.is_in_gpu { Role::Heading } else { Role::Unknown }
+                if self.tree.is_in_gpu { rows::heading_role(ROWS, heading) } else { Role::Unknown }
             }
             Some((label, value)) => {
                 // A section that could not be read is one line: `ECC: N/A`.
