@@ -19,6 +19,7 @@ fn main() {
         cells(TABLE, &["labels"]),
         cells("data/messages.tsv", &["phrase", "pattern", "value"]),
         cells("data/opencl-constants.tsv", &[]),
+        cells("data/pci-vendors.tsv", &["names"]),
     ];
     write("tool-words.txt", words(&tools.concat()));
     let steps = ["src/check", "src/fleet", "src/hardware", "src/machine", "src/record"];

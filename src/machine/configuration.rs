@@ -56,7 +56,9 @@ impl Configuration {
 }
 
 impl Description {
-    pub fn new(shared: Vec<(FieldName, Value)>, own: Vec<FieldName>) -> Self {
+    pub fn new(mut shared: Vec<(FieldName, Value)>, own: Vec<FieldName>) -> Self {
+        // In a fleet of unlike hosts, these lists are most of what is in memory.
+        shared.shrink_to_fit();
         Self { id: DescriptionId(content_hash((&shared, &own))), shared, own }
     }
 

@@ -125,13 +125,7 @@ impl Machine {
 
     /// Why the newest run failed, in the words of the tool or the shell.
     pub fn failure(&self) -> Option<&str> {
-        let run = self.configuration.runs.iter().rfind(|run| run.status == Status::Failed)?;
-        // A failed call's first line gives a place in the source, and its second the cause.
-        let cause = run
-            .complaints
-            .iter()
-            .find(|(_, message)| !message.starts_with("hsa api call failure at:"));
-        cause.or(run.complaints.first()).map(|(_, message)| message.as_str())
+        self.configuration.runs.iter().rfind(|run| run.status == Status::Failed)?.failure()
     }
 
     /// The release that its texts name, unless rocminfo's runtime cannot be from that one.

@@ -136,6 +136,16 @@ pub(super) fn standing_failure<'a>(
 }
 
 impl Run {
+    /// Why it failed, or the run before it did, in the words of the tool or the shell.
+    pub fn failure(&self) -> Option<&str> {
+        let has_failed = self.status == Status::Failed || self.earlier_failure.is_some();
+        let mut messages = self.complaints.iter().map(|(_, message)| message.as_str());
+        let first = messages.clone().next();
+        // A failed call's first line gives a place in the source, and its second the cause.
+        let cause = messages.find(|message| !message.starts_with("hsa api call failure at:"));
+        cause.or(first).filter(|_| has_failed)
+    }
+
     pub(super) fn of(
         newest: DatedDump,
         bases: &[DatedDump],

@@ -67,8 +67,8 @@ impl LogBlock {
 #[derive(Debug, Clone)]
 pub struct DumpBlock {
     pub caption: String,
-    /// The program that printed it.
-    pub command: &'static str,
+    /// What could have been typed to get it.
+    pub command: String,
     /// Its host, where the document has several.
     pub host: Option<String>,
     pub source: String,

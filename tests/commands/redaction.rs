@@ -194,3 +194,18 @@ fn nothing_is_withheld_of_a_clean_dump_or_its_findings() {
         assert_eq!(column(&report["findings"], key), column(&fleet.json(&["check"]), key));
     }
 }
+
+#[test]
+fn a_serial_goes_and_so_does_every_spelling_of_the_chips() {
+    let workspace = Workspace::new();
+    let amd_smi = "$ amd-smi static\nGPU: 0\n    ASIC:\n        MARKET_NAME: AMD Radeon PRO W7900\n        \
+        DEVICE_ID: 0x7448\n        ASIC_SERIAL: 0xBDE273538966A57F\n    BUS:\n        BDF: 0000:43:00.0\n    \
+        BOARD:\n        PRODUCT_SERIAL: 692200000001\n\
+        $ amd-smi list\nGPU: 0\n    BDF: 0000:43:00.0\n    UUID: bdff7448-0000-1000-80e2-73538966a57f\n    \
+        KFD_ID: 4242\n";
+    workspace.write("ticket.txt", corpus("w7900-desk/rocminfo.txt") + amd_smi);
+    assert_hidden(&workspace, "ticket.txt", &["692200000001", "8966a57f", "8966A57F"]);
+    let report = workspace.run(&["report", "ticket.txt"]);
+    report.prints("ASIC_SERIAL: uuid-1").prints("GPU-uuid-1").prints("PRODUCT_SERIAL: serial-1");
+    workspace.run(&["report", "ticket.txt", "--no-redact"]).prints("692200000001");
+}

@@ -197,3 +197,76 @@ fn the_fleet_as_mail_is_two_pages_and_says_what_it_left_out() {
     }
     fleet.run(&["report", "-f", "text", "--full"]).prints("HSA Agents");
 }
+
+#[test]
+fn a_ticket_opens_with_its_software_and_error_and_quotes_only_matched_lines() {
+    let workspace = Workspace::new();
+    let ticket = format!(
+        "### Operating System\n\nUbuntu 24.04\n\n### ROCm Version\n\nROCm 6.4.1\n\n```\n\
+         Linux orion 6.8.0-51-generic #52-Ubuntu SMP PREEMPT_DYNAMIC x86_64 GNU/Linux\n\
+         Loading the payroll model\n\
+         RuntimeError: HIP error: invalid device function\n\
+         Mar 01 10:00:01 orion kernel: usb 1-1: new device\n\
+         Mar 01 10:00:02 orion kernel: amdgpu 0000:04:00.0: amdgpu: GPU reset begin!\n```\n{}",
+        corpus("apu-lab/rocminfo.txt")
+    );
+    workspace.write("ticket.txt", ticket);
+    let report = workspace.output(&["report", "ticket.txt"]);
+    let opening: Vec<_> = report.lines().skip(5).take(5).collect();
+    let expected = [
+        "- **System:** Ubuntu 24.04 (stated)",
+        "- **Kernel:** 6.8.0-51-generic",
+        "- **ROCm:** 6.4.1 (stated)",
+        "- **Error:** RuntimeError: HIP error: invalid device function",
+    ];
+    assert_eq!(opening[..4], expected);
+    assert!(opening[4].starts_with("- **Likely cause:**") && opening[4].contains("gfx90c"));
+    assert!(
+        report.contains("\n[withheld] kernel: amdgpu 0000:04:00.0: amdgpu: GPU reset begin!\n")
+    );
+    assert!(["orion", "payroll", "usb"].iter().all(|word| !report.contains(word)), "{report}");
+
+    workspace.write("ticket.md", &report);
+    for command in ["check", "show"] {
+        let facts = |file| {
+            let text = workspace.run(&[command, file]).stdout;
+            let is_fact = |line: &&str| !line.contains("ticket");
+            text.lines().filter(is_fact).map(str::to_owned).collect::<Vec<_>>()
+        };
+        assert_eq!(facts("ticket.md"), facts("ticket.txt"));
+    }
+}
+
+#[test]
+fn each_firmware_figure_names_its_gpus() {
+    let node = mi300x(1).with(|node| {
+        node.gpus.truncate(3);
+        set(&mut node.gpus[0], "Packet Processor uCode::", "150");
+    });
+    let report = Workspace::new().pipe(node.to_string(), &["report", "-"]).exits(0).stdout;
+    let lines: Vec<_> = report.lines().filter(|line| line.contains("Firmware of")).collect();
+    assert_eq!(
+        lines,
+        [
+            "- Firmware of AMD Instinct MI300X at 0c:00.0: packet_processor 150, sdma 24",
+            "- Firmware of AMD Instinct MI300X at 22:00.0, 38:00.0: packet_processor 177, sdma 24",
+        ]
+    );
+}
+
+#[test]
+fn a_failure_before_a_good_run_is_still_there_when_the_report_is_read() {
+    let workspace = Workspace::new();
+    let (denied, good) = (corpus("denied/rocminfo.txt"), corpus("w7900-desk/rocminfo.txt"));
+    for text in
+        [format!("{denied}\n{good}"), format!("$ rocminfo\n{denied}$ sudo rocminfo\n{good}")]
+    {
+        workspace.write("ticket.txt", text);
+        let report = workspace.run(&["report", "ticket.txt"]).prints("**Error:** Unable to open");
+        workspace.write("ticket.md", report.stdout);
+        let [original, read_back] = ["ticket.txt", "ticket.md"].map(|file| {
+            pick(&workspace.json(&["check", file])[0], &["id", "severity", "message", "advice"])
+        });
+        assert_eq!((&read_back, &original[0]), (&original, &json!("kfd-permission")));
+    }
+}

@@ -13,6 +13,9 @@ pub struct Excerpt {
     source: String,
     pub tool: Option<Tool>,
     status: Status,
+    was_run_as_root: bool,
+    /// It is a failure that a later run of the same tool does not explain away.
+    is_earlier_run: bool,
     lines: Vec<DumpLine>,
     /// What was read from the lines. Redaction quotes no other word of them.
     fields: Vec<Fields>,
@@ -23,6 +26,11 @@ impl Excerpt {
     pub fn all(sources: &Sources) -> Vec<Self> {
         let mut excerpts: Vec<_> =
             sources.built.dumps.iter().map(|place| Self::of(&sources.dumps[*place].1)).collect();
+        for index in 0..excerpts.len() {
+            let (this, later) = (&excerpts[index], &excerpts[index + 1..]);
+            excerpts[index].is_earlier_run =
+                this.status == Status::Failed && later.iter().any(|later| later.tool == this.tool);
+        }
         // The title may be that of a dump which another has replaced.
         let title = sources
             .dumps
@@ -52,6 +60,8 @@ impl Excerpt {
             source,
             tool: dump.tool,
             status: dump.status,
+            was_run_as_root: dump.command.as_ref().is_some_and(|it| it.starts_with("sudo ")),
+            is_earlier_run: false,
             lines: dump.lines.iter().filter_map(own).collect(),
             fields: dump.all_fields().cloned().collect(),
         }
@@ -87,12 +97,18 @@ impl Excerpt {
         pieces.join("  ")
     }
 
-    pub fn block(&self, has_padding: bool, names_host: bool) -> Block {
-        let command = match self.tool {
-            Some(Tool::HipBanner) => "./benchmark",
+    /// Not as it was typed, which may be private, but with all that the rules go by.
+    fn command(&self) -> String {
+        let program = match self.tool {
+            Some(tool) => tool.spec().command.unwrap_or("./benchmark"),
             None => "ssh",
-            Some(tool) => tool.as_str(),
         };
+        let sudo = if self.was_run_as_root { "sudo " } else { "" };
+        let remark = if self.is_earlier_run { " # an earlier run" } else { "" };
+        format!("{sudo}{program}{remark}")
+    }
+
+    pub fn block(&self, has_padding: bool, names_host: bool) -> Block {
         Block::Original(DumpBlock {
             caption: format!(
                 "{} of {} ({}, from {})",
@@ -101,7 +117,7 @@ impl Excerpt {
                 self.status,
                 self.source
             ),
-            command,
+            command: self.command(),
             host: names_host.then(|| self.host.clone()),
             source: self.source.clone(),
             lines: self

@@ -28,10 +28,18 @@ impl Limit {
         }
     }
 
-    /// No more findings than these can fit.
+    /// No more findings than these are tried, since each takes parsing a host's dumps again.
     pub fn most_findings(self) -> usize {
-        const SHORTEST_FINDING: usize = 100;
-        if let Self::Bytes(most) = self { most / SHORTEST_FINDING } else { self.most() }
+        // With its hosts, evidence and advice, a finding is hardly ever shorter.
+        match self {
+            Self::None => usize::MAX,
+            Self::Bytes(most) => most / 250,
+            Self::Lines(most) => most / 5,
+        }
+    }
+
+    fn most_rows(self) -> usize {
+        if let Self::Bytes(most) = self { most / 20 } else { self.most() }
     }
 }
 
@@ -69,9 +77,12 @@ pub fn fit(sections: &Sections, limit: Limit, write: impl Fn(&Document) -> Strin
         has_padding: true,
         shows_excerpt: vec![true; sections.excerpts.len()],
         logs: sections.logs.len(),
-        findings: sections.findings.len(),
+        findings: sections.findings.len().min(limit.most_findings()),
         rows: None,
     };
+    // Writing out a whole fleet only to measure it would take more memory than the fleet does.
+    let is_long = |block: &Block| matches!(block, Block::Table { rows, .. } if rows.len() > limit.most_rows());
+    budget.rows = sections.head.iter().any(is_long).then(|| limit.most_rows());
     for has_padding in [true, false] {
         budget.has_padding = has_padding;
         let text = render(&budget);
@@ -94,12 +105,12 @@ pub fn fit(sections: &Sections, limit: Limit, write: impl Fn(&Document) -> Strin
         return render(&budget);
     }
     // The tables may take half of the room, and the findings get the rest.
-    let rows = most(limit.most(), |rows| {
+    let rows = most(limit.most_rows(), |rows| {
         size(&Budget { findings: 0, rows: Some(rows), ..budget.clone() }) <= limit.most() / 2
     });
     budget.rows = Some(rows);
-    let findings = sections.findings.len().min(limit.most_findings());
-    budget.findings = most(findings, |findings| fits(&Budget { findings, ..budget.clone() }));
+    budget.findings =
+        most(budget.findings, |findings| fits(&Budget { findings, ..budget.clone() }));
     let mut text = render(&budget);
     if let Limit::Bytes(most) = limit {
         text.truncate(text.floor_char_boundary(most));

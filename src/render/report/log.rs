@@ -59,8 +59,8 @@ impl Log {
     }
 
     /// Whether this is a line in which the kernel says that a card has failed.
-    pub fn has_error_line(&self, text: &str) -> bool {
-        self.lines.iter().any(|(event, line)| line.text == text && is_kernel_error(event.kind))
+    pub fn is_kernel_error(&self, text: &str) -> bool {
+        self.lines.iter().any(|(event, line)| line.text == text && is_card_failure(event.kind))
     }
 
     pub fn block(&self, names_host: bool) -> Block {
@@ -102,7 +102,7 @@ fn is_program_error(event: &Event) -> bool {
     }
 }
 
-fn is_kernel_error(kind: ObservationKind) -> bool {
+fn is_card_failure(kind: ObservationKind) -> bool {
     const ERRORS: [ObservationKind; 13] = [
         AtomicsRejected,
         ChipRefused,

@@ -23,7 +23,7 @@ use super::{Block, Document, Terminal, View, html, jira, markdown, records, text
 use crate::check::{Unchecked, Verdict};
 use crate::fleet::compare::Comparison;
 use crate::fleet::outliers::Outlier;
-use crate::fleet::summary;
+use crate::fleet::summary::Summary;
 use crate::machine::Machine;
 use crate::record::units;
 use excerpt::Excerpt;
@@ -42,6 +42,7 @@ pub enum ReportFormat {
 /// Everything in it has been redacted already, if it is to be.
 struct Report<'a> {
     machines: &'a [Machine],
+    summary: &'a Summary<'a>,
     verdicts: &'a [Arc<Verdict>],
     evidence: &'a EvidenceByMachine,
     logs: &'a [Log],
@@ -104,7 +105,7 @@ impl Report<'_> {
         if let Some(outliers) = self.outliers.filter(|outliers| !outliers.is_empty()) {
             head.extend([Block::Heading("Outliers".to_owned()), OutlierList(outliers).table()]);
         }
-        let summary = summary::summarise(self.machines);
+        let summary = self.summary;
         match self.machines {
             [only] => head.extend(inventory::inventory(only)),
             _ => {

@@ -1,10 +1,10 @@
 //! The top of a report: what a support engineer would otherwise have to ask for.
 
-use super::Report;
+use super::{Log, Report};
 use crate::check::Severity;
 use crate::fleet::outline;
-use crate::machine::Machine;
-use crate::record::{Lookup, Role, key, units};
+use crate::machine::{Machine, Run};
+use crate::record::{Lookup, key, units};
 use crate::render::{Block, Document, document, views};
 
 type Fact = (&'static str, String);
@@ -41,18 +41,20 @@ fn software(machine: &Machine) -> impl Iterator<Item = Fact> {
     })
 }
 
-/// What the user's program and the failed tool said, or else the message that shows the cause.
+/// What the user's program, the first failed tool and the kernel said, as far as the text shows.
 fn errors(report: &Report) -> Vec<Fact> {
-    let program = report.logs.first().and_then(|log| log.error());
-    let mut errors: Vec<_> = program.into_iter().chain(report.machines[0].failure()).collect();
+    let log = report.logs.first();
+    let tool = report.machines[0].configuration.runs.iter().find_map(Run::failure);
+    let evidence = report.evidence.get(&0).and_then(|all| all.first()).into_iter().flatten();
+    let mut quoted = evidence.map(|line| line.text.as_str());
+    // A healthy card's log has errors too, so it must be one that shows the cause.
+    let kernel = quoted.find(|line| log.is_some_and(|log| log.is_kernel_error(line)));
+    let kernel = kernel.filter(|_| cause(report).is_some());
+    let errors = [log.and_then(Log::error), tool, kernel].into_iter().flatten();
+    let mut errors: Vec<_> =
+        errors.map(|line| ("Error", document::without_padding(line))).collect();
     errors.dedup();
-    let mut lines = report.evidence.get(&0).and_then(|all| all.first()).into_iter().flatten();
-    if errors.is_empty() && cause(report).is_some() {
-        let is_logged = |text| report.logs.iter().any(|log| log.has_error_line(text));
-        let message = lines.find(|line| line.role == Role::Message && is_logged(&line.text));
-        errors.extend(message.map(|line| line.text.as_str()));
-    }
-    errors.into_iter().map(|error| ("Error", document::without_padding(error))).collect()
+    errors
 }
 
 fn cause(report: &Report) -> Option<Fact> {

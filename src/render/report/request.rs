@@ -13,7 +13,8 @@ use super::redact::Redactor;
 use super::{Report, ReportFormat, page};
 use crate::check::Verdict;
 use crate::fleet::compare::{self, Comparison, Side};
-use crate::fleet::{outliers, summary};
+use crate::fleet::outliers;
+use crate::fleet::summary::{self, Summary};
 use crate::machine::{self, Machine};
 use crate::record::{Lookup, Status, hostlist, key};
 
@@ -41,17 +42,20 @@ impl ReportRequest<'_> {
         let mut redactor = Redactor::new(self.is_redacted);
         let machines = redactor.machines(self.machines);
         let working = self.against.map(|working| redactor.machines(working));
-        let Quotes { mut logs, mut excerpts, unread_dumps } = self.quotes(originals)?;
+        let summary = summary::summarise(&machines);
+        let examples = self.examples(&machines, &summary);
+        let Quotes { mut logs, mut excerpts, unread_dumps } = self.quotes(originals, &examples)?;
         excerpts.iter_mut().for_each(|excerpt| excerpt.redact(&mut redactor));
         logs.iter_mut().for_each(|log| log.redact(&mut redactor));
         let mut evidence = gather_evidence(originals, self.verdicts, self.quoting())?;
         evidence.values_mut().flatten().flatten().for_each(|line| redactor.evidence(line));
         let verdicts = redactor.verdicts(self.verdicts);
 
-        let working = working.map(|working| Working::new(&machines, working));
+        let working = working.map(|working| Working::new(&machines, working.into_owned()));
         let outliers = self.is_fleet.then(|| outliers::survey(&machines).outliers);
         let report = Report {
             machines: &machines,
+            summary: &summary,
             verdicts: &verdicts,
             evidence: &evidence,
             logs: &logs,
@@ -85,8 +89,8 @@ impl ReportRequest<'_> {
     }
 
     /// Reads the machines' texts only until they fill the report, which bounds its memory.
-    fn quotes(&self, originals: &impl Originals) -> Result<Quotes> {
-        const MACHINES_AT_ONCE: usize = 32;
+    fn quotes(&self, originals: &impl Originals, examples: &[usize]) -> Result<Quotes> {
+        const MACHINES_AT_ONCE: usize = 8;
         let room = match self.limit() {
             _ if self.is_fleet && self.format == ReportFormat::Html => return Ok(Quotes::default()),
             Limit::None => usize::MAX,
@@ -95,7 +99,7 @@ impl ReportRequest<'_> {
             Limit::Lines(_) => 0,
         };
         let (mut read, mut size, mut unread_dumps) = (BTreeMap::new(), 0, 0);
-        for indices in self.examples().chunks(MACHINES_AT_ONCE) {
+        for indices in examples.chunks(MACHINES_AT_ONCE) {
             if size >= room {
                 let counts = indices.iter().map(|index| dump_count(&self.machines[*index]));
                 unread_dumps += counts.sum::<usize>();
@@ -116,11 +120,10 @@ impl ReportRequest<'_> {
     }
 
     /// The index of one machine for each finding, then for each failure and each configuration.
-    fn examples(&self) -> Vec<usize> {
-        let summary = summary::summarise(self.machines);
+    fn examples(&self, machines: &[Machine], summary: &Summary) -> Vec<usize> {
         let failures = machine::by_configuration(summary.failed.iter().copied());
         let groups = failures.iter().chain(summary.blocks.iter().map(|block| &block.machines));
-        let typical = groups.filter_map(|alike| self.machines.element_offset(alike[0]));
+        let typical = groups.filter_map(|alike| machines.element_offset(alike[0]));
         let with_findings = Quoting::FirstMachine { findings: usize::MAX }.machines(self.verdicts);
         let mut seen = BTreeSet::new();
         with_findings.into_iter().chain(typical).filter(|index| seen.insert(*index)).collect()

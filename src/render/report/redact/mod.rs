@@ -107,13 +107,15 @@ impl Redactor {
     }
 
     /// Hosts are numbered first, so that messages which name one get the same stand-in.
-    pub fn machines(&mut self, machines: &[Machine]) -> Vec<Machine> {
+    pub fn machines<'a>(&mut self, machines: &'a [Machine]) -> Cow<'a, [Machine]> {
         let title = |machine: &Machine| machine.title.as_deref().and_then(named_products);
         if !self.is_on {
-            return machines
-                .iter()
-                .map(|machine| Machine { title: title(machine), ..machine.clone() })
-                .collect();
+            let mut reduced = Cow::Borrowed(machines);
+            for (index, machine) in machines.iter().enumerate().filter(|(_, it)| it.title.is_some())
+            {
+                reduced.to_mut()[index].title = title(machine);
+            }
+            return reduced;
         }
         let hosts: Vec<_> = machines.iter().map(|machine| self.host(&machine.host)).collect();
         let redact = |(machine, host): (&Machine, String)| Machine {

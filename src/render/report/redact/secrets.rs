@@ -26,7 +26,7 @@ pub enum Wording {
 
 /// They apply in this order, each to text that is at least so freely worded. The first group that
 /// takes part in a match is the secret.
-const PATTERNS: [(Kind, Wording, &str); 14] = {
+const PATTERNS: [(Kind, Wording, &str); 15] = {
     use {Kind::*, Wording::*};
     [
         // The runtime's source file, whose path can hold blanks.
@@ -38,7 +38,8 @@ const PATTERNS: [(Kind, Wording, &str); 14] = {
         // clinfo's LUID.
         (Uuid, Typed, r"(?i-u)\b([0-9a-f]{4}-[0-9a-f]{12})\b"),
         // The chip's serial, which rocminfo prints as a UUID: `ASIC_SERIAL: 0xBDE273538966A57F`.
-        (Uuid, Typed, r#"(?i-u)(?:serial|unique[ _]id)"?: *"?(0x[0-9a-f]{8,})"#),
+        (Uuid, Typed, r#"(?i-u)(?:serial|unique[ _]id)"? *: *"?(0x[0-9a-f]{8,})"#),
+        (Serial, Typed, r#"(?i-u)serial(?:[ _]number)?"? *: *"?([\w-]{6,})"#),
         (User, Typed, r"(\S+)\s+is (?:not )?member of|for user (\S+)"),
         (User, Typed, r"(?-u)([\w.+-]+)@[A-Za-z0-9]"),
         (Host, Typed, r"(?-u)@([A-Za-z0-9][\w.-]*)"),

@@ -44,14 +44,16 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| {
 /// Words that no list can hold in full, and whose form shows that they name no person or host.
 static TECHNICAL: LazyLock<Regex> = LazyLock::new(|| {
     let forms = [
-        r"\d{1,4}",                                                     // 255
-        r"0x[\da-fA-F]{1,12}|GPU node-\d+",                             // 0x1008
-        r"(?:rocm-?|cu|v)?\d{1,7}(?:\.\d{1,6}){1,2}",                   // rocm-6.4.1
-        r"(?:[\da-f]{4}:)?[\da-f]{2}:[\da-f]{2}\.[0-7]",                // 0000:03:00.0
-        r"gfx\d{1,4}[a-f]?|(?:gfx|sdma|comp|vcn)_?[\d._]+",             // gfx90c, gfx_0.0.0
-        r"lib[\w-]+\.so[.\d]*|\w+-amdgcn-mesa-mesa3d\.bc",              // libhsakmt.so.1
-        r"(?:CL|HSA|HIP|AMDSMI)_[A-Z\d_]+",                             // HSA_STATUS_ERROR
+        r"\d{1,4}|[1-9]\d{4,5}|x\d\d?",                     // 255, x16
+        r"0x[\da-fA-F]{1,12}|GPU node-\d+",                 // 0x1008
+        r"(?:rocm-?|cu|v)?\d{1,7}(?:\.\d{1,6}){1,2}",       // rocm-6.4.1
+        r"\d\.\d+\.[\d.]+-\d[\d.]*(?:\.el\d+)?",            // 6.12.12-2187269.24.04
+        r"(?:[\da-f]{4}:)?[\da-f]{2}:[\da-f]{2}\.[0-7]",    // 0000:03:00.0
+        r"gfx\d{1,4}[a-f]?|(?:gfx|sdma|comp|vcn)_?[\d._]+", // gfx90c, gfx_0.0.0
+        r"lib[\w-]+\.so[.\d]*|\w+-amdgcn-mesa-mesa3d\.bc",  // libhsakmt.so.1
+        r"(?:CL|HSA|HIP|AMDSMI)_[A-Z\d_]+",                 // HSA_STATUS_ERROR
         r"(?:cl|hip)[A-Z][A-Za-z]+|(?:cl|hsa|amdgpu|kfd)_[a-z\d]+_\w+", // clGetDeviceIDs
+        r"__clang_\w+\.h",                                  // __clang_hip_math.h
     ];
     pattern(&format!("(?-u)^(?:{})$", forms.join("|")))
 });
@@ -82,9 +84,10 @@ impl Vocabulary {
     pub fn understands(&self, word: &str, author: Author) -> bool {
         let lowercase = word.to_lowercase();
         let is_listed = |word: &str| TOOL_WORDS.contains(word) || self.learnt.contains(word);
-        // `64KB`, `ffffffc1`, or a date's `Thu` and `Jan`.
+        // `64KB`, `P0`, `ffffffc1`, or a date's `Thu` and `Jan`.
         let is_figure = |word: &str| {
             word.starts_with(|c: char| c.is_ascii_digit())
+                || word.chars().count() <= 2
                 || word.chars().all(|c| c.is_ascii_hexdigit())
                 || CALENDAR.split(' ').any(|name| name == word)
         };
@@ -94,7 +97,8 @@ impl Vocabulary {
                 Author::Dump => lowercase
                     .split(['-', '.', '_'])
                     .all(|piece| is_figure(piece) || is_listed(piece)),
-                Author::Program => false,
+                // The kernel names a chip in capitals: `ARCTURUS`.
+                Author::Program => word == word.to_uppercase() && RULE_WORDS.contains(&lowercase),
                 // Sizes, counts and dates.
                 Author::Rule => {
                     RULE_WORDS.contains(&lowercase)
