@@ -270,3 +270,19 @@ fn a_failure_before_a_good_run_is_still_there_when_the_report_is_read() {
         assert_eq!((&read_back, &original[0]), (&original, &json!("kfd-permission")));
     }
 }
+
+#[test]
+fn a_whole_lspci_is_still_whole_without_its_other_devices() {
+    let workspace = Workspace::new();
+    let lspci = "00:00.0 Host bridge: Intel Corporation 440FX - 82441FX PMC [Natoma] (rev 02)\n\
+        00:01.0 ISA bridge: Intel Corporation 82371SB PIIX3 ISA [Natoma/Triton II]\n\
+        00:02.0 VGA compatible controller: Cirrus Logic GD 5446\n\
+        00:03.0 Ethernet controller: Red Hat, Inc. Virtio network device\n\
+        00:04.0 SCSI storage controller: Red Hat, Inc. Virtio block device\n";
+    let report = workspace.pipe(lspci, &["report", "-"]).exits(0).stdout;
+    assert!(!report.contains("SCSI"), "{report}");
+    assert_eq!(
+        workspace.pipe(report, &["parse", "-"]).json()["companions"][0]["status"],
+        "complete"
+    );
+}

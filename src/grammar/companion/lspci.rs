@@ -112,6 +112,7 @@ impl LspciReader {
     }
 
     fn open(&mut self, builder: &mut DumpBuilder, line: &PciLine, number: u32) -> Role {
+        let variety = (self.has_two_vendors, self.has_other_class);
         let first_vendor = self.first_vendor.get_or_insert_with(|| line.vendor_mark.to_owned());
         self.has_two_vendors |= first_vendor != line.vendor_mark;
         self.has_host_bridge |= line.class == PciClass::HostBridge;
@@ -136,9 +137,10 @@ impl LspciReader {
         if is_display {
             open_display(builder, line, number);
             Role::Field
-        } else if line.class == PciClass::Other {
+        } else if line.class == PciClass::Other && variety == (self.has_two_vendors, true) {
             Role::Unknown
         } else {
+            // A report keeps these: the bridges, and the lines that show the list to be whole.
             Role::Heading
         }
     }
