@@ -233,3 +233,14 @@ fn a_host_whose_run_failed_is_not_said_to_have_no_gpu() {
     let checked = Workspace::new().pipe(text, &["check", "-"]).prints("kfd-permission");
     assert!(!checked.stdout.contains("no GPU"), "{}", checked.stdout);
 }
+
+#[test]
+fn a_nightly_build_is_not_judged_by_a_releases_list() {
+    let post = |release| {
+        format!(
+            "ROCm: {release}\nrocBLAS error: Cannot read ./TensileLibrary.dat: Illegal seek for GPU arch: gfx1103\n"
+        )
+    };
+    assert_eq!(loud(&post("7.10.0")), ["error target-unsupported"]);
+    assert_eq!(loud(&post("7.10.0a20251031")), ["error missing-kernels"]);
+}

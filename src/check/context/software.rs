@@ -40,9 +40,13 @@ impl<'a> Context<'a> {
 
     /// A distribution's build or a nightly one, whose targets are not those of AMD's list.
     pub fn has_own_build(&self) -> bool {
+        self.os().is_some_and(systems::builds_rocm) || self.is_nightly()
+    }
+
+    /// `7.10.0a20251031` or `7.0.0rc20250805`.
+    pub fn is_nightly(&self) -> bool {
         let release = self.machine.system().text(key::ROCM_VERSION);
-        self.os().is_some_and(systems::builds_rocm)
-            || release.is_some_and(|release| release.contains(char::is_alphabetic))
+        self.options.rocm.is_none() && release.is_some_and(|it| it.contains(char::is_alphabetic))
     }
 
     /// What shows that AMD's DKMS driver is in use. The kernel's own driver has no version.

@@ -2,7 +2,7 @@
 
 use super::{Context, field, is_overridden};
 use crate::check::Clue;
-use crate::hardware::rocm::{self, Support};
+use crate::hardware::rocm::{self, Releases, Support};
 use crate::hardware::{Version, amd};
 use crate::machine::{Component, Event};
 use crate::record::ObservationKind::*;
@@ -139,7 +139,11 @@ impl<'a> Context<'a> {
     /// The best support that a target has in any of the releases in question. It is unknown if
     /// the table is silent on most of them and finds no support in the rest.
     pub fn support(&self, target: &str) -> Option<Support> {
-        let releases = self.releases();
+        // A nightly build has targets long before the list of a release does.
+        let releases = match self.is_nightly() {
+            true => Releases::any().since(Version { major: 7, minor: 0 }),
+            false => self.releases(),
+        };
         let support = |release: &Version| {
             let is_too_early = rocm::predates(*release, target);
             rocm::support(target, *release).or(is_too_early.then_some(Support::Unlisted))

@@ -113,7 +113,7 @@ impl Message {
                 Place::Answer => Basis::Printed,
                 Place::Command => Basis::Stated,
                 Place::Output => prose::basis(before, &line[found.clone()], after)?,
-                Place::Kernel if !KERNEL_PREFIX.is_match(line[..found.end].as_bytes()) => None?,
+                Place::Kernel if !KERNEL_PREFIX.is_match(&line.as_bytes()[..found.end]) => None?,
                 Place::Kernel => prose::basis(before, &line[found.clone()], after)?,
             };
             Some(Reading { kind: self.kind, value: self.value(&captures, line)?, basis })
