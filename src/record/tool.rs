@@ -121,6 +121,9 @@ impl Tool {
                 openers: &[
                     "MARKET_NAME:",
                     "\"market_name\":",
+                    "\\\"market_name\\\":",
+                    "BUILD_DATE:",
+                    "PRODUCT_SERIAL:",
                     "KFD_ID:",
                     "REPLAY_COUNT:",
                     "TOTAL_CORRECTABLE_COUNT:",

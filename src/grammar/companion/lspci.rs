@@ -13,7 +13,7 @@ use crate::grammar::parsers::{accepts, any_tag, parse};
 use crate::grammar::value::{Address, collapse};
 use crate::grammar::{LineUse, Reader, label};
 use crate::record::{DeviceKind, Dialect, Role, Tool, key};
-use crate::transcript::Line;
+use crate::transcript::{Line, TERMINAL_WIDTH};
 
 pub const LAYOUTS: &[Layout] = &[Layout {
     hints: &[
@@ -61,11 +61,22 @@ struct LspciReader {
     has_two_vendors: bool,
     has_host_bridge: bool,
     has_other_class: bool,
+    /// The last line, if it was a display's and as wide as a terminal.
+    wrapped: Option<(String, u32)>,
 }
 
 impl Reader for LspciReader {
     fn take(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse {
+        if self.mend_wrapped(builder, line) {
+            return LineUse::Taken(Role::Field);
+        }
         let mut devices = device_lines(&line.text);
+        // Logs mention addresses too, so behind other text it takes a known class to open a run.
+        let is_known = |device: &PciLine| device.class != PciClass::Other;
+        let is_going_on = !self.functions.is_empty() && !after_break;
+        if !is_going_on && !accepts(device_line, &line.text) && !devices.iter().any(is_known) {
+            devices.clear();
+        }
         // If the text ends within the vendor's name, a server's console could pass for a GPU.
         devices.pop_if(|last| line.unterminated && last.vendor.is_none());
         let Some(first) = devices.first() else { return self.detail(builder, line, after_break) };
@@ -78,7 +89,12 @@ impl Reader for LspciReader {
         }
         self.indent = line.indent;
         let roles = devices.iter().map(|device| self.open(builder, device, line.number));
-        LineUse::Taken(roles.min().unwrap_or(Role::Unknown))
+        let role = roles.min().unwrap_or(Role::Unknown);
+        if line.width == TERMINAL_WIDTH && role == Role::Field {
+            self.wrapped =
+                Some((format!("{}{}", line.text, " ".repeat(line.padding)), line.number));
+        }
+        LineUse::Taken(role)
     }
 
     /// A line about a network card is no list of GPUs, but a whole list without one is.
@@ -143,6 +159,28 @@ impl LspciReader {
             // A report keeps these: the bridges, and the lines that show the list to be whole.
             Role::Heading
         }
+    }
+
+    /// Reads the last display again, if this line is the rest of its name, ids or revision.
+    fn mend_wrapped(&mut self, builder: &mut DumpBuilder, line: &Line) -> bool {
+        let Some((start, number)) = self.wrapped.take() else { return false };
+        let whole = format!("{start}{}{}", " ".repeat(line.indent), line.text);
+        let is_open = |text: &str| !text.ends_with([']', ')']);
+        let is_rest = is_open(start.trim_end()) || line.text.starts_with(['[', '(']);
+        let is_rest = is_rest && !accepts(device_line, &line.text) && !is_register(&line.text);
+        let is_long = line.width == TERMINAL_WIDTH;
+        let devices = if is_rest && (is_long || !is_open(&whole)) {
+            device_lines(&whole)
+        } else {
+            Vec::new()
+        };
+        let [device] = &devices[..] else { return false };
+        self.functions.pop();
+        builder.devices.pop();
+        builder.dump.fields.0.retain(|field| field.line != number);
+        let is_display = self.open(builder, device, number) == Role::Field;
+        self.wrapped = (is_long && is_display).then(|| (whole.clone(), number));
+        true
     }
 
     /// Reads a line of `-k` or `-v` below a device's own.
@@ -236,13 +274,7 @@ fn device_lines(text: &str) -> Vec<PciLine<'_>> {
     let starts: Vec<_> = starts.collect();
     let ends = starts.iter().skip(1).copied().chain([text.len()]);
     let lines = starts.iter().zip(ends);
-    let mut lines: Vec<_> =
-        lines.filter_map(|(&start, end)| parse(device_line, piece(start, end))).collect();
-    // Logs mention addresses too, so within other text it takes a known class.
-    if starts.first() != Some(&0) && lines.iter().all(|line| line.class == PciClass::Other) {
-        lines.clear();
-    }
-    lines
+    lines.filter_map(|(&start, end)| parse(device_line, piece(start, end))).collect()
 }
 
 /// Where the word begins that has this dot, if it is as short as an address.
@@ -291,5 +323,5 @@ fn is_register(text: &str) -> bool {
         "Lnk",
     ];
     let is_flag = |word: &&str| word.starts_with(char::is_uppercase) && word.ends_with(['+', '-']);
-    accepts(any_tag(&STARTS), text) || text.split([' ', '\t']).filter(is_flag).nth(1).is_some()
+    accepts(any_tag(&STARTS), text) || text.split([' ', '\t', ',']).filter(is_flag).nth(1).is_some()
 }

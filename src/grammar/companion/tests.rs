@@ -105,6 +105,20 @@ fn lspci_gives_the_slots_link_and_only_the_driver_in_use() {
 }
 
 #[test]
+fn lspci_reads_the_same_when_wrapped_or_behind_a_prefix() {
+    let whole = format!(
+        "00:00.0 Host bridge: Intel Corporation Device 09a2\n00:17.0 SATA controller: Intel \
+         Corporation Device 1ba2\n{}\n",
+        LSPCI.lines().nth(6).unwrap()
+    );
+    let (start, rest) = whole.split_at(whole.find("03:00.0").unwrap() + 80);
+    let prefixed: String = whole.lines().map(|line| format!("[job-7] {line}\n")).collect();
+    assert_eq!(runs(&whole)[0].status, Status::Complete);
+    assert_eq!(facts(&format!("{start}\n{rest}")), facts(&whole));
+    assert_eq!(facts(&prefixed), facts(&whole));
+}
+
+#[test]
 fn amd_smi_gives_the_uuid_in_rocminfos_spelling() {
     assert_eq!(values(AMD_LIST, &["pci_address", "uuid"]), ["0000:23:00.0 GPU-a1b2c3d4e5f60718"]);
     let names = ["uuid", "serial", "memory_bytes"];
