@@ -12,7 +12,9 @@ pub(super) fn unchecked_tools(machine: &Machine) -> Vec<Unchecked> {
         && machine.gpus().all(|gpu| gpu.vendor() != Some(Vendor::Amd));
     let is_partial =
         |tool| machine.run(tool).is_some_and(|run| !run.is_whole && run.status != Status::Failed);
-    let is_rocm_host = !has_only_other_vendors;
+    let mut platforms = machine.configuration.runs.iter().flat_map(|run| &run.platforms);
+    let is_mac = platforms.any(|platform| platform.name == "Apple");
+    let is_rocm_host = !has_only_other_vendors && !is_mac;
     let gaps = [
         (Tool::Rocminfo, is_rocm_host && machine.run(Tool::Rocminfo).is_none(), "the ROCm stack"),
         (

@@ -84,3 +84,12 @@ fn a_stopgap_override_is_offered_on_a_release_that_needs_it() {
     let said = said(&text, "target-unsupported", &["--rocm", "6.1"]);
     assert!(said.contains("try `HSA_OVERRIDE_GFX_VERSION=11.0.0`"), "{said}");
 }
+
+#[test]
+fn a_mac_is_not_sent_to_rocminfo() {
+    let is_sent = |platform| {
+        let text = one_device(platform, "AMD Radeon Pro 555X Compute Engine", "GPU");
+        Workspace::new().pipe(text, &["check", "-"]).stdout.contains("rocminfo")
+    };
+    assert_eq!(["Apple", "rusticl"].map(is_sent), [false, true]);
+}

@@ -286,3 +286,11 @@ fn a_whole_lspci_is_still_whole_without_its_other_devices() {
         "complete"
     );
 }
+
+#[test]
+fn a_thread_opens_with_the_machine_that_has_the_problem() {
+    let (denied, good) = (corpus("denied/rocminfo.txt"), corpus("w7900-desk/rocminfo.txt"));
+    let thread = format!("From: a@example.org\nROCm: 6.2\n{denied}\nFrom: b@example.org\n{good}");
+    let report = Workspace::new().pipe(thread, &["report", "-"]).exits(0);
+    report.prints("## host-1\n\n- **ROCm:** 6.2 (stated)\n- **Error:** Unable to open /dev/kfd");
+}

@@ -14,7 +14,7 @@ use crate::render::document::{Block, LogBlock};
 const MOST_LINES: usize = 40;
 
 pub struct Log {
-    host: String,
+    pub host: String,
     /// The first line of each event.
     lines: Vec<(Event, Evidence)>,
     /// All that the rules can know of the lines, the release, kernel and system included.

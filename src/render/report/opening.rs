@@ -19,7 +19,7 @@ pub fn opening(report: &Report) -> Document {
     let title = match report.machines {
         [only] if report.outliers.is_none() => {
             facts.push(("Machine", outline::machine(only)));
-            facts.extend(software(only).chain(errors(report)).chain(cause(report)));
+            facts.extend(details(report, 0));
             format!("GPU report: {}", only.host)
         }
         all => {
@@ -28,7 +28,25 @@ pub fn opening(report: &Report) -> Document {
             format!("{kind} report: {}", units::counted(all.len(), "host"))
         }
     };
-    vec![Block::Title(title), Block::Facts(facts)]
+    [Block::Title(title), Block::Facts(facts)].into_iter().chain(each_machine(report)).collect()
+}
+
+/// A thread has the reporter's machine, and perhaps those of a few who replied.
+fn each_machine(report: &Report) -> Document {
+    const MOST_MACHINES: usize = 4;
+    if report.outliers.is_some() || !(2..=MOST_MACHINES).contains(&report.machines.len()) {
+        return Vec::new();
+    }
+    let blocks = |(index, machine): (usize, &Machine)| {
+        let facts = Some(details(report, index)).filter(|facts| !facts.is_empty())?;
+        Some([Block::Heading(machine.host.clone()), Block::Facts(facts)])
+    };
+    report.machines.iter().enumerate().filter_map(blocks).flatten().collect()
+}
+
+fn details(report: &Report, index: usize) -> Vec<Fact> {
+    let software = software(&report.machines[index]);
+    software.chain(errors(report, index)).chain(cause(report, index)).collect()
 }
 
 fn software(machine: &Machine) -> impl Iterator<Item = Fact> {
@@ -42,14 +60,15 @@ fn software(machine: &Machine) -> impl Iterator<Item = Fact> {
 }
 
 /// What the user's program, the first failed tool and the kernel said, as far as the text shows.
-fn errors(report: &Report) -> Vec<Fact> {
-    let log = report.logs.first();
-    let tool = report.machines[0].configuration.runs.iter().find_map(Run::failure);
-    let evidence = report.evidence.get(&0).and_then(|all| all.first()).into_iter().flatten();
+fn errors(report: &Report, index: usize) -> Vec<Fact> {
+    let machine = &report.machines[index];
+    let log = report.logs.iter().find(|log| log.host == machine.host);
+    let tool = machine.configuration.runs.iter().find_map(Run::failure);
+    let evidence = report.evidence.get(&index).and_then(|all| all.first()).into_iter().flatten();
     let mut quoted = evidence.map(|line| line.text.as_str());
     // A healthy card's log has errors too, so it must be one that shows the cause.
     let kernel = quoted.find(|line| log.is_some_and(|log| log.is_kernel_error(line)));
-    let kernel = kernel.filter(|_| cause(report).is_some());
+    let kernel = kernel.filter(|_| cause(report, index).is_some());
     let errors = [log.and_then(Log::error), tool, kernel].into_iter().flatten();
     let mut errors: Vec<_> =
         errors.map(|line| ("Error", document::without_padding(line))).collect();
@@ -57,7 +76,8 @@ fn errors(report: &Report) -> Vec<Fact> {
     errors
 }
 
-fn cause(report: &Report) -> Option<Fact> {
-    let first = report.verdicts[0].findings.first().filter(|it| it.severity > Severity::Note)?;
+fn cause(report: &Report, index: usize) -> Option<Fact> {
+    let first =
+        report.verdicts[index].findings.first().filter(|it| it.severity > Severity::Note)?;
     Some(("Likely cause", first.message.clone()))
 }
