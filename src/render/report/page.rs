@@ -98,16 +98,21 @@ fn charts(machines: &[Machine]) -> String {
     };
     format!(
         "<div class=\"charts\">\n{}{}{}</div>",
-        chart("GPUs by model", |machine| machine
-            .gpus()
-            .map(|gpu| gpu.model().to_owned())
-            .collect()),
-        chart("GPUs by ISA", |machine| machine
-            .gpus()
-            .map(|gpu| gpu.target().or(gpu.text(key::ARCHITECTURE)).unwrap_or("unknown").to_owned())
-            .collect()),
+        chart("GPUs by model", |machine| {
+            each_card(machine, |gpu| gpu.text(key::PRODUCT).unwrap_or(gpu.model()))
+        }),
+        chart("GPUs by ISA", |machine| {
+            each_card(machine, |gpu| {
+                gpu.target().or(gpu.text(key::ARCHITECTURE)).unwrap_or("unknown")
+            })
+        }),
         chart("Hosts by software version", outline::software),
     )
+}
+
+/// A label for each card, however many partitions it has.
+fn each_card(machine: &Machine, label: impl Fn(Component<'_>) -> &str) -> Vec<String> {
+    machine.cards().into_iter().map(|partitions| label(partitions[0]).to_owned()).collect()
 }
 
 /// The cells are in the order of the table's hosts, from which the script names them.

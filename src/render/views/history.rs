@@ -94,6 +94,9 @@ fn sentence(equal: &[&Change]) -> String {
         ("pci_address", Some(address), None) => format!("the card is gone from {address}"),
         ("pci_address", Some(old), Some(new)) => format!("a card moved from {old} to {new}"),
         ("uuid", Some(old), Some(new)) => format!("card replaced{}: {old} -> {new}", place("at")),
+        ("serial", Some(old), Some(new)) => {
+            format!("card replaced{}: serial {old} -> {new}", place("at"))
+        }
         (_, Some(Value::List(old)), Some(Value::List(new))) if old.len() > 4 => {
             format!("{field}{} now {}", place("on"), list_difference(new, old))
         }

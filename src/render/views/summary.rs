@@ -11,12 +11,13 @@ use crate::machine::{self, Machine};
 use crate::record::{Lookup, Status, Value, hostlist, key, units};
 use crate::render::{Block, Document, View};
 
-const SUMMARY_FIELDS: [&str; 8] = [
+const SUMMARY_FIELDS: [&str; 9] = [
     key::CPU_MODEL.name,
     key::CPU_THREADS.name,
     key::NUMA_NODES.name,
     key::RAM_BYTES.name,
     key::GPU_COUNT.name,
+    key::PHYSICAL_GPU_COUNT.name,
     key::RUNTIME_VERSION.name,
     key::KERNEL_MODULE_VERSION.name,
     key::PLATFORMS.name,
@@ -128,6 +129,7 @@ impl View for Summary<'_> {
                 .collect();
             for field in [
                 key::MODEL.name,
+                key::PRODUCT.name,
                 key::ISA.name,
                 key::COMPUTE_UNITS.name,
                 key::MEMORY_BYTES.name,
