@@ -6,10 +6,10 @@ use crate::grammar::{LineUse, Reader};
 use crate::record::{DiagnosticCode, Dialect, Role, Tool};
 use crate::transcript::Line;
 
-pub const LAYOUTS: &[Layout] = &[
-    Layout { hints: AMD_SMI, new_reader: boxed::<FailureReader> },
-    Layout { hints: NVIDIA_SMI, new_reader: boxed::<FailureReader> },
-];
+pub const LAYOUTS: &[Layout] = &[Layout {
+    hints: &["ERROR:root:Unable", "NVIDIA-SMI", "NVML:", LOST_GPU],
+    new_reader: boxed::<FailureReader>,
+}];
 
 /// Each begins a line.
 const AMD_SMI: &[&str] = &[

@@ -22,6 +22,9 @@ pub const LAYOUTS: &[Layout] = &[Layout {
         "Display controller",
         "Processing accelerators",
         "Host bridge",
+        // A page may have turned the blanks into no-break spaces.
+        "\u{a0}controller",
+        "\u{a0}accelerators",
         "0300: ",
         "0302: ",
         "0380: ",

@@ -17,9 +17,9 @@ use crate::record::{DeviceKind, DiagnosticCode, Dialect, Fields, Role, Tool, Val
 use crate::transcript::Line;
 
 pub const LAYOUTS: &[Layout] = &[
-    Layout { hints: &["NVSMI LOG", "GPU 0000"], new_reader: boxed::<QueryReader> },
-    Layout { hints: &["(UUID: GPU-"], new_reader: boxed::<ListReader> },
-    Layout { hints: &["NVIDIA-SMI ", "Disp.A"], new_reader: boxed::<TableReader> },
+    Layout { hints: &["NVSMI", "GPU 0000"], new_reader: boxed::<QueryReader> },
+    Layout { hints: &["(UUID:"], new_reader: boxed::<ListReader> },
+    Layout { hints: &["NVIDIA-SMI", "Disp.A"], new_reader: boxed::<TableReader> },
 ];
 
 const HEAD_ROWS: &[Row] = &[

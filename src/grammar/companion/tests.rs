@@ -158,7 +158,8 @@ fn companions_and_dumps_in_one_text_leave_each_other_alone() {
 
 #[test]
 fn a_pasted_companion_reads_as_a_clean_one() {
-    let each_line: [fn(&str) -> String; 7] = [
+    let each_line: [fn(&str) -> String; 8] = [
+        |line| format!("{}\n", line.replace(' ', "\u{a0}").replace('"', "&quot;")),
         |line| format!("> > {line}\n"),
         |line| format!("{line}\r\n"),
         |line| format!("{}\n", line.trim_start()),

@@ -19,10 +19,13 @@ use crate::record::{DeviceKind, Dialect, Lookup, Role, Tool, Value, Vendor, key}
 use crate::transcript::Line;
 
 pub const LAYOUTS: &[Layout] = &[
-    Layout { hints: &["GPU: "], new_reader: boxed::<TextReader> },
-    Layout { hints: &["\"gpu\":", "\"gpu\\\":"], new_reader: boxed::<json::JsonReader> },
-    Layout { hints: &["GPU-Name", "AMD-SMI "], new_reader: boxed::<overview::TableReader> },
-    Layout { hints: &["AMDSMI Tool"], new_reader: boxed::<VersionReader> },
+    Layout { hints: &["GPU: ", "GPU:\u{a0}"], new_reader: boxed::<TextReader> },
+    Layout {
+        hints: &["\"gpu\":", "\"gpu\\\":", "gpu&quot;:"],
+        new_reader: boxed::<json::JsonReader>,
+    },
+    Layout { hints: &["GPU-Name", "AMD-SMI"], new_reader: boxed::<overview::TableReader> },
+    Layout { hints: &["AMDSMI"], new_reader: boxed::<VersionReader> },
 ];
 
 /// JSON has the same labels in lower case. A GPU's outermost labels stand under `GPU`.
