@@ -169,7 +169,7 @@ impl LspciReader {
         let Some((start, number)) = self.wrapped.take() else { return false };
         let whole = format!("{start}{}{}", " ".repeat(line.indent), line.text);
         let is_open = |text: &str| !text.ends_with([']', ')']);
-        let is_rest = is_open(start.trim_end()) || line.text.starts_with(['[', '(']);
+        let is_rest = !start.trim_end().ends_with(')') || line.text.starts_with('(');
         let is_rest = is_rest && !accepts(device_line, &line.text) && !is_register(&line.text);
         let is_long = line.width == TERMINAL_WIDTH;
         let devices = if is_rest && (is_long || !is_open(&whole)) {
