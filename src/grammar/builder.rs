@@ -35,7 +35,9 @@ impl SpecSet {
     /// Whether the row is new.
     pub fn insert(&mut self, spec: &FieldSpec) -> bool {
         let is_new = !self.contains(spec);
-        self.0.resize(self.0.len().max(spec.index / 64 + 1), 0);
+        if self.0.len() <= spec.index / 64 {
+            self.0.resize(spec.index / 64 + 1, 0);
+        }
         self.0[spec.index / 64] |= 1 << (spec.index % 64);
         is_new
     }

@@ -99,6 +99,9 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// For a value such as `cl_khr_fp64 cl_khr_...`, what stands before the mark.
 pub fn strip_from_value(value: &str) -> Option<&str> {
+    if value.as_bytes().last()?.is_ascii_alphanumeric() {
+        return None;
+    }
     let marks = ["[...]", "(...)", "<...>", "[…]", "...", "…"];
     let kept = marks.iter().find_map(|mark| value.strip_suffix(mark))?;
     Some(kept.trim_end_matches(['.', ' ', '\t']))

@@ -13,7 +13,7 @@ use super::mend::Mended;
 use super::parsers::accepts;
 use super::stray::{self, Stray};
 use super::{banner, notice};
-use crate::transcript::{Line, find_opener, has_opener};
+use crate::transcript::{Line, find_colon, find_opener, has_opener};
 
 /// From `Here it is: ROCk module is loaded`, the part that could be a dump's first line. Prose
 /// quotes such lines too, so only [the next line](continues_a_run) can tell.
@@ -61,15 +61,24 @@ pub fn starts_like_value(value: &str) -> bool {
 }
 
 /// Where further labels begin in a line such as `Name: gfx90c Uuid: GPU-XX Vendor Name: AMD`.
+#[inline]
 pub fn cuts(text: &str) -> Vec<usize> {
     /// Two fields of the column layout are longer than this even with their blanks collapsed.
     const LONG_LINE: usize = 90;
+    if text.len() < LONG_LINE && !has_two_labels(text) { Vec::new() } else { find_cuts(text) }
+}
+
+/// Whether another colon follows the first. rocminfo's `uCode::` has only one.
+#[inline]
+fn has_two_labels(text: &str) -> bool {
+    let after_first = find_colon(text.as_bytes()).and_then(|at| text.as_bytes().get(at + 2..));
+    after_first.and_then(find_colon).is_some()
+}
+
+fn find_cuts(text: &str) -> Vec<usize> {
     /// A sentence may quote a label or two.
     const LEAST_IN_PROSE: usize = 4;
-    let has_two_colons = || memchr::memchr_iter(b':', text.as_bytes()).nth(1).is_some();
-    if text.len() < LONG_LINE && !has_two_colons() {
-        return Vec::new();
-    }
+
     let first = label::leading(text)
         .filter(|line| !line.label.is_common_word() || starts_like_value(line.value));
     if text.contains(banner::COUNT_PHRASE) && text.contains("Device ID ") {

@@ -5,17 +5,14 @@
 
 use std::sync::LazyLock;
 
-use nom::bytes::complete::tag;
-use nom::character::complete::{char, one_of};
-use nom::combinator::{cond, not, opt};
-use nom::{IResult, Parser};
+use nom::IResult;
 use rustc_hash::FxHashMap;
 
-use super::parsers::{no_match, parse};
+use super::parsers::no_match;
 
 use crate::record::catalog::{self, FieldSpec};
 use crate::record::tsv;
-use crate::transcript::trim_blanks_start;
+use crate::transcript::{find_colon, trim_blanks_start};
 
 /// A label that gives structure, as opposed to a field.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -121,6 +118,8 @@ pub struct Label {
     pub fields: Vec<&'static FieldSpec>,
     /// The flag that the label's `Yes` or `No` is about.
     pub flag: Option<Constant>,
+    /// A longer label has these words first.
+    begins_another: bool,
 }
 
 /// A line, split after its label.
@@ -134,7 +133,7 @@ pub struct Labelled<'a> {
 
 impl Label {
     pub fn has_colon(&self) -> bool {
-        self.text.ends_with(':')
+        self.text.as_bytes().last() == Some(&b':')
     }
 
     /// A single word such as `char`, `Global` or `Pool`, which other text holds too.
@@ -156,6 +155,7 @@ impl Index {
     fn entry(&mut self, text: &'static str) -> &mut Label {
         let (mut node, mut rest) = (0, text);
         while let Some((word, after)) = next_word(rest) {
+            self.nodes[node].begins_another = true;
             node = *self.edges.entry((node, word)).or_insert_with(|| {
                 self.nodes.push(Label::default());
                 self.nodes.len() - 1
@@ -222,45 +222,36 @@ fn next_word(text: &str) -> Option<(&str, &str)> {
 }
 
 /// The line as a known label and its value, if it is one.
+#[inline]
 pub fn leading(text: &str) -> Option<Labelled<'_>> {
-    parse(labelled, text)
+    let (label, rest) = up_to_colon(text).or_else(|| word_by_word(text))?;
+    // rocminfo doubles some colons, as in `SDMA engine uCode::`.
+    let rest = if label.has_colon() { rest.strip_prefix(':').unwrap_or(rest) } else { rest };
+    let value = trim_blanks_start(rest);
+    // `Device Name: foo` and `Device Name = foo` are another program's. `Agent ===` has lost a line end.
+    if !label.has_colon() && value.starts_with([':', '=']) && !value.starts_with("===") {
+        return None;
+    }
+    let gap = &rest.as_bytes()[..rest.len() - value.len()];
+    Some(Labelled { label, value, is_padded: gap.len() > 1 || gap == b"\t" })
 }
 
 /// `Compute Unit:      60` or `Max compute units      60`.
 pub fn labelled(input: &str) -> IResult<&str, Labelled<'_>> {
-    let (input, label) = known_label(input)?;
-    // rocminfo doubles some colons, as in `SDMA engine uCode::`.
-    let (input, _) = cond(label.has_colon(), opt(char(':'))).parse(input)?;
-    let (value, gap) = padding(input)?;
-    // `Device Name: foo` and `Device Name = foo` are another program's. `Agent ===` has lost a line end.
-    let sign = (not(tag("===")), one_of(":="));
-    cond(!label.has_colon(), not(sign)).parse(value)?;
-    let (end, value) = nom::combinator::rest(value)?;
-    Ok((end, Labelled { label, value, is_padded: gap.len() > 1 || gap == "\t" }))
+    Ok((&input[input.len()..], leading(input).ok_or(no_match(input))?))
 }
 
-/// The longest label of the table that the input begins with.
-fn known_label(input: &str) -> IResult<&str, &'static Label> {
-    let (label, rest) =
-        up_to_colon(input).or_else(|| word_by_word(input)).ok_or(no_match(input))?;
-    Ok((rest, label))
-}
-
-/// Like nom's `space0`, but quicker on the long runs of blanks that fill half of a dump.
-fn padding(input: &str) -> IResult<&str, &str> {
-    let rest = trim_blanks_start(input);
-    Ok((rest, &input[..input.len() - rest.len()]))
-}
-
+#[inline]
 fn up_to_colon(text: &str) -> Option<(&'static Label, &str)> {
     // A joined line is searched from each of its words, so the search must not go on to its end.
     const LONGEST_LABEL: usize = 64;
     let head = &text.as_bytes()[..text.len().min(LONGEST_LABEL)];
-    let (label, rest) = text.split_at(memchr::memchr(b':', head)? + 1);
+    let (label, rest) = text.split_at(find_colon(head)? + 1);
     let index: &'static Index = &INDEX;
     Some((&index.nodes[*index.whole.get(label.as_bytes())?], rest))
 }
 
+/// The longest label of the table that the text begins with.
 fn word_by_word(text: &str) -> Option<(&'static Label, &str)> {
     let index: &'static Index = &INDEX;
     let edges: &FxHashMap<(usize, &str), usize> = &index.edges;
@@ -272,7 +263,7 @@ fn word_by_word(text: &str) -> Option<(&'static Label, &str)> {
         if !index.nodes[node].text.is_empty() {
             longest = Some((&index.nodes[node], rest));
         }
-        if word == ":" {
+        if !index.nodes[node].begins_another || word == ":" {
             break;
         }
     }

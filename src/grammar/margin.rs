@@ -69,6 +69,6 @@ pub fn begins_a_name(text: &str) -> bool {
 /// Whether the text could be part of a list, of which the first and last name may be cut.
 pub fn could_be_names(text: &str) -> bool {
     let is_name = |word: &str| word.contains('_') || "cles".starts_with(word);
-    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_; ".contains(&byte))
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b';' | b' '))
         && text.split(' ').skip(1).all(is_name)
 }

@@ -64,7 +64,7 @@ impl<'a> Mender<'a> {
         }
         let may_be_wrapped = line.width == self.margin || line.text.len() >= NARROWEST_WRAP
             // Mail moves a whole list to the next line if its first name does not fit.
-            || line.text.trim_end_matches(':').ends_with("Extensions");
+            || line.text.ends_with("Extensions") || line.text.ends_with("Extensions:");
         let mended = Mended { last_number: line.number, line };
         if may_be_wrapped {
             self.held = Some(mended);
@@ -87,7 +87,10 @@ fn glue(first: &Line, next: &Line, margin: usize) -> Option<&'static str> {
     if fills_margin && !next.text.is_empty() && is_left_open(&first.text) {
         return Some(blank);
     }
-    if next.text.is_empty() || !(fills_margin || could_be_names()) || begins_a_line(&next.text) {
+    // Only a list goes on short of the margin, and no name in it begins with a capital.
+    let may_continue_list =
+        || !next.text.starts_with(|c: char| c.is_ascii_uppercase()) && could_be_names();
+    if next.text.is_empty() || !(fills_margin || may_continue_list()) || begins_a_line(&next.text) {
         return None;
     }
     // A line that was padded to the margin is whole, unless its version is still to come.
@@ -158,11 +161,18 @@ fn begins_a_line(text: &str) -> bool {
 }
 
 /// Emits a line whole, or in pieces if it holds several labels.
+#[inline]
 fn split_joined<'a>(mended: Mended<'a>, emit: &mut impl FnMut(Mended<'a>) -> Emitted) -> Emitted {
     let cuts = cuts(&mended.line.text);
-    if cuts.is_empty() {
-        return emit(mended);
-    }
+    if cuts.is_empty() { emit(mended) } else { emit_pieces(mended, &cuts, emit) }
+}
+
+#[cold]
+fn emit_pieces<'a>(
+    mended: Mended<'a>,
+    cuts: &[usize],
+    emit: &mut impl FnMut(Mended<'a>) -> Emitted,
+) -> Emitted {
     let Mended { line, last_number } = mended;
     let starts = std::iter::once(0).chain(cuts.iter().copied());
     for (start, end) in starts.zip(cuts.iter().copied().chain([line.text.len()])) {

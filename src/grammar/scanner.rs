@@ -81,8 +81,13 @@ impl Scanner {
         {
             self.feed(first)?;
         }
-        let Some((index, role)) = self.offer(&mended.line).or_else(|| self.open(&mended.line))
-        else {
+        let taken = self.offer(&mended.line);
+        if taken.is_none() && stray::is_drawn_rule(&mended.line.text) {
+            self.stray_count += 1;
+            self.hold(mended, PendingKind::Rule, Role::Heading);
+            return Ok(());
+        }
+        let Some((index, role)) = taken.or_else(|| self.open(&mended.line)) else {
             self.terminal.stray(dump_line(mended, Role::Foreign));
             self.set_aside(mended);
             self.glued = joined::glued_first_line(mended);
@@ -203,12 +208,17 @@ impl Scanner {
             {
                 self.consider_as_reason(mended, matches!(kind, PendingKind::Notice(_)));
             }
-            if self.pending.len() >= MOST_STRAYS {
-                self.close_all();
-                self.title = None;
-            }
-            self.pending.push(Pending { line: dump_line(mended, role), kind });
+            self.hold(mended, kind, role);
         }
+    }
+
+    /// Keeps a line until it is known whether the dump goes on.
+    fn hold(&mut self, mended: &Mended, kind: PendingKind, role: Role) {
+        if self.pending.len() >= MOST_STRAYS {
+            self.close_all();
+            self.title = None;
+        }
+        self.pending.push(Pending { line: dump_line(mended, role), kind });
     }
 
     /// Keeps the line if it is the best reason so far why the text might hold no dump.

@@ -2,7 +2,7 @@
 
 use nom::branch::alt;
 use nom::bytes::complete::{is_a, tag, take_till, take_while};
-use nom::character::complete::{char, one_of, space0};
+use nom::character::complete::{char, one_of, satisfy, space0};
 use nom::combinator::{all_consuming, eof, peek, recognize, rest, verify};
 use nom::sequence::{preceded, terminated};
 use nom::{IResult, Parser};
@@ -26,6 +26,9 @@ pub enum Stray {
 }
 
 pub fn classify(text: &str) -> Stray {
+    if is_drawn_rule(text) {
+        return Stray::Rule;
+    }
     if let Some(elision) = elision::recognise(text) {
         return Stray::Elision(elision);
     }
@@ -39,6 +42,11 @@ pub fn classify(text: &str) -> Stray {
         prompt.map(|_| Stray::Command),
     ));
     kinds.parse(text).map_or(Stray::Other, |(_, kind)| kind)
+}
+
+/// A rule just as rocminfo draws it, twice for each agent. Such a line can be nothing else.
+pub fn is_drawn_rule(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| matches!(byte, b'=' | b'*'))
 }
 
 /// An empty line, a pager's `:`, `(END)` or `--More--`, or a prompt with no command.
@@ -63,17 +71,17 @@ fn rule(input: &str) -> IResult<&str, &str> {
 
 /// `$ `, `me@box:~$ `, `[me@box ~]# ` or `PS C:\>`, up to the command.
 pub fn prompt(input: &str) -> IResult<&str, &str> {
-    const SIGNS: &str = "$#%>❯";
+    let is_sign = |c| matches!(c, '$' | '#' | '%' | '>' | '❯');
     let is_short = |text: &str| text.split_whitespace().count() <= 3;
-    let before_sign = || take_till(|c| SIGNS.contains(c));
+    let before_sign = || take_till(is_sign);
     // `Ann <ann@example.org>` is a mail address.
     let user_at_host = verify(before_sign(), |text: &str| {
         text.is_empty() || is_short(text) && text.contains('@') && !text.contains('<')
     });
     let windows_folder = verify(before_sign(), |text: &str| is_short(text) && text.contains(":\\"));
     alt((
-        recognize((user_at_host, one_of(SIGNS), peek(alt((tag(" "), eof))))),
-        recognize((windows_folder, one_of(SIGNS))),
+        recognize((user_at_host, satisfy(is_sign), peek(alt((tag(" "), eof))))),
+        recognize((windows_folder, satisfy(is_sign))),
     ))
     .parse(input)
 }

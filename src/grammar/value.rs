@@ -4,7 +4,7 @@ use std::fmt;
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case};
-use nom::character::complete::{char, digit1, hex_digit1, i64, space0, u64};
+use nom::character::complete::{char, digit1, hex_digit1, i64, space0};
 use nom::combinator::{map_res, opt};
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
@@ -57,7 +57,10 @@ pub fn read(syntax: Syntax, printed: &str) -> Result<Option<Value>, Malformed> {
 }
 
 pub fn collapse(text: &str) -> String {
-    if text.contains("  ") || text.contains('\t') {
+    let mut previous = 0;
+    let is_gap =
+        |byte| byte == b'\t' || (std::mem::replace(&mut previous, byte), byte) == (b' ', b' ');
+    if text.bytes().any(is_gap) {
         text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
     } else {
         text.to_owned()
@@ -82,17 +85,40 @@ fn hex(input: &str) -> IResult<&str, u64> {
 /// `1024`, `0x400`, `400h` or `1024(0x400)`, with any unit that the tools print.
 pub fn integer(printed: &str) -> Option<u64> {
     const UNITS: [&str; 9] = ["KB", "MHz", "Mhz", "bytes", "bits", "ns", "pixels", "images", "C"];
-    let in_hex = || alt((preceded(tag("0x"), hex), terminated(hex, char('h')))).parse(printed).ok();
-    let ends_here = |(rest, _): &(&str, u64)| !rest.starts_with(|c: char| c.is_ascii_lowercase());
-    let decimal = u64::<_, ()>(printed).ok();
-    let (rest, number) = decimal.filter(ends_here).or_else(in_hex).or(decimal)?;
-    let (rest, restated) = opt(delimited(tag("(0x"), hex, char(')'))).parse(rest).ok()?;
+    let decimal = digits(printed, 10);
+    let (rest, number) = match decimal {
+        Some(("", number)) => return Some(number),
+        Some((rest, _)) if !rest.starts_with(|c: char| c.is_ascii_lowercase()) => decimal,
+        _ => between("0x", printed, "").or_else(|| between("", printed, "h")).or(decimal),
+    }?;
+    let (rest, restated) = between("(0x", rest, ")").unwrap_or((rest, number));
+    if restated != number || rest.is_empty() {
+        return (restated == number).then_some(number);
+    }
     let tail = rest.trim_ascii_start();
     let unit = tail.split([' ', '\t', '(']).next().unwrap_or_default();
     // People point at the line that matters: `8   <-- here`.
     let is_remark = tail.len() < rest.len() && tail.starts_with(['<', '#', '/']);
-    let is_sound = restated.is_none_or(|restated| restated == number);
-    (is_sound && (unit.is_empty() || UNITS.contains(&unit) || is_remark)).then_some(number)
+    (unit.is_empty() || UNITS.contains(&unit) || is_remark).then_some(number)
+}
+
+/// What follows the digits that the text begins with, and their value. Most lines of a dump hold
+/// one or two numbers, and this takes half the time of nom's parsers.
+#[inline]
+fn digits(text: &str, radix: u32) -> Option<(&str, u64)> {
+    let (mut length, mut number) = (0, 0_u64);
+    for digit in text.bytes().map_while(|byte| char::from(byte).to_digit(radix)) {
+        number = number.checked_mul(radix.into())?.checked_add(digit.into())?;
+        length += 1;
+    }
+    (length > 0).then(|| (&text[length..], number))
+}
+
+/// A hexadecimal number between two marks.
+#[inline]
+fn between<'a>(open: &str, text: &'a str, close: &str) -> Option<(&'a str, u64)> {
+    let (rest, number) = digits(text.strip_prefix(open)?, 16)?;
+    Some((rest.strip_prefix(close)?, number))
 }
 
 fn hertz(printed: &str) -> Option<u64> {

@@ -80,7 +80,12 @@ fn read_head(reader: &mut dyn Read) -> io::Result<Vec<u8>> {
 }
 
 fn format(head: &[u8]) -> FileFormat {
-    let is_control = |byte: &&u8| matches!(byte, 0..=0x07 | 0x0b | 0x0e..=0x1a | 0x1c..=0x1f);
+    // Without a branch, the compiler counts many bytes at once.
+    let is_control = |byte: u8| {
+        let is_layout = matches!(byte, 0x08..=0x0d) & (byte != 0x0b) | (byte == 0x1b);
+        u16::from((byte < b' ') & !is_layout)
+    };
+    let controls = || usize::from(head.iter().map(|byte| is_control(*byte)).sum::<u16>());
     match head {
         [0x1f, 0x8b, ..] => FileFormat::Gzip,
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => FileFormat::Zstd,
@@ -96,9 +101,7 @@ fn format(head: &[u8]) -> FileFormat {
             FileFormat::Unsupported("a PDF document; save it as plain text")
         }
         _ if head.get(257..262) == Some(b"ustar") && head.contains(&0) => FileFormat::Tar,
-        _ if encoding_rs::Encoding::for_bom(head).is_none()
-            && head.iter().filter(is_control).count() * 20 > head.len() =>
-        {
+        _ if encoding_rs::Encoding::for_bom(head).is_none() && controls() * 20 > head.len() => {
             FileFormat::Binary
         }
         _ => FileFormat::Text,

@@ -178,7 +178,7 @@ impl Class {
 
 impl FieldSpec {
     pub fn is<T>(&self, key: Key<T>) -> bool {
-        self.name == key.name
+        self.index == key.index
     }
 
     pub fn is_any<T>(&self, keys: &[Key<T>]) -> bool {

@@ -12,7 +12,7 @@ use super::{List, Value};
 
 /// Names a field whose values are of the type `T`.
 pub struct Key<T> {
-    index: usize,
+    pub(super) index: usize,
     pub name: &'static str,
     value_type: PhantomData<fn() -> T>,
 }

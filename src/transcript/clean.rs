@@ -9,8 +9,9 @@ use nom::combinator::{eof, opt, peek, recognize, verify};
 use nom::multi::separated_list1;
 use nom::{IResult, Parser};
 
+use super::bytes::{trim_blanks_end, trim_blanks_start};
 use super::prefix::{Prefix, strip_timestamp};
-use super::{Line, MOST_WRAPPERS, TERMINAL_WIDTH, trim_blanks_end, trim_blanks_start};
+use super::{Line, MOST_WRAPPERS, TERMINAL_WIDTH};
 
 pub struct Cleaner {
     prefixes: Vec<Prefix>,
@@ -21,11 +22,17 @@ impl Cleaner {
         Self { prefixes }
     }
 
+    #[inline]
     pub fn clean<'a>(&self, number: u32, raw: &'a str, terminated: bool) -> Line<'a> {
         let line = measure(number, raw, terminated);
         if self.prefixes.is_empty() && is_plain(&line.text) {
             return line;
         }
+        self.repair(number, raw, terminated)
+    }
+
+    #[cold]
+    fn repair<'a>(&self, number: u32, raw: &'a str, terminated: bool) -> Line<'a> {
         let visible = remove_markup(raw);
         let peeled = self.peel(&visible);
         let line = measure(number, peeled, terminated);
@@ -65,6 +72,7 @@ impl Cleaner {
 }
 
 /// The width is right only for ASCII.
+#[inline]
 fn measure(number: u32, raw: &str, terminated: bool) -> Line<'_> {
     let unindented = trim_blanks_start(raw);
     let text = trim_blanks_end(unindented);
@@ -82,25 +90,34 @@ fn measure(number: u32, raw: &str, terminated: bool) -> Line<'_> {
 }
 
 /// Whether the line is sure to need no cleaning, as nearly every line is.
+#[inline]
 fn is_plain(text: &str) -> bool {
     // AMD's clinfo pads with tabs, but a year after a tab is a timestamp in a CI log's columns.
     let is_only_tabbed =
         || text.split('\t').all(|cell| !has_odd_byte(cell) && !cell.starts_with('2'));
-    text.bytes().next().is_none_or(|byte| byte.is_ascii_alphabetic() || byte == b'=')
-        && strip_control_echo(text).is_none()
-        && (!has_odd_byte(text) || is_only_tabbed())
+    match text.as_bytes() {
+        [] => true,
+        [.., b'^', _] => false,
+        [b'a'..=b'z' | b'A'..=b'Z' | b'=', ..] => !has_odd_byte(text) || is_only_tabbed(),
+        stars => stars.iter().all(|byte| *byte == b'*'),
+    }
 }
 
+/// It has no branch within a block of 16 bytes, so that the compiler tests them all at once.
+#[inline]
 fn has_odd_byte(text: &str) -> bool {
-    const IS_ODD: [bool; 256] = {
-        let (mut table, mut byte) = ([true; 256], b' ');
-        while byte <= b'~' {
-            table[byte as usize] = begins_markup(byte) || byte == b'`';
-            byte += 1;
-        }
-        table
+    // Beside markup and what is not printable ASCII, this takes in the rare `|`, `}` and `~`.
+    let is_odd = |byte: u8| {
+        let is_within = |first: u8, last: u8| byte.wrapping_sub(first) <= last - first;
+        let is_markup = (byte == b'<') | (byte == b'&') | (byte == b'*') | (byte == b'`');
+        !is_within(b' ', b'z') | is_within(b'[', b'\\') | is_markup
     };
-    text.bytes().fold(false, |odd, byte| odd | IS_ODD[usize::from(byte)])
+    let any_is_odd = |bytes: &[u8]| bytes.iter().fold(false, |odd, byte| odd | is_odd(*byte));
+    let bytes = text.as_bytes();
+    match bytes.last_chunk::<16>() {
+        Some(last) => any_is_odd(last) || bytes.as_chunks::<16>().0.iter().any(|it| any_is_odd(it)),
+        None => bytes.iter().any(|byte| is_odd(*byte)),
+    }
 }
 
 const fn begins_markup(byte: u8) -> bool {

@@ -2,12 +2,11 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::anchor::{openers, phrases};
+use super::anchor::openers;
 use super::label::{self, HostLabel, Mark, OTHER_OUTPUT, SHELL_MESSAGES};
-use super::{line_end, physical_lines};
+use super::{Hints, physical_lines};
 use crate::record::limits;
 
 /// The candidates that really are labels.
@@ -25,28 +24,25 @@ impl Confirmed<'_> {
     }
 }
 
-/// A quick look at the few lines that could tell, which spares plain dumps the two full passes.
+/// A quick look at the few lines that could tell, which spares plain dumps a pass over all of them.
 pub fn may_have_labels(text: &str) -> bool {
-    static HINTS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    static HINTS: LazyLock<Hints> = LazyLock::new(|| {
         // `n01: Name: gfx90c` may be all that `rocminfo | grep gfx` left.
         let dumps = [openers(), &["Name"]].concat();
         let failures = ["ssh:", "ssh ", "exit code", "timeout", "Host key"];
-        let layouts = ["---------------", " | rc=", " => ", "UNREACHABLE!", "<!-- gpudb"];
-        phrases([&dumps[..], &failures, &SHELL_MESSAGES, &OTHER_OUTPUT, &layouts].concat())
+        let layouts = ["| rc=", "=> ", "UNREACHABLE!", "<!-- gpudb"];
+        Hints::new([&dumps[..], &failures, &SHELL_MESSAGES, &OTHER_OUTPUT, &layouts].concat())
     });
-    let line_end = char::from(line_end(text));
-    let mut rest = text;
-    while let Some(hint) = HINTS.find(rest) {
-        let start = rest[..hint.start()].rfind(line_end).map_or(0, |end| end + 1);
-        let end = rest[hint.end()..].find(line_end).map_or(rest.len(), |end| hint.end() + end);
-        match label::mark(rest[start..end].trim_end()) {
-            Some(Mark::Candidate(label, own)) if !is_proof(label, own) => {}
-            None | Some(Mark::Fence | Mark::TaskError(..)) => {}
-            Some(_) => return true,
-        }
-        rest = &rest[end..];
-    }
-    false
+    let tells = |line: &str| match label::mark(line.trim_ascii_end()) {
+        Some(Mark::Candidate(HostLabel::Hosts("Name"), _)) => false,
+        Some(Mark::Candidate(label, own)) => is_proof(label, own),
+        None | Some(Mark::Fence | Mark::TaskError(..)) => false,
+        Some(_) => true,
+    };
+    const RULE: &str = "---------------";
+    HINTS.any_line(text, tells)
+        || memchr::memmem::find(text.as_bytes(), RULE.as_bytes()).is_some()
+            && physical_lines(text).any(|line| line.text.contains(RULE) && tells(line.text))
 }
 
 fn is_proof(label: HostLabel, text: &str) -> bool {
@@ -60,25 +56,39 @@ struct LabelUse {
     is_proven: bool,
 }
 
-pub fn confirmed_labels(text: &str) -> Confirmed<'_> {
-    let mut uses: FxHashMap<HostLabel, LabelUse> = FxHashMap::default();
-    let mut other_lines = 0;
-    for line in physical_lines(text) {
-        let has_room = uses.len() < limits::TEXT_HOSTS;
-        match label::mark(line.text) {
+/// How a text uses each candidate.
+#[derive(Default)]
+pub struct LabelUses<'a> {
+    uses: FxHashMap<HostLabel<'a>, LabelUse>,
+    other_lines: usize,
+}
+
+impl<'a> LabelUses<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let mut uses = Self::default();
+        physical_lines(text).for_each(|line| uses.count(label::mark(line.text)));
+        uses
+    }
+
+    pub fn count(&mut self, mark: Option<Mark<'a>>) {
+        let has_room = self.uses.len() < limits::TEXT_HOSTS;
+        match mark {
             Some(Mark::Candidate(label, own)) if has_room => {
-                let usage = uses.entry(label).or_default();
+                let usage = self.uses.entry(label).or_default();
                 usage.lines += 1;
                 usage.is_proven = usage.is_proven || is_proof(label, own);
             }
             // The collector names the host itself: `pdsh@admin: n01: ssh exited with exit code 1`.
             Some(Mark::Certain(label @ HostLabel::Hosts(_), _)) if has_room => {
-                uses.entry(label).or_default().is_proven = true;
-                other_lines += 1;
+                self.uses.entry(label).or_default().is_proven = true;
+                self.other_lines += 1;
             }
-            _ => other_lines += 1,
+            _ => self.other_lines += 1,
         }
     }
+}
+
+pub fn confirmed_labels(LabelUses { uses, other_lines }: LabelUses<'_>) -> Confirmed<'_> {
     let proven_lines: usize =
         uses.values().filter(|usage| usage.is_proven).map(|usage| usage.lines).sum();
     let is_pure_sweep = proven_lines > 4 * other_lines;

@@ -26,6 +26,7 @@ pub enum HostLabel<'a> {
 }
 
 /// What a line says of whose output it, or what follows it, is.
+#[derive(Clone, Copy)]
 pub enum Mark<'a> {
     /// `n01: text`. Since `Name: gfx90c` looks the same, the whole text decides.
     Candidate(HostLabel<'a>, &'a str),

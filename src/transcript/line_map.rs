@@ -61,10 +61,14 @@ impl LineMap {
 impl fmt::Display for LineMap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, Stride { step, count, .. }) in self.strides.iter().enumerate() {
-            let comma = if index == 0 { "" } else { "," };
-            match count {
-                1 => write!(f, "{comma}{step}")?,
-                _ => write!(f, "{comma}{step}x{count}")?,
+            // A sweep has millions of strides, and `write!` would take twice as long.
+            if index > 0 {
+                f.write_str(",")?;
+            }
+            step.fmt(f)?;
+            if *count != 1 {
+                f.write_str("x")?;
+                count.fmt(f)?;
             }
         }
         Ok(())

@@ -4,8 +4,10 @@
 //! tools. [`split`] divides a sweep by host; [`read_lines`] cleans one host's text.
 
 mod anchor;
+mod bytes;
 mod clean;
 mod confirm;
+mod hints;
 mod label;
 mod line_map;
 mod prefix;
@@ -15,6 +17,8 @@ mod sweep;
 use std::borrow::Cow;
 
 pub use anchor::{find_opener, has_opener, phrases};
+pub use bytes::{find_colon, trim_blanks_start};
+pub use hints::Hints;
 pub use line_map::LineMap;
 pub use sweep::{Owner, Section, split};
 
@@ -87,23 +91,6 @@ pub fn read_lines<'a>(
     Ok(())
 }
 
-/// Half of a dump is padding, so it is skipped a word at a time.
-const PADDING: &str = "        ";
-
-pub fn trim_blanks_start(mut text: &str) -> &str {
-    while let Some(rest) = text.strip_prefix(PADDING) {
-        text = rest;
-    }
-    text.strip_prefix(&PADDING[4..]).unwrap_or(text).trim_ascii_start()
-}
-
-fn trim_blanks_end(mut text: &str) -> &str {
-    while let Some(rest) = text.strip_suffix(PADDING) {
-        text = rest;
-    }
-    text.strip_suffix(&PADDING[4..]).unwrap_or(text).trim_ascii_end()
-}
-
 fn has_bare_returns(text: &str) -> bool {
     let bytes = text.as_bytes();
     memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'))
@@ -119,13 +106,20 @@ pub struct Physical<'a> {
 
 /// Lines are numbered as grep numbers them, except in a text whose only line ends are CRs.
 pub fn physical_lines(text: &str) -> impl Iterator<Item = Physical<'_>> {
-    let ends = memchr::memchr_iter(line_end(text), text.as_bytes()).chain([text.len()]);
-    let mut next_start = 0;
-    (1..).zip(ends).filter_map(move |(number, end)| {
+    let mut ends = memchr::memchr_iter(line_end(text), text.as_bytes());
+    let (mut number, mut next_start) = (0, 0);
+    std::iter::from_fn(move || {
+        if next_start >= text.len() {
+            return None;
+        }
+        let end = ends.next().unwrap_or(text.len());
         let start = std::mem::replace(&mut next_start, end + 1);
-        let line = text[start..end].trim_end_matches('\r');
-        let terminated = start + line.len() < text.len();
-        (start < text.len()).then_some(Physical { number, text: line, start, terminated })
+        let mut line = &text[start..end];
+        while let Some(rest) = line.strip_suffix('\r') {
+            line = rest;
+        }
+        number += 1;
+        Some(Physical { number, text: line, start, terminated: start + line.len() < text.len() })
     })
 }
 

@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use super::anchor::has_opener;
-use super::confirm::{Confirmed, confirmed_labels, may_have_labels};
+use super::confirm::{Confirmed, LabelUses, confirmed_labels, may_have_labels};
 use super::label::{self, HostLabel, Mark};
 use super::{LineMap, line_end, physical_lines};
 use crate::record::{LimitExceeded, limits};
@@ -41,11 +41,17 @@ struct LineStart {
 impl Section {
     /// The owner's own lines, less the labels.
     pub fn extract(&self, sweep: &str) -> (String, LineMap) {
-        let (mut text, mut map) = (String::new(), LineMap::default());
+        /// A little more than a line of rocminfo has.
+        const USUAL_LINE: usize = 64;
+        let mut text = String::with_capacity(sweep.len().min(self.starts.len() * USUAL_LINE));
+        let mut map = LineMap::default();
         for start in &self.starts {
             let rest = &sweep[start.offset as usize..];
             match memchr::memchr(self.line_end, rest.as_bytes()) {
-                Some(end) => text.extend([&rest[..end], "\n"]),
+                Some(end) => {
+                    text.push_str(&rest[..end]);
+                    text.push('\n');
+                }
                 None => text.push_str(rest),
             }
             map.push(start.number);
@@ -61,10 +67,22 @@ pub fn split(text: &str) -> Result<Option<Vec<Section>>, LimitExceeded> {
     }
     // Decoding can make a text longer than its file was.
     u32::try_from(text.len()).map_err(|_| LimitExceeded::Text)?;
-    sort(text, confirmed_labels(text))?.into_sections(line_end(text))
+    // In a plain sweep every candidate is a label, and the pass that shows it has sorted the lines.
+    let mut uses = LabelUses::default();
+    let hopeful = sort(text, Confirmed::All, |mark| uses.count(mark)).ok();
+    let confirmed = confirmed_labels(if hopeful.is_some() { uses } else { LabelUses::of(text) });
+    let sorter = match hopeful.filter(|_| matches!(confirmed, Confirmed::All)) {
+        Some(sorter) => sorter,
+        None => sort(text, confirmed, |_| {})?,
+    };
+    sorter.into_sections(line_end(text))
 }
 
-fn sort<'a>(text: &'a str, confirmed: Confirmed<'a>) -> Result<Sorter<'a>, LimitExceeded> {
+fn sort<'a>(
+    text: &'a str,
+    confirmed: Confirmed<'a>,
+    mut note: impl FnMut(Option<Mark<'a>>),
+) -> Result<Sorter<'a>, LimitExceeded> {
     let mut sorter = Sorter::new(confirmed);
     let mut lines = physical_lines(text).peekable();
     let mut after_rule = false;
@@ -85,6 +103,7 @@ fn sort<'a>(text: &'a str, confirmed: Confirmed<'a>) -> Result<Sorter<'a>, Limit
             continue;
         }
         let mark = label::mark(line.text);
+        note(mark);
         after_rule = matches!(mark, Some(Mark::Rule));
         let end = line.start + line.text.len();
         sorter.sort(mark, line.text, |own| LineStart {

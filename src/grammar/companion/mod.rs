@@ -23,7 +23,7 @@ use super::builder::DumpBuilder;
 use super::stray::{self, Stray};
 use super::{LineUse, ReadOptions, Reader};
 use crate::record::{Board, DiagnosticCode, Dump, DumpLine, LimitExceeded, Role, Tool, key};
-use crate::transcript::{self, Line};
+use crate::transcript::{self, Hints, Line};
 
 /// One way in which a tool prints.
 struct Layout {
@@ -68,11 +68,12 @@ struct Listing {
 
 impl Companions {
     pub fn new(text: &str, options: ReadOptions) -> Self {
-        static HINTS: LazyLock<AhoCorasick> =
-            LazyLock::new(|| transcript::phrases(layouts().flat_map(|layout| layout.hints)));
-        let is_hinted = |layout: &&Layout| layout.hints.iter().any(|hint| text.contains(hint));
-        let layouts =
-            if HINTS.is_match(text) { layouts().filter(is_hinted).collect() } else { Vec::new() };
+        static HINTS: LazyLock<Hints> =
+            LazyLock::new(|| Hints::new(layouts().flat_map(|layout| layout.hints).copied()));
+        let is_hinted =
+            |layout: &Layout, text: &str| layout.hints.iter().any(|it| text.contains(it));
+        let has_any = HINTS.any_line(text, |line| layouts().any(|layout| is_hinted(layout, line)));
+        let layouts = layouts().filter(|layout| has_any && is_hinted(layout, text)).collect();
         Self { options, layouts, open: None, is_filtered: false, found: Vec::new() }
     }
 

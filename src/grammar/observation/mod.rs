@@ -19,7 +19,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 
 use crate::record::{Basis, Observation, ObservationKind};
-use crate::transcript::{self, Line, TERMINAL_WIDTH};
+use crate::transcript::{self, Hints, Line, TERMINAL_WIDTH};
 use found::Found;
 
 /// A text with none of these has no observation, and is not read line by line.
@@ -42,7 +42,8 @@ fn phrases() -> Vec<&'static str> {
 
 /// The observations in one host's text, in order of line.
 pub fn observe(text: &str) -> Vec<Observation> {
-    if !PHRASES.is_match(text) {
+    static HINTS: LazyLock<Hints> = LazyLock::new(|| Hints::new(phrases()));
+    if !HINTS.any_line(text, |line| PHRASES.is_match(line)) {
         return Vec::new();
     }
     let mut observer = Observer { title: prose::heading_title(text), ..Observer::default() };

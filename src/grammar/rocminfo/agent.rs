@@ -89,10 +89,14 @@ impl AgentReader {
         if printed.is_empty() {
             return Role::Field;
         }
-        let words = printed
-            .split(|c: char| !c.is_ascii_alphabetic())
-            .filter(|word| !matches!(*word, "" | "FLAGS" | "GRAINED"));
-        let mut name = words.collect::<Vec<_>>().join("_").to_ascii_lowercase();
+        let mut name = String::with_capacity(printed.len());
+        for word in printed.split(|c: char| !c.is_ascii_alphabetic()) {
+            if !matches!(word, "" | "FLAGS" | "GRAINED") {
+                name.extend((!name.is_empty()).then_some('_'));
+                name.push_str(word);
+            }
+        }
+        name.make_ascii_lowercase();
         let fields = &mut builder.current().fields;
         fields.offer(key::POOLS, List::default(), line.number);
         if let Some(Value::List(pools)) = fields.get_mut(key::POOLS.name)
@@ -116,10 +120,11 @@ impl AgentReader {
             .axes
             .as_ref()
             .filter(|_| labelled.value.starts_with(|c: char| c.is_ascii_digit()))?;
-        let axis = ["x", "y", "z", "Dim[0]", "Dim[1]", "Dim[2]"]
-            .iter()
-            .position(|axis| labelled.label.text.starts_with(axis))?
-            % 3;
+        let axis = match labelled.label.text.trim_end_matches(':') {
+            "x" | "Dim[0]" => 0,
+            "y" | "Dim[1]" => 1,
+            _ => 2,
+        };
         let (size, role) = builder.read(Syntax::Int, labelled.value, line);
         if let (Some(Value::Int(size)), Some(Value::List(sizes))) =
             (size, builder.current().fields.get_mut(name))
@@ -176,11 +181,9 @@ impl AgentReader {
         let spec = in_scope(scope).find(|spec| !self.section_labels.contains(spec));
         let name = spec.and_then(|spec| match &self.section {
             AgentBlock::Isa(None) => Some(spec.name.into()),
-            AgentBlock::Isa(Some(isa)) => {
-                Some(["isa.", isa, &spec.name["isa".len()..]].concat().into())
-            }
+            AgentBlock::Isa(Some(isa)) => Some(member_name("isa.", isa, &spec.name["isa".len()..])),
             AgentBlock::Pool(Some(pool)) => {
-                Some(["pool.", pool, &spec.name["pool.*".len()..]].concat().into())
+                Some(member_name("pool.", pool, &spec.name["pool.*".len()..]))
             }
             _ => None,
         });
@@ -237,6 +240,11 @@ impl AgentReader {
         }
         builder.record_as(name, spec.syntax, printed, line)
     }
+}
+
+fn member_name(group: &str, qualifier: &str, member: &str) -> FieldName {
+    let name = String::with_capacity(group.len() + qualifier.len() + member.len());
+    (name + group + qualifier + member).into()
 }
 
 /// When someone deletes from the middle of a CPU agent to the middle of a GPU agent, the CPU would

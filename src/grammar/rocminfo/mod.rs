@@ -251,13 +251,15 @@ impl RocminfoReader {
             return LineUse::Declined;
         };
         // Many programs print `Name:` or `Size:`. After other text, it must be padded like the rest.
-        let is_common = !labelled.label.text.contains(' ');
-        let lacks_layout = !labelled.is_padded && (builder.is_padded() || !self.has_body(builder));
-        if is_common && after_break && lacks_layout {
+        let is_common = || !labelled.label.text.contains(' ');
+        let lacks_layout =
+            || !labelled.is_padded && (builder.is_padded() || !self.has_body(builder));
+        if after_break && is_common() && lacks_layout() {
             return LineUse::Declined;
         }
-        self.has_unique_line |=
-            UNIQUE_FIELDS.contains(&spec.name) || labelled.value.starts_with("amdgcn-");
+        self.has_unique_line = self.has_unique_line
+            || UNIQUE_FIELDS.contains(&spec.name)
+            || labelled.value.starts_with("amdgcn-");
         let role = if spec.scope == Scope::System {
             if after_break && builder.dump.printed.contains(spec) {
                 return LineUse::NextRun;
