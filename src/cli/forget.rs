@@ -30,12 +30,13 @@ impl ForgetArgs {
         let stored: Vec<_> = store.hosts()?.into_iter().map(|(_, name)| name).collect();
         let mut doomed = std::collections::BTreeSet::new();
         for text in self.hosts.iter().map(|text| text.strip_prefix("host:").unwrap_or(text)) {
+            if stored.iter().any(|name| name == text) {
+                doomed.insert(text.to_owned());
+                continue;
+            }
+            hostlist::check_ranges(text)?;
             let pattern = HostPattern::new(text)?;
-            let is_exact = stored.iter().any(|name| name == text);
-            let matches: Vec<_> = stored
-                .iter()
-                .filter(|name| if is_exact { *name == text } else { pattern.matches(name) })
-                .collect();
+            let matches: Vec<_> = stored.iter().filter(|name| pattern.matches(name)).collect();
             if matches.is_empty() {
                 let near = machine::suggest(text, stored.iter().map(String::as_str));
                 bail!("no stored host is `{text}`{near}; nothing was forgotten");

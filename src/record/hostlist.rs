@@ -97,6 +97,27 @@ fn span(input: &str) -> IResult<&str, Span> {
     .parse(input)
 }
 
+/// Refuses a range that cannot be read, such as `n[9-1]` or `n[10-20]*`. As a glob it would match
+/// other hosts than were meant. `n[0-3]*` means the same either way, and `n[ab]` is no range.
+pub fn check_ranges(text: &str) -> Result<(), UnreadableRange> {
+    let is_glob = |after_bracket: &str| {
+        let Some((class, _)) = after_bracket.split_once(']') else { return false };
+        match class.trim_start_matches(['!', '^']).as_bytes() {
+            [first, b'-', last] => first <= last,
+            class => class.len() == 1 || !class.iter().any(u8::is_ascii_digit),
+        }
+    };
+    let mut parts = text.split('[');
+    // `ticket [1 of 2]` is a name.
+    let is_name = parts.next().is_some_and(|stem| stem.contains(' '));
+    let is_sound = is_name || parts.all(is_glob) || HostList::parse(text).is_some();
+    if is_sound { Ok(()) } else { Err(UnreadableRange(text.to_owned())) }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read the host range `{0}`; write it as in n[01-08,12] or n[1-9/2]")]
+pub struct UnreadableRange(String);
+
 /// The order in which people list hosts: `n2` before `n10`.
 pub fn natural(left: &str, right: &str) -> Ordering {
     alphanumeric_sort::compare_str(left, right).then_with(|| left.cmp(right))

@@ -100,3 +100,17 @@ fn no_trace_of_a_host_stays_in_the_file() {
     }
     assert_eq!(workspace.hosts().len(), 80);
 }
+
+#[test]
+fn a_range_is_never_taken_for_a_glob() {
+    let workspace = Workspace::new();
+    workspace.write_fleet("fleet", 1..10);
+    workspace.ingest(&["fleet"]);
+    for range in ["n[9-1]", "n[1-9/0]", "n[1-9:2]", "n[1-3, 5]", "n[10-20]*", "n[1-9"] {
+        workspace.run(&["forget", range, "--yes"]).exits(2).says("cannot read the host range");
+    }
+    workspace.run(&["forget", "n[1-9/2]", "--yes"]).exits(0);
+    assert_eq!(workspace.hosts(), ["n2", "n4", "n6", "n8"]);
+    workspace.run(&["forget", "n[1-4]*", "--yes"]).exits(0);
+    assert_eq!(workspace.hosts(), ["n6", "n8"]);
+}
