@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
+
 use super::words;
 use crate::record::tsv;
 
@@ -73,7 +75,9 @@ impl AmdChip {
 }
 
 pub fn chip(id: u64) -> Option<&'static AmdChip> {
-    CHIPS.iter().find(|chip| chip.id == id)
+    static BY_ID: LazyLock<FxHashMap<u64, &AmdChip>> =
+        LazyLock::new(|| CHIPS.iter().rev().map(|chip| (chip.id, chip)).collect());
+    BY_ID.get(&id).copied()
 }
 
 pub fn target(name: &str) -> Option<&'static Target> {

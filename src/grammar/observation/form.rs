@@ -81,6 +81,10 @@ pub struct Form {
 }
 
 impl Form {
+    pub fn forget_heading(&mut self) {
+        self.awaited = None;
+    }
+
     /// Takes each line that is not blank.
     pub fn read(&mut self, line: &str) -> Vec<Reading> {
         let awaited = self.awaited.take();

@@ -18,6 +18,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use super::label;
 use crate::record::{Basis, Observation, ObservationKind};
 use crate::transcript::{self, Hints, Line, TERMINAL_WIDTH};
 use found::Found;
@@ -82,10 +83,21 @@ impl<'a> Observer<'a> {
         if line.text.is_empty() || prose::is_fence(&line.text) {
             return;
         }
-        if !is_example && self.title != Some(line.number) {
+        // Where `uname -a` stands above a dump, nearly all lines are the dump's.
+        if label::leading(&line.text).is_some_and(|field| field.is_padded) {
+            self.read_field(&line);
+        } else if !is_example && self.title != Some(line.number) {
             self.read(&line);
         }
         self.previous = Some(line);
+    }
+
+    /// A dump's field says nothing of the host, but it ends what came before it.
+    fn read_field(&mut self, line: &Line) {
+        self.form.forget_heading();
+        if let Some((reading, number, text)) = self.container.read(line, false) {
+            self.found.add(reading, number, &text);
+        }
     }
 
     fn read(&mut self, line: &Line) {
