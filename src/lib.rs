@@ -47,8 +47,9 @@ mod hardware;
 
 mod machine;
 
-mod check;
 mod fleet;
+
+mod check;
 
 mod render;
 

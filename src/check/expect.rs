@@ -1,13 +1,13 @@
-//! The node health gate, in which only stated expectations and a failed run count.
+//! The node health gate, in which only stated expectations, a failed run and absence count.
 
-use super::{Clue, Finding, RuleId, Severity};
+use super::{Absence, Clue, Finding, RuleId, Severity, Verdict};
 use crate::machine::{Component, Condition, Machine, Operator};
 use crate::record::{Lookup, Status, Value, catalog, key, units};
 
 pub enum Gate {
     Pass,
     /// Its message is one line, fit for a drain reason.
-    Fail(Finding),
+    Fail(Box<Finding>),
     /// Why the text cannot settle it.
     Unsettled(String),
 }
@@ -18,24 +18,27 @@ impl Gate {
     }
 }
 
-enum Judgement {
+pub(super) enum Judgement {
     Met,
     Unmet(String, Option<Clue>),
     Unsettled(String),
 }
 
-pub fn gate(machine: &Machine, expectations: &[Condition]) -> Gate {
+/// `verdict` is the machine's, and tells whether its dumps are those of a run that just worked.
+pub fn gate(machine: &Machine, verdict: &Verdict, expectations: &[Condition]) -> Gate {
     let fail = |message, clues| {
-        let advice = "Run `gpudb check` on it without `--expect` for the likely cause.".to_owned();
-        Gate::Fail(Finding {
-            id: RuleId::Expectation,
-            severity: Severity::Error,
-            message,
-            advice,
-            source: None,
-            clues,
-        })
+        let advice = "Run `gpudb check` on it without `--expect` for the likely cause.";
+        let finding = Finding::new(RuleId::Expectation, Severity::Error, message, advice);
+        Gate::Fail(Box::new(Finding { clues, ..finding }))
     };
+    if let Some(absence) = verdict.absence {
+        let reason = match absence {
+            Absence::NeverSeen => "not in the database".to_owned(),
+            Absence::Silent(_) => format!("not seen since {}", units::day(machine.last_seen)),
+            Absence::Retired => "retired".to_owned(),
+        };
+        return fail(reason, Vec::new());
+    }
     if let Some(run) = machine.configuration.runs.iter().rfind(|run| run.status == Status::Failed) {
         let subject = run.tool.map_or("the run", |tool| tool.as_str());
         let cause =
@@ -44,6 +47,10 @@ pub fn gate(machine: &Machine, expectations: &[Condition]) -> Gate {
             format!("{subject} failed: {cause}"),
             run.complaints.iter().map(|(code, _)| Clue::Complaint(*code)).collect(),
         );
+    }
+    let is_failure = |it: &&Finding| matches!(it.id, RuleId::RunFailed | RuleId::HostUnreachable);
+    if let Some(failure) = verdict.findings.iter().find(is_failure) {
+        return fail(failure.message.clone(), failure.clues.clone());
     }
     let (mut unmet, mut clues, mut unsettled) = (Vec::new(), Vec::new(), Vec::new());
     for expectation in expectations {
@@ -63,7 +70,11 @@ pub fn gate(machine: &Machine, expectations: &[Condition]) -> Gate {
     }
 }
 
-fn judge(machine: &Machine, expectation: &Condition) -> Judgement {
+pub(super) fn is_met(machine: &Machine, expectation: &Condition) -> bool {
+    matches!(judge(machine, expectation), Judgement::Met)
+}
+
+pub(super) fn judge(machine: &Machine, expectation: &Condition) -> Judgement {
     let field = expectation.field.as_str();
     let spec = catalog::spec(field);
     let clue = |position| spec.map(|spec| Clue::Field(position, spec.name));
@@ -71,7 +82,7 @@ fn judge(machine: &Machine, expectation: &Condition) -> Judgement {
     if let Some(value) = machine.field(None, field) {
         return match (field, &*value) {
             (_, Value::Int(least))
-                if field == key::GPU_COUNT
+                if (field == key::GPU_COUNT || field == key::PHYSICAL_GPU_COUNT)
                     && !is_exact
                     && !is_settled_by_lower_bound(expectation, *least) =>
             {

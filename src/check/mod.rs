@@ -1,22 +1,32 @@
-//! From a machine to findings: what is wrong, the lines that show it, and what to try.
+//! From machines to findings: what is wrong, the lines that show it, and what to try.
 
+mod cards;
 mod context;
 mod coverage;
 mod evidence;
 mod expect;
+mod judge;
+mod peers;
 mod rules;
+mod site;
+mod surroundings;
+mod twins;
 
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
+pub use cards::AffectedCard;
 pub use context::Options;
 pub use coverage::{grounds, has_whole_run, next_commands, program_failure};
 pub use evidence::{Evidence, evidence, observed_line};
 pub use expect::{Gate, gate};
 pub use rules::{RULES, Rule, RuleId};
+pub use site::Site;
+pub use surroundings::{Absence, Fleet, Subject, check, check_fleet};
 
-use crate::machine::{self, Machine};
+use crate::machine;
 use crate::record::{DiagnosticCode, spelled_enum};
-use context::Context;
 
 spelled_enum! {
     /// Ordered from the least severe to the most.
@@ -41,6 +51,46 @@ pub struct Finding {
     pub advice: String,
     pub source: Option<&'static str>,
     pub clues: Vec<Clue>,
+    /// What it is about, where it comes from the host's past, peers or class. A finding with
+    /// another topic is a new one.
+    pub topic: Option<String>,
+    /// When the host began to have it, where that is known.
+    pub since: Option<Timestamp>,
+    /// The reason for which the site file accepts it.
+    pub accepted: Option<String>,
+    /// The cards that are lost or failing.
+    pub cards: Vec<AffectedCard>,
+}
+
+impl Finding {
+    fn new(id: RuleId, severity: Severity, message: String, advice: &str) -> Self {
+        Self {
+            id,
+            severity,
+            message,
+            advice: advice.trim().to_owned(),
+            source: Rule::of(id).and_then(|rule| rule.sources.first().copied()),
+            clues: Vec::new(),
+            topic: None,
+            since: None,
+            accepted: None,
+            cards: Vec::new(),
+        }
+    }
+
+    /// The message, and the reason for which the finding is accepted.
+    pub fn full_message(&self) -> String {
+        match &self.accepted {
+            Some(reason) => format!("{} (accepted: {reason})", self.message),
+            None => self.message.clone(),
+        }
+    }
+
+    /// Whether the host should take no more jobs.
+    pub fn calls_for_drain(&self) -> bool {
+        self.severity == Severity::Error
+            || self.severity == Severity::Warning && self.id.is_about_hardware()
+    }
 }
 
 /// Where to look for a finding's evidence.
@@ -76,81 +126,20 @@ pub struct Verdict {
     /// The most severe first.
     pub findings: Vec<Finding>,
     pub unchecked: Vec<Unchecked>,
+    pub absence: Option<Absence>,
 }
 
 impl Verdict {
+    /// Whether it has a warning or an error.
+    pub fn has_problem(&self) -> bool {
+        self.findings.iter().any(|finding| finding.severity > Severity::Note)
+    }
+
     /// The rules that found something, once each.
     pub fn ids(&self) -> Vec<RuleId> {
         let by_rule = machine::group_by(&self.findings, |finding| finding.id);
         by_rule.iter().map(|findings| findings[0].id).collect()
     }
-}
-
-/// Checks each machine. Most rules read only what a configuration shares, and run once for it.
-pub fn check(machines: &[Machine], options: &Options) -> Vec<Arc<Verdict>> {
-    let mut known = rustc_hash::FxHashMap::default();
-    let verdict = |machine: &Machine| {
-        let shared = known.entry((machine.configuration.id(), machine.own.has_events()));
-        shared.or_insert_with(|| SharedVerdict::of(machine, options)).complete(machine, options)
-    };
-    machines.iter().map(verdict).collect()
-}
-
-/// What the rules find on every machine of one configuration.
-struct SharedVerdict {
-    unranked: Verdict,
-    ranked: Arc<Verdict>,
-    /// The rules that read a machine's own values, and so must run for each machine.
-    own_rules: Vec<&'static Rule>,
-}
-
-impl SharedVerdict {
-    fn of(machine: &Machine, options: &Options) -> Self {
-        let (mut unranked, mut own_rules) = (Verdict::default(), Vec::new());
-        for rule in RULES {
-            let (findings, unchecked) = (unranked.findings.len(), unranked.unchecked.len());
-            if machine.own.are_read_by(|| apply(rule, machine, options, &mut unranked)) {
-                unranked.findings.truncate(findings);
-                unranked.unchecked.truncate(unchecked);
-                own_rules.push(rule);
-            }
-        }
-        unranked.unchecked.extend(coverage::unchecked_tools(machine));
-        Self { ranked: Arc::new(rank(unranked.clone(), options)), unranked, own_rules }
-    }
-
-    fn complete(&self, machine: &Machine, options: &Options) -> Arc<Verdict> {
-        let mut own = Verdict::default();
-        self.own_rules.iter().for_each(|rule| apply(rule, machine, options, &mut own));
-        if own.findings.is_empty() && own.unchecked.is_empty() {
-            return self.ranked.clone();
-        }
-        let mut verdict = self.unranked.clone();
-        verdict.findings.extend(own.findings);
-        verdict.unchecked.extend(own.unchecked);
-        Arc::new(rank(verdict, options))
-    }
-}
-
-fn apply(rule: &'static Rule, machine: &Machine, options: &Options, verdict: &mut Verdict) {
-    (rule.check)(&mut Context { machine, options, rule, verdict });
-}
-
-/// Gives the root cause once, and leaves out what the user ignores.
-fn rank(mut verdict: Verdict, options: &Options) -> Verdict {
-    let found = verdict.findings.clone();
-    let follows_from_another = |finding: &Finding| {
-        let follows =
-            |rule: &Rule| found.iter().any(|cause| rule.follows_from(cause, finding.severity));
-        Rule::of(finding.id).is_some_and(follows)
-    };
-    verdict
-        .findings
-        .retain(|finding| !follows_from_another(finding) && !options.ignore.contains(&finding.id));
-    verdict.findings.sort_by_key(|finding| {
-        (std::cmp::Reverse(finding.severity), RULES.iter().position(|rule| rule.id == finding.id))
-    });
-    verdict
 }
 
 /// Something that is equal on several machines, as the places of those machines.
@@ -164,7 +153,9 @@ pub fn fold_findings(verdicts: &[Arc<Verdict>]) -> Vec<Folded<'_, Finding>> {
     let mut folded = fold(
         verdicts,
         |verdict| &verdict.findings,
-        |finding| (finding.id, finding.severity, &finding.message, &finding.advice),
+        |finding| {
+            (finding.id, finding.severity, &finding.message, &finding.advice, &finding.accepted)
+        },
     );
     folded.sort_by_key(|folded| std::cmp::Reverse(folded.item.severity));
     folded

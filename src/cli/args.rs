@@ -1,6 +1,6 @@
 //! Arguments that mean the same in every command that has them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use clap::Args;
@@ -11,9 +11,10 @@ use super::session::Session;
 use crate::check::{self, RULES, RuleId};
 use crate::hardware::Version;
 use crate::ingest::Naming;
-use crate::machine::{FieldList, Machine, by_configuration};
+use crate::machine::{self, FieldList, HostPattern, Machine, by_configuration};
 use crate::render::Format;
 use crate::select::{Group, Subjects};
+use crate::store::{HostId, Store};
 
 #[derive(Args)]
 pub struct Output {
@@ -62,6 +63,10 @@ pub struct TagFilter {
 }
 
 impl TagFilter {
+    pub fn is_empty(&self) -> bool {
+        self.tags.is_empty()
+    }
+
     pub fn admits(&self, tags: &BTreeMap<String, String>) -> bool {
         self.tags.iter().all(|(key, value)| tags.get(key) == Some(value))
     }
@@ -84,14 +89,14 @@ pub struct MachineArgs {
 impl MachineArgs {
     /// Whether nothing narrows it.
     pub fn is_fleet(&self) -> bool {
-        self.names.is_empty() && self.tags.tags.is_empty()
+        self.names.is_empty() && self.tags.is_empty()
     }
 
     pub fn select(&self, session: &Session) -> Result<Group> {
         self.select_as(session, Subjects::Described)
     }
 
-    fn select_as(&self, session: &Session, subjects: Subjects) -> Result<Group> {
+    pub fn select_as(&self, session: &Session, subjects: Subjects) -> Result<Group> {
         let naming = self.naming.naming();
         let mut group = session.selector.all(&self.names, &naming, subjects)?;
         if let Some(host) = naming.host.filter(|_| group.is_stored()) {
@@ -100,7 +105,10 @@ impl MachineArgs {
                  flag"
             );
         }
-        group.retain(|machine| self.tags.admits(&machine.tags));
+        group.retain_known(|machine| self.tags.admits(&machine.tags));
+        if subjects == Subjects::Judged && self.is_fleet() {
+            group.append(session.selector.absent(session.site()?.expected_hosts())?);
+        }
         Ok(group)
     }
 
@@ -110,7 +118,7 @@ impl MachineArgs {
         anyhow::ensure!(
             !group.machines.is_empty(),
             "no host is stored{}",
-            if self.tags.tags.is_empty() { "" } else { " with that tag" }
+            if self.tags.is_empty() { "" } else { " with that tag" }
         );
         Ok(group)
     }
@@ -138,9 +146,28 @@ pub struct Judging {
 }
 
 impl Judging {
-    pub fn options(&self) -> check::Options {
-        check::Options { rocm: self.rocm, cuda: self.cuda, ignore: self.ignore.clone() }
+    pub fn options(&self, session: &Session) -> Result<check::Options> {
+        let Self { rocm, cuda, ref ignore } = *self;
+        Ok(check::Options { rocm, cuda, ignore: ignore.clone(), ..session.check_options()? })
     }
+}
+
+/// The stored hosts that names, ranges or globs match, retired ones too. Each must match some.
+pub fn stored_hosts(store: &Store, patterns: &[String]) -> Result<Vec<(HostId, String)>> {
+    let (stored, mut found) = (store.hosts()?, BTreeSet::new());
+    for text in patterns.iter().map(|text| text.strip_prefix("host:").unwrap_or(text)) {
+        let mut matches: Vec<_> = stored.iter().filter(|(_, name)| name == text).collect();
+        if matches.is_empty() {
+            let pattern = HostPattern::new(text)?;
+            matches.extend(stored.iter().filter(|(_, name)| pattern.matches(name)));
+        }
+        if matches.is_empty() {
+            let near = machine::suggest(text, stored.iter().map(|(_, name)| name.as_str()));
+            anyhow::bail!("no stored host is `{text}`{near}");
+        }
+        found.extend(matches);
+    }
+    Ok(found.into_iter().cloned().collect())
 }
 
 pub fn fields_of(machines: &[Machine]) -> FieldList {

@@ -1,16 +1,21 @@
+use std::io::Write;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 
-use super::args::{self, Judging, MachineArgs, Output};
+use jiff::Timestamp;
+
+use super::args::{Judging, MachineArgs};
 use super::evidence::GroupOriginals;
+use super::formats::CheckFormat;
+use super::gate::Gates;
 use super::session::{Exit, Session};
-use crate::check::{self, Gate, RULES, Rule, RuleId, Severity, Verdict};
-use crate::machine::{self, Condition};
-use crate::record::hostlist;
+use crate::check::{Finding, RULES, Rule, RuleId, Severity, Verdict};
+use crate::ingest;
+use crate::machine::{self, Machine};
 use crate::render::report::{Quoting, gather_evidence};
-use crate::render::views::{FindingList, RuleList};
-use crate::render::{Format, printable};
+use crate::render::views::{FindingList, NewFindings, RuleList};
+use crate::render::{Format, monitoring, printable};
 use crate::select::{Group, Subjects};
 
 /// Say what is wrong, the lines that show it, and what to try
@@ -22,6 +27,8 @@ Examples:
   gpudb check ticket.txt
   gpudb check rocminfo.txt clinfo.txt --host t4821
   gpudb check --rocm 7.2
+  gpudb check --since 24h
+  gpudb check --format slurm
   rocminfo 2>&1 | gpudb check - --expect gpu_count=8,isa=gfx942
   gpudb check --explain kfd-permission")]
 pub struct CheckArgs {
@@ -39,12 +46,16 @@ pub struct CheckArgs {
     #[arg(long, value_name = "FIELD=VALUE,...")]
     expect: Vec<String>,
 
+    /// Only the findings that began at this date or time or later, or in the last 24h or 7d
+    #[arg(long, value_name = "TIME", value_parser = ingest::parse_since, conflicts_with = "expect")]
+    since: Option<Timestamp>,
     /// Explain a rule, or `all`
     #[arg(long, value_name = "ID", conflicts_with_all = ["machines", "expect"])]
     explain: Option<String>,
 
-    #[command(flatten)]
-    output: Output,
+    /// How to print the result
+    #[arg(long, short, value_enum, default_value = "table")]
+    format: CheckFormat,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -56,13 +67,20 @@ enum Threshold {
 impl CheckArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         if let Some(id) = &self.explain {
-            return explain(session, id, self.output.format);
+            let CheckFormat::Common(format) = self.format else {
+                bail!("--explain has no such format; try table, md or json");
+            };
+            return explain(session, id, format);
         }
         let group = self.machines.select_some(session, Subjects::Judged)?;
+        let mut verdicts = session.selector.verdicts(&group, &self.judging.options(session)?)?;
         if !self.expect.is_empty() {
-            return self.gate(session, &group);
+            return self.gate(session, &group, &verdicts);
         }
-        let verdicts = check::check(&group.machines, &self.judging.options());
+        if let Some(since) = self.since {
+            let judged = group.machines.iter().zip(&verdicts);
+            verdicts = judged.map(|(machine, verdict)| news(machine, verdict, since)).collect();
+        }
         self.show(session, &group, &verdicts)?;
         let least = match self.fail_on {
             Threshold::Error => Severity::Error,
@@ -76,7 +94,22 @@ impl CheckArgs {
     }
 
     fn show(&self, session: &mut Session, group: &Group, verdicts: &[Arc<Verdict>]) -> Result<()> {
-        let format = self.output.format;
+        let format = match self.format {
+            CheckFormat::Common(format) => format,
+            CheckFormat::Slurm => {
+                let script = monitoring::drain_script(&group.machines, verdicts);
+                for name in script.unsafe_names {
+                    let note =
+                        format!("no line for `{name}`, which Slurm would read as other nodes");
+                    session.selector.note(note);
+                }
+                return Ok(session.out.write_all(script.commands.as_bytes())?);
+            }
+            CheckFormat::Prometheus => {
+                let metrics = monitoring::metrics(&group.machines, verdicts);
+                return Ok(session.out.write_all(metrics.as_bytes())?);
+            }
+        };
         let quoting = match format {
             Format::Json | Format::Csv => Quoting::EveryMachine,
             Format::Table | Format::Md => Quoting::FirstMachine { findings: usize::MAX },
@@ -90,66 +123,35 @@ impl CheckArgs {
                 .into_iter()
                 .for_each(|sentence| session.selector.note(format!("not checked: {sentence}")));
         }
-        session.show(&list, format)
+        match self.since {
+            Some(since) => session.show(&NewFindings { list, since }, format),
+            None => session.show(&list, format),
+        }
     }
 
-    fn gate(&self, session: &mut Session, group: &Group) -> Result<Exit> {
-        let fields = args::fields_of(&group.machines);
-        let texts = self.expect.iter().flat_map(|list| split_conditions(list));
-        let expectations =
-            texts.map(|text| Condition::parse(&text, &fields)).collect::<Result<Vec<_>>>()?;
-        let gates: Vec<_> =
-            group.machines.iter().map(|machine| check::gate(machine, &expectations)).collect();
-        // A line for each reason, under its hosts where there are several.
-        let lines = |reason: fn(&Gate) -> Option<&str>| -> Vec<String> {
-            let reasons = group
-                .machines
-                .iter()
-                .zip(&gates)
-                .filter_map(|(machine, gate)| Some((&machine.host, reason(gate)?)));
-            let line = |equal: Vec<(&String, &str)>| match group.machines.len() {
-                1 => equal[0].1.to_owned(),
-                _ => format!(
-                    "{}: {}",
-                    hostlist::fold(equal.iter().map(|(host, _)| host)),
-                    equal[0].1
-                ),
-            };
-            machine::group_by(reasons, |(_, reason)| *reason).into_iter().map(line).collect()
-        };
-        let failures = lines(|gate| gate.failure().map(|finding| finding.message.as_str()));
-        let doubts =
-            lines(|gate| if let Gate::Unsettled(reason) = gate { Some(reason) } else { None });
-        doubts.iter().for_each(|doubt| session.selector.note(format!("cannot tell: {doubt}")));
-        if self.output.format == Format::Table {
-            failures
-                .iter()
-                .for_each(|line| session.out.extend(format!("{}\n", printable(line)).bytes()));
+    fn gate(
+        &self,
+        session: &mut Session,
+        group: &Group,
+        verdicts: &[Arc<Verdict>],
+    ) -> Result<Exit> {
+        let gates = Gates::new(&group.machines, verdicts, &self.expect)?;
+        if self.format == CheckFormat::Common(Format::Table) {
+            for line in gates.failures() {
+                writeln!(session.out, "{}", printable(&line))?;
+            }
         } else {
-            let verdict = |gate: &Gate| {
-                Arc::new(Verdict {
-                    findings: gate.failure().cloned().into_iter().collect(),
-                    unchecked: Vec::new(),
-                })
-            };
-            self.show(session, group, &gates.iter().map(verdict).collect::<Vec<_>>())?;
+            self.show(session, group, &gates.verdicts(verdicts))?;
         }
-        Ok(match (failures.is_empty(), doubts.is_empty()) {
-            (false, _) => Exit::Found,
-            (true, false) => Exit::Trouble,
-            (true, true) => Exit::Done,
-        })
+        Ok(gates.finish(session))
     }
 }
 
-/// Splits at commas, but `isa=gfx942,model~Radeon, Inc` is two conditions: a piece with no
-/// operator belongs to the value before it.
-fn split_conditions(list: &str) -> Vec<String> {
-    let pieces: Vec<_> = list.split(',').collect();
-    pieces
-        .chunk_by(|_, next| !next.contains(['=', '<', '>', '~']))
-        .map(|pieces| pieces.join(","))
-        .collect()
+/// A finding with no known beginning is taken to have begun with the host's newest dump.
+fn news(machine: &Machine, verdict: &Verdict, since: Timestamp) -> Arc<Verdict> {
+    let is_new = |finding: &&Finding| finding.since.unwrap_or(machine.last_seen) >= since;
+    let findings = verdict.findings.iter().filter(is_new).cloned().collect();
+    Arc::new(Verdict { findings, unchecked: Vec::new(), absence: verdict.absence })
 }
 
 fn explain(session: &mut Session, id: &str, format: Format) -> Result<Exit> {

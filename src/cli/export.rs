@@ -6,9 +6,9 @@ use anyhow::Result;
 use super::args::TagFilter;
 use super::session::{Exit, Session, report_problems};
 use crate::ingest;
+use crate::machine::HostPattern;
 use crate::record::units;
 use crate::render::printable;
-use crate::select::HostPattern;
 
 /// Write the stored originals back, with a manifest from which `ingest` restores them
 #[derive(clap::Args)]

@@ -1,12 +1,11 @@
 use std::io::{self, IsTerminal, Write};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 
+use super::args;
 use super::session::{Exit, Session};
-use crate::machine;
 use crate::record::{hostlist, units};
 use crate::render::printable;
-use crate::select::HostPattern;
 use crate::store::Access;
 
 /// Delete hosts, and every trace of their text
@@ -27,23 +26,9 @@ pub struct ForgetArgs {
 impl ForgetArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let store = session.selector.open_store(Access::Write)?;
-        let stored: Vec<_> = store.hosts()?.into_iter().map(|(_, name)| name).collect();
-        let mut doomed = std::collections::BTreeSet::new();
-        for text in self.hosts.iter().map(|text| text.strip_prefix("host:").unwrap_or(text)) {
-            if stored.iter().any(|name| name == text) {
-                doomed.insert(text.to_owned());
-                continue;
-            }
-            hostlist::check_ranges(text)?;
-            let pattern = HostPattern::new(text)?;
-            let matches: Vec<_> = stored.iter().filter(|name| pattern.matches(name)).collect();
-            if matches.is_empty() {
-                let near = machine::suggest(text, stored.iter().map(String::as_str));
-                bail!("no stored host is `{text}`{near}; nothing was forgotten");
-            }
-            doomed.extend(matches.into_iter().cloned());
-        }
-        let doomed = Vec::from_iter(doomed);
+        let doomed = args::stored_hosts(&store, &self.hosts)
+            .map_err(|error| anyhow!("{error:#}; nothing was forgotten"))?;
+        let doomed: Vec<_> = doomed.into_iter().map(|(_, name)| name).collect();
         let (count, names) = (units::counted(doomed.len(), "host"), hostlist::fold(&doomed));
         let subject = format!("{count} ({})", printable(&names));
         ensure!(

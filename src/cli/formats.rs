@@ -41,3 +41,37 @@ impl ValueEnum for ReportFormat {
         })
     }
 }
+
+/// `check` also writes for other programs to act on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CheckFormat {
+    Common(Format),
+    Slurm,
+    Prometheus,
+}
+
+impl ValueEnum for CheckFormat {
+    fn value_variants<'a>() -> &'a [Self] {
+        use Format::*;
+        &[
+            Self::Common(Table),
+            Self::Common(Json),
+            Self::Common(Csv),
+            Self::Common(Md),
+            Self::Common(Hostlist),
+            Self::Slurm,
+            Self::Prometheus,
+        ]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let value = |name, help| Some(PossibleValue::new(name).help(help));
+        match self {
+            Self::Common(format) => format.to_possible_value(),
+            Self::Slurm => value("slurm", "An scontrol line that drains each broken host"),
+            Self::Prometheus => {
+                value("prometheus", "Metrics for node_exporter's textfile collector")
+            }
+        }
+    }
+}

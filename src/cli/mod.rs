@@ -8,6 +8,7 @@ mod export;
 mod fields;
 mod forget;
 mod formats;
+mod gate;
 mod history;
 mod hosts;
 mod ingest;
@@ -16,10 +17,13 @@ mod outliers;
 mod parse;
 mod progress;
 mod query;
+mod rename;
 mod reparse;
 mod report;
+mod retire;
 mod session;
 mod show;
+mod similar;
 mod sql;
 mod summary;
 mod support;
@@ -48,6 +52,16 @@ struct Cli {
     )]
     db: PathBuf,
 
+    /// The site file, with classes and accepted findings [default: gpudb.toml beside the database]
+    #[arg(
+        long,
+        global = true,
+        env = "GPUDB_SITE",
+        value_name = "PATH",
+        hide_env_values = true,
+        display_order = 101
+    )]
+    site: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,
 }
@@ -75,6 +89,7 @@ enum Command {
     Compare(compare::CompareArgs),
     Check(check::CheckArgs),
     Report(report::ReportArgs),
+    Similar(similar::SimilarArgs),
     Summary(summary::SummaryArgs),
     Outliers(outliers::OutliersArgs),
     History(history::HistoryArgs),
@@ -82,6 +97,8 @@ enum Command {
     Fields(fields::FieldsArgs),
     Support(support::SupportArgs),
     Export(export::ExportArgs),
+    Retire(retire::RetireArgs),
+    Rename(rename::RenameArgs),
     Forget(forget::ForgetArgs),
     Reparse(reparse::ReparseArgs),
     Completions(manual::CompletionsArgs),
@@ -90,8 +107,8 @@ enum Command {
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
-    let Cli { db, command } = Cli::parse();
-    let mut session = Session::new(db);
+    let Cli { db, site, command } = Cli::parse();
+    let mut session = Session::new(db, site);
     let outcome = run(command, &mut session);
     session.finish(outcome)
 }
@@ -106,6 +123,7 @@ fn run(command: Command, session: &mut Session) -> Result<Exit> {
         Command::Compare(command) => command.run(session),
         Command::Check(command) => command.run(session),
         Command::Report(command) => command.run(session),
+        Command::Similar(command) => command.run(session),
         Command::Summary(command) => command.run(session),
         Command::Outliers(command) => command.run(session),
         Command::History(command) => command.run(session),
@@ -113,6 +131,8 @@ fn run(command: Command, session: &mut Session) -> Result<Exit> {
         Command::Fields(command) => command.run(session),
         Command::Support(command) => command.run(session),
         Command::Export(command) => command.run(session),
+        Command::Retire(command) => command.run(session),
+        Command::Rename(command) => command.run(session),
         Command::Forget(command) => command.run(session),
         Command::Reparse(command) => command.run(session),
         Command::Completions(command) => command.run(session),

@@ -2,18 +2,17 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::args::{self, Output, TagFilter};
 use super::session::{Exit, Session};
-use crate::check::{self, RuleId};
-use crate::fleet::outliers;
-use crate::fleet::query::{self, Filter, SortKey};
-use crate::machine::{self, Condition, FieldList, Machine};
-use crate::record::{DeviceKind, hostlist, key};
+use crate::check::{Absence, RuleId, Verdict};
+use crate::fleet::query::{self, Filter, SortKey, TargetPattern};
+use crate::machine::{Condition, FieldList, HostPattern, Machine};
+use crate::record::{DeviceKind, Status};
+use crate::render::Format;
 use crate::render::views::DeviceList;
-use crate::select::HostPattern;
-use crate::store::Store;
+use crate::select::{Group, Roll};
 
 /// List devices across the fleet
 #[derive(clap::Args)]
@@ -23,7 +22,7 @@ use crate::store::Store;
   gpudb query --where 'compute_units>=60' --columns host,firmware.sdma -f csv
   gpudb query --finding override-active --format hostlist")]
 pub struct QueryArgs {
-    /// A gfx target or a glob, as printed or as the silicon is
+    /// A gfx target or a glob, as printed or as the silicon is; gfx90a:xnack+ adds a mode
     #[arg(long, value_name = "ISA", value_delimiter = ',')]
     isa: Vec<String>,
 
@@ -63,6 +62,9 @@ pub struct QueryArgs {
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     #[arg(value_parser = args::rule_ids(), hide_possible_values = true)]
     finding: Vec<RuleId>,
+    /// Leave out the hosts for which `check` has a warning or an error
+    #[arg(long)]
+    healthy: bool,
 
     #[command(flatten)]
     tags: TagFilter,
@@ -97,51 +99,59 @@ impl QueryArgs {
         let sort_keys = self.sort.iter().map(|key| SortKey::parse(key, &fields));
         let sort_keys = sort_keys.collect::<Result<Vec<_>>>()?;
 
-        let machines = self.candidates(store, &filter)?;
+        let machines = self.candidates(session, &filter)?;
         let mut devices = filter.apply(&machines);
         query::sort(&mut devices, &sort_keys);
-        let bare = machines.iter().filter(|machine| machine.gpus().next().is_none());
-        if !self.finding.is_empty() && bare.clone().next().is_some() {
-            let hosts = hostlist::fold(bare.map(|machine| &machine.host));
-            session.selector.note(format!("with that finding and no GPU to list: {hosts}"));
-        } else if devices.is_empty() {
+        if devices.is_empty() {
             let hint = "no device matches; `gpudb query` lists them all, and --kind cpu the CPUs";
             session.selector.note(hint.to_owned());
         }
+        let format = self.output.format;
+        let is_table = matches!(format, Format::Table | Format::Md);
+        let marks = if is_table { marks(session, &machines)? } else { FxHashMap::default() };
         let columns = (!columns.is_empty()).then_some(&columns[..]);
-        session.show(&DeviceList { devices: &devices, columns }, self.output.format)?;
+        session.show(&DeviceList { devices: &devices, columns, marks: &marks }, format)?;
         Ok(Exit::Done)
     }
 
     /// The hosts that are asked about, less those whose configuration rules out a match.
-    fn candidates(&self, store: &Store, filter: &Filter) -> Result<Vec<Machine>> {
+    fn candidates(&self, session: &Session, filter: &Filter) -> Result<Vec<Machine>> {
         let hosts = self.host.iter().map(|host| HostPattern::new(host));
         let hosts = hosts.collect::<Result<Vec<_>>>()?;
         let is_named =
             |host: &str| hosts.is_empty() || hosts.iter().any(|pattern| pattern.matches(host));
-        let mut machines = if self.finding.is_empty() {
-            let mut may_match = FxHashMap::default();
-            store.machines(|host, configuration| {
-                let known = may_match.entry(configuration.id());
-                is_named(host) && *known.or_insert_with(|| filter.may_match(configuration))
-            })?
-        } else {
-            // Whether a host lacks a GPU is told by its peers, which must then be read too.
-            with_finding(store.machines(|_, _| true)?, &self.finding)
+        let (selector, mut may_match) = (&session.selector, FxHashMap::default());
+        let mut group = Group::stored(selector.store()?.machines(|host, configuration| {
+            let known = may_match.entry(configuration.id());
+            is_named(host) && *known.or_insert_with(|| filter.may_match(configuration))
+        })?);
+        group.retain(|machine| self.tags.admits(&machine.tags));
+        if self.finding.is_empty() && !self.healthy {
+            return Ok(group.machines);
+        }
+        let options = session.check_options()?;
+        if self.tags.is_empty() {
+            group.append(selector.absent(options.site.expected_hosts().filter(|it| is_named(it)))?);
+        }
+        let is_wanted = |verdict: &Verdict| {
+            let has_it = verdict.findings.iter().any(|it| self.finding.contains(&it.id));
+            (has_it || self.finding.is_empty()) && !(self.healthy && verdict.has_problem())
         };
-        machines.retain(|machine| is_named(&machine.host) && self.tags.admits(&machine.tags));
-        Ok(machines)
+        let verdicts = selector.verdicts(&group, &options)?;
+        let judged = group.machines.into_iter().zip(verdicts);
+        Ok(judged.filter(|(_, verdict)| is_wanted(verdict)).map(|(machine, _)| machine).collect())
     }
 
     fn filter(&self, fields: &FieldList) -> Result<Filter> {
         let least_memory = self.min_memory.iter().map(|size| format!("memory_bytes>={size}"));
         Ok(Filter {
-            isas: self.isa.iter().map(|isa| machine::glob(isa)).collect::<Result<_>>()?,
+            isas: self.isa.iter().map(|isa| TargetPattern::parse(isa)).collect::<Result<_>>()?,
             names: self.name.iter().map(|name| name.to_lowercase()).collect(),
             vendors: self.vendor.clone(),
             kinds: self.kind.clone(),
             extensions: self.extension.clone(),
             is_apu: self.apu,
+            takes_bare_hosts: !self.finding.is_empty(),
             conditions: self
                 .conditions
                 .iter()
@@ -153,23 +163,18 @@ impl QueryArgs {
     }
 }
 
-/// `gpu-count-short` also takes the hosts that have fewer GPUs than their peers.
-fn with_finding(machines: Vec<Machine>, ids: &[RuleId]) -> Vec<Machine> {
-    let is_wanted = |id: RuleId| ids.contains(&id);
-    let outliers = if is_wanted(RuleId::GpuCountShort) {
-        outliers::survey(&machines).outliers
-    } else {
-        Vec::new()
-    };
-    let short: FxHashSet<_> = outliers
-        .iter()
-        .filter(|outlier| outlier.field == key::GPU_COUNT.name && outlier.value < outlier.usual)
-        .map(|outlier| outlier.host.to_owned())
-        .collect();
-    let verdicts = check::check(&machines, &check::Options::default());
-    let has_it = |(machine, verdict): &(Machine, Arc<check::Verdict>)| {
-        short.contains(&machine.host)
-            || verdict.findings.iter().any(|finding| is_wanted(finding.id))
-    };
-    machines.into_iter().zip(verdicts).filter(has_it).map(|(machine, _)| machine).collect()
+/// A word for each host whose devices may not be there to use.
+fn marks<'a>(session: &Session, machines: &'a [Machine]) -> Result<FxHashMap<&'a str, &'a str>> {
+    let (roll, site) = (Roll::call(session.selector.store()?)?, session.site()?);
+    let mut marks = FxHashMap::default();
+    for machine in machines {
+        let mark = match roll.absence(&machine.host, site.silent_after)? {
+            Some(Absence::Silent(_)) => "silent",
+            Some(_) => "never seen",
+            None if machine.status() == Status::Failed || machine.has_broken_off() => "failed",
+            None => continue,
+        };
+        marks.insert(machine.host.as_str(), mark);
+    }
+    Ok(marks)
 }

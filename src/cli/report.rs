@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use super::args::{Judging, MachineArgs};
 use super::evidence::GroupOriginals;
 use super::session::{Exit, Session};
-use crate::check;
+
 use crate::input::STDIN;
 use crate::render::report::{ReportFormat, ReportRequest};
 use crate::select::Subjects;
@@ -98,7 +98,7 @@ impl ReportArgs {
         let working = self.against.as_ref().map(|name| session.selector.one(name)).transpose()?;
         let request = ReportRequest {
             machines: &group.machines,
-            verdicts: &check::check(&group.machines, &self.judging.options()),
+            verdicts: &session.selector.verdicts(&group, &self.judging.options(session)?)?,
             against: working.as_ref().map(|working| &working.machines[..]),
             is_fleet,
             format,

@@ -1,15 +1,21 @@
 //! What every command has: machines, a place for output, and a way to end.
 
+use std::cell::OnceCell;
+use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use std::sync::Arc;
 
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+
+use crate::check::{self, Site};
 use crate::input::Problem;
 use crate::render::{self, Document, Format, Terminal, View, printable};
 use crate::select::Selector;
-use crate::store;
+use crate::{store, transcript};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
@@ -22,6 +28,9 @@ pub enum Exit {
 pub struct Session {
     pub database: PathBuf,
     pub selector: Selector,
+    /// The site file, where the user has named one.
+    site_path: Option<PathBuf>,
+    site: OnceCell<Arc<Site>>,
     /// Written once the database is closed, so that a pager does not hold up an ingest.
     pub out: Vec<u8>,
 }
@@ -68,12 +77,28 @@ pub fn terminal() -> Terminal {
 }
 
 impl Session {
-    pub fn new(database: PathBuf) -> Self {
-        Self {
-            selector: Selector::new(database.clone(), announce_upgrade),
-            database,
-            out: Vec::new(),
+    pub fn new(database: PathBuf, site_path: Option<PathBuf>) -> Self {
+        let selector = Selector::new(database.clone(), announce_upgrade);
+        Self { selector, database, site_path, site: OnceCell::new(), out: Vec::new() }
+    }
+
+    /// Only the commands that judge read it.
+    pub fn site(&self) -> Result<&Arc<Site>> {
+        if let Some(site) = self.site.get() {
+            return Ok(site);
         }
+        let beside = Some(self.database.with_file_name("gpudb.toml")).filter(|it| it.exists());
+        let read = |path: &PathBuf| {
+            let parse = || Site::parse(&transcript::decode(&fs::read(path)?));
+            parse().with_context(|| path.display().to_string())
+        };
+        let site = self.site_path.as_ref().or(beside.as_ref()).map(read).transpose()?;
+        Ok(self.site.get_or_init(|| Arc::new(site.unwrap_or_default())))
+    }
+
+    pub fn check_options(&self) -> Result<check::Options> {
+        let (site, now) = (self.site()?.clone(), Timestamp::now());
+        Ok(check::Options { site, now, ..check::Options::default() })
     }
 
     pub fn show(&mut self, view: &impl View, format: Format) -> Result<()> {

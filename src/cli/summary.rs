@@ -1,12 +1,15 @@
+use std::sync::Arc;
+
 use anyhow::Result;
 
 use super::args::{self, MachineArgs, Output};
 use super::session::{Exit, Session};
-use crate::check;
+use crate::check::{RuleId, Verdict};
 use crate::fleet::count::{self, Count, FINDING};
 use crate::fleet::summary;
 use crate::machine::Machine;
 use crate::render::views::CountList;
+use crate::select::Subjects;
 
 /// Show the fleet by configuration, with host ranges
 #[derive(clap::Args)]
@@ -29,35 +32,39 @@ pub struct SummaryArgs {
 
 impl SummaryArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let machines = self.machines.select(session)?.machines;
+        let is_by_finding = self.by.iter().any(|field| field == FINDING);
+        let subjects = if is_by_finding { Subjects::Judged } else { Subjects::Described };
+        let group = self.machines.select_as(session, subjects)?;
+        let machines = &group.machines;
         if machines.is_empty() {
             session.selector.note("no host matches".to_owned());
         }
         if self.by.is_empty() {
-            session.show(&summary::summarise(&machines), self.output.format)?;
+            session.show(&summary::summarise(machines), self.output.format)?;
         } else {
-            let counts = self.count(&machines)?;
+            let mut verdicts = Vec::new();
+            if is_by_finding {
+                verdicts = session.selector.verdicts(&group, &session.check_options()?)?;
+            }
+            let counts = self.count(machines, &verdicts)?;
             session.show(&CountList { fields: &self.by, counts: &counts }, self.output.format)?;
         }
         Ok(Exit::Done)
     }
 
-    fn count<'a>(&self, machines: &'a [Machine]) -> Result<Vec<Count<'a>>> {
+    fn count<'a>(
+        &self,
+        machines: &'a [Machine],
+        verdicts: &[Arc<Verdict>],
+    ) -> Result<Vec<Count<'a>>> {
         let known = args::fields_of(machines);
         let resolve = |name: &String| match name.as_str() {
             FINDING => Ok(name.clone()),
             _ => known.resolve(name),
         };
         let fields = self.by.iter().map(resolve).collect::<Result<Vec<_>>>()?;
-        let mut findings = Vec::new();
-        if fields.iter().any(|field| field == FINDING) {
-            let verdicts = check::check(machines, &check::Options::default());
-            findings.extend(
-                verdicts
-                    .iter()
-                    .map(|verdict| verdict.ids().into_iter().map(check::RuleId::as_str).collect()),
-            );
-        }
+        let ids = |verdict: &Arc<Verdict>| verdict.ids().into_iter().map(RuleId::as_str).collect();
+        let findings: Vec<_> = verdicts.iter().map(ids).collect();
         Ok(count::count_by(machines, &findings, &fields))
     }
 }

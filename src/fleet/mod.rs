@@ -6,8 +6,9 @@ mod deviation;
 pub mod history;
 pub mod outliers;
 pub mod outline;
-mod peers;
+pub mod peers;
 pub mod query;
+pub mod similar;
 pub mod summary;
 
 use crate::machine::Component;
@@ -28,7 +29,7 @@ fn tolerance(component: Component) -> f64 {
     }
 }
 
-fn is_near(size: u64, usual: u64, tolerance: f64) -> bool {
+pub fn is_near(size: u64, usual: u64, tolerance: f64) -> bool {
     size.abs_diff(usual) as f64 <= usual as f64 * tolerance
 }
 
@@ -42,7 +43,7 @@ fn is_alike(field: &str, one: &Value, other: &Value, tolerance: f64) -> bool {
     }
 }
 
-fn cause(field: &str) -> Option<Cause> {
+pub fn cause(field: &str) -> Option<Cause> {
     catalog::spec(field)?.cause
 }
 

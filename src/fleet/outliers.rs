@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::catalog::Cause;
 use super::cause;
 use super::deviation::{Deviation, deviations, fold_causes, positions};
-use super::peers::{self, PeerNorms, Slot};
+use super::peers::{self, Alike, PeerNorms, Slot};
 use crate::machine::Machine;
 use crate::record::{Lookup, Status, Value, hostlist, key, units};
 
@@ -22,6 +22,9 @@ pub struct Outlier<'a> {
     /// The other fields that depart for the same cause.
     pub also: Vec<String>,
     pub message: String,
+    /// Those of the components that depart.
+    #[serde(skip)]
+    pub positions: Vec<usize>,
 }
 
 pub struct Survey<'a> {
@@ -35,22 +38,27 @@ pub fn survey(machines: &[Machine]) -> Survey<'_> {
     for group in peers::peer_groups(machines) {
         let norms = PeerNorms::of(&group.voters);
         for alike in &group.members {
-            if alike[0].status() == Status::Failed {
-                outliers.extend(alike.iter().map(|machine| failure(machine, norms.hosts)));
-                continue;
-            }
-            if !norms.can_judge() {
+            if !norms.can_judge() && alike[0].status() != Status::Failed {
                 peerless.extend(alike.iter().map(|machine| machine.host.as_str()));
             }
-            for (machine, mut deviations) in alike.iter().zip(deviations(alike, &norms)) {
-                outliers.extend(take_gpu_count(machine, &mut deviations, &norms));
-                let causes = fold_causes(deviations).into_iter();
-                outliers.extend(causes.map(|deviation| deviation.describe(machine)));
-            }
+            outliers.extend(of_each(alike, &norms).into_iter().flatten());
         }
     }
     outliers.sort_by(|a, b| hostlist::natural(a.host, b.host));
     Survey { outliers, peerless }
+}
+
+/// How each of some machines of one configuration departs from the norms.
+pub fn of_each<'a>(alike: &Alike<'a>, norms: &PeerNorms) -> Vec<Vec<Outlier<'a>>> {
+    if alike[0].status() == Status::Failed {
+        return alike.iter().map(|machine| vec![failure(machine, norms.hosts)]).collect();
+    }
+    let of_one = |(machine, mut deviations): (&&'a Machine, _)| {
+        let count = take_gpu_count(machine, &mut deviations, norms);
+        let causes = fold_causes(deviations).into_iter();
+        count.into_iter().chain(causes.map(|deviation| deviation.describe(machine))).collect()
+    };
+    alike.iter().zip(deviations(alike, norms)).map(of_one).collect()
 }
 
 fn failure(machine: &Machine, peers: usize) -> Outlier<'_> {
@@ -62,6 +70,7 @@ fn failure(machine: &Machine, peers: usize) -> Outlier<'_> {
         peers,
         devices: Vec::new(),
         also: Vec::new(),
+        positions: Vec::new(),
         message: format!(
             "the newest run failed: {}",
             machine.failure().unwrap_or("no cause is given")
@@ -82,26 +91,31 @@ fn take_gpu_count<'a>(
     let total_units = |machine: &Machine| {
         machine.gpus().map(|gpu| gpu.int(key::COMPUTE_UNITS)).sum::<Option<u64>>()
     };
-    let is_partitioned = total_units(machine).is_some()
-        && norms.peer_with(usual).and_then(total_units) == total_units(machine);
+    let peer = norms.peer_with(usual)?;
+    let units_add_up = total_units(machine).is_some() && total_units(peer) == total_units(machine);
+    let is_partitioned = units_add_up
+        || peers::partitions(machine).is_some_and(|own| Some(own) != peers::partitions(peer));
     deviations.retain(|other| {
         cause(&other.field) != Some(Cause::Count)
             && !(is_partitioned
                 && matches!(other.slot, Slot::Device(_))
                 && cause(&other.field) != Some(Cause::Firmware))
     });
+    let cards = |machine: &Machine| machine.system().int(key::PHYSICAL_GPU_COUNT);
     let own = peers::addresses(machine);
-    let missing: Vec<_> = norms
-        .usual_addresses()
-        .difference(&own)
-        .filter(|_| count < usual && !is_partitioned && own.len() as u64 == count)
-        .map(|address| (*address).to_owned())
-        .collect();
+    let is_short =
+        !units_add_up && cards(machine) < cards(peer) && Some(own.len() as u64) == cards(machine);
+    let missing = norms.usual_addresses().difference(&own).filter(|_| is_short);
+    let missing: Vec<_> = missing.map(|slot| format!("{slot}.0")).collect();
+    let mode = match (is_partitioned, units_add_up) {
+        (_, true) => "; the units add up, so the partition mode differs",
+        (true, false) => "; the partition mode differs",
+        (false, false) => "",
+    };
     let explanation = match missing.len() {
-        _ if is_partitioned => "; the units add up, so the partition mode differs".to_owned(),
-        0 => String::new(),
-        1 => format!("; {} is missing", missing[0]),
-        _ => format!("; {} are missing", missing.join(", ")),
+        0 => mode.to_owned(),
+        1 => format!("{mode}; {} is missing", missing[0]),
+        _ => format!("{mode}; {} are missing", missing.join(", ")),
     };
     let message =
         format!("{}, {peers} peers have {usual}{explanation}", units::counted(count, "GPU"));
@@ -127,7 +141,7 @@ impl Deviation {
             0 => String::new(),
             _ => format!(" on {}", devices.join(", ")),
         };
-        let Self { field, value, usual, peers, also, .. } = self;
+        let Self { field, value, usual, peers, also, positions, .. } = self;
         let message = match (&value, &usual) {
             (Some(Value::List(own)), Value::List(usual)) if own.len() > 4 => {
                 format!("{field}{place} {}, unlike {peers} peers", list_difference(own, usual))
@@ -150,6 +164,7 @@ impl Deviation {
             devices,
             also,
             message,
+            positions,
         }
     }
 }
@@ -160,7 +175,7 @@ pub fn list_difference(own: &[Value], other: &[Value]) -> String {
         let items: Vec<_> = one.iter().filter(|item| !other.contains(item)).cloned().collect();
         (!items.is_empty()).then(|| format!("{verb} {}", Value::List(items)))
     };
-    let parts: Vec<_> =
+    let clauses: Vec<_> =
         [only("has", own, other), only("lacks", other, own)].into_iter().flatten().collect();
-    if parts.is_empty() { "has another order".to_owned() } else { parts.join(" and ") }
+    if clauses.is_empty() { "has another order".to_owned() } else { clauses.join(" and ") }
 }

@@ -11,7 +11,7 @@ use crate::machine::{self, Component, Machine};
 use crate::record::catalog::{self, Class};
 use crate::record::{DeviceKind, Lookup, Status, Tool, Value, key};
 
-const LEAST_PEERS: usize = 3;
+pub const LEAST_PEERS: usize = 3;
 
 /// Whether a value that `sharing` of `printing` peers have is usual.
 pub fn is_usual(sharing: usize, printing: usize) -> bool {
@@ -39,7 +39,7 @@ pub struct PeerGroup<'a> {
     pub voters: Vec<Alike<'a>>,
 }
 
-pub fn peer_groups(machines: &[Machine]) -> Vec<PeerGroup<'_>> {
+pub fn peer_groups<'a>(machines: impl IntoIterator<Item = &'a Machine>) -> Vec<PeerGroup<'a>> {
     let configurations =
         machine::by_configuration(machines).into_iter().map(|alike| (peer_key(alike[0]), alike));
     let by_cpu = machine::group_by(configurations, |((cpu, _), _)| *cpu);
@@ -237,7 +237,7 @@ impl<'a> PeerNorms<'a> {
         self.hosts > LEAST_PEERS
     }
 
-    /// The addresses at which the peers usually have a GPU. Few hosts need them.
+    /// The slots in which the peers usually have a GPU. Few hosts need them.
     pub fn usual_addresses(&self) -> &BTreeSet<&'a str> {
         self.addresses.get_or_init(|| {
             let (mut printing, mut sharing) = (0, FxHashMap::default());
@@ -260,12 +260,21 @@ impl<'a> PeerNorms<'a> {
     }
 }
 
-/// Without their domains, which only some tools print.
+/// The slots of its GPUs, such as `af:00`.
 pub fn addresses(machine: &Machine) -> BTreeSet<&str> {
-    let short = |address: &'_ str| address.len().saturating_sub("00:00.0".len());
-    machine
-        .gpus()
-        .filter_map(|gpu| gpu.text(key::PCI_ADDRESS))
-        .filter_map(|address| address.get(short(address)..))
-        .collect()
+    machine.gpus().filter_map(|gpu| slot(gpu.text(key::PCI_ADDRESS)?)).collect()
+}
+
+/// `af:00` for `0000:af:00.1`. Only some tools print the domain, and the partitions of a card
+/// differ in the last digit.
+pub fn slot(address: &str) -> Option<&str> {
+    let (slot, _) = address.rsplit_once('.')?;
+    slot.get(slot.len().checked_sub("00:00".len())?..)
+}
+
+/// Into how many GPUs each card is split.
+pub fn partitions(machine: &Machine) -> Option<u64> {
+    let system = machine.system();
+    let cards = system.int(key::PHYSICAL_GPU_COUNT).filter(|cards| *cards > 0)?;
+    Some(system.int(key::GPU_COUNT)?.div_ceil(cards))
 }

@@ -2,16 +2,16 @@
 
 use std::cmp::Ordering;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use globset::GlobMatcher;
 
 use crate::machine::{self, Component, Condition, Configuration, FieldList, Machine};
-use crate::record::{DeviceKind, Lookup, Value, key};
+use crate::record::{DeviceKind, Key, Lookup, Value, key};
 
 /// A device must meet every criterion, and any one of a criterion's values.
 #[derive(Debug, Default)]
 pub struct Filter {
-    pub isas: Vec<GlobMatcher>,
+    pub isas: Vec<TargetPattern>,
     /// In lower case.
     pub names: Vec<String>,
     pub vendors: Vec<String>,
@@ -22,19 +22,59 @@ pub struct Filter {
     pub is_apu: bool,
     /// All of these.
     pub conditions: Vec<Condition>,
+    /// A host with no GPU is listed as its own component, unless a criterion asks for a device.
+    pub takes_bare_hosts: bool,
+}
+
+/// `gfx90a`, `gfx11*` or `gfx90a:sramecc+:xnack-`.
+#[derive(Debug)]
+pub struct TargetPattern {
+    glob: GlobMatcher,
+    modes: Vec<(Key<bool>, bool)>,
+}
+
+impl TargetPattern {
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut pieces = text.split(':');
+        let glob = machine::glob(pieces.next().unwrap_or_default())?;
+        let mode = |piece: &str| match piece.to_lowercase().as_str() {
+            "xnack+" => Ok((key::XNACK, true)),
+            "xnack-" => Ok((key::XNACK, false)),
+            "sramecc+" => Ok((key::SRAMECC, true)),
+            "sramecc-" => Ok((key::SRAMECC, false)),
+            _ => bail!("`{piece}` in `{text}` is none of xnack+, xnack-, sramecc+ and sramecc-"),
+        };
+        Ok(Self { glob, modes: pieces.map(mode).collect::<Result<_>>()? })
+    }
+
+    fn matches(&self, device: Component) -> bool {
+        let mut targets =
+            [key::ISA, key::NATIVE_ISA].into_iter().filter_map(|key| device.text(key));
+        targets.any(|target| self.glob.is_match(target))
+            && self.modes.iter().all(|(key, is_on)| device.flag(*key) == Some(*is_on))
+    }
 }
 
 impl Filter {
     /// Whether any machine of this configuration could have a match, so that the rest go unread.
     pub fn may_match(&self, configuration: &Configuration) -> bool {
-        configuration.devices().any(|device| self.fits_description(device))
+        self.lists_bare_hosts()
+            || configuration.devices().any(|device| self.fits_description(device))
+    }
+
+    fn lists_bare_hosts(&self) -> bool {
+        let Self { isas, names, vendors, kinds, extensions, is_apu, .. } = self;
+        let wants_device = !(isas.is_empty() && names.is_empty() && vendors.is_empty())
+            || !(kinds.is_empty() && extensions.is_empty())
+            || *is_apu;
+        self.takes_bare_hosts && !wants_device
     }
 
     fn fits_description(&self, device: Component) -> bool {
         fn any<T>(wanted: &[T], holds: impl Fn(&T) -> bool) -> bool {
             wanted.is_empty() || wanted.iter().any(holds)
         }
-        let isas = || [device.text(key::ISA), device.text(key::NATIVE_ISA)].into_iter().flatten();
+
         let has_extension = |wanted: &String| {
             device.words(key::EXTENSIONS).any(|extension| extension.eq_ignore_ascii_case(wanted))
         };
@@ -42,7 +82,7 @@ impl Filter {
             !device.is(DeviceKind::Cpu)
         } else {
             any(&self.kinds, |kind| device.is(*kind))
-        }) && any(&self.isas, |glob| isas().any(|isa| glob.is_match(isa)))
+        }) && any(&self.isas, |target| target.matches(device))
             && any(&self.names, |wanted| {
                 device.names().any(|name| name.to_lowercase().contains(wanted))
             })
@@ -56,9 +96,12 @@ impl Filter {
     /// The matching devices, in the machines' order. Null satisfies no condition.
     pub fn apply<'a>(&self, machines: &'a [Machine]) -> Vec<(&'a Machine, Component<'a>)> {
         let mut fits = rustc_hash::FxHashMap::default();
-        let devices = machines
-            .iter()
-            .flat_map(|machine| machine.devices().map(move |device| (machine, device)));
+        let devices = machines.iter().flat_map(|machine| {
+            let is_bare = self.lists_bare_hosts()
+                && machine.devices().all(|device| device.is(DeviceKind::Cpu));
+            let host = is_bare.then(|| machine.system());
+            machine.devices().chain(host).map(move |device| (machine, device))
+        });
         let matches = |(machine, device): &(&Machine, Component)| {
             *fits.entry(device.description.id()).or_insert_with(|| self.fits_description(*device))
                 && self.conditions.iter().all(|condition| {

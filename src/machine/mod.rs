@@ -12,6 +12,7 @@ mod contents;
 mod dated;
 mod describe;
 mod filter;
+mod host_pattern;
 mod identity;
 mod merge;
 mod observed;
@@ -38,6 +39,7 @@ pub use contents::{Contents, name_in_thread};
 use dated::DatedDump;
 pub use describe::is_generic_name;
 pub use filter::{Condition, FieldList, Operator, glob, order_text, suggest};
+pub use host_pattern::HostPattern;
 pub use identity::{Identity, pair};
 pub use observed::{Event, observation_of};
 pub use own::OwnValues;
@@ -121,6 +123,11 @@ impl Machine {
 
     pub fn has_failed(&self, tool: Tool) -> bool {
         self.run(tool).is_some_and(|run| run.status == Status::Failed)
+    }
+
+    /// Whether a newest run crashed or stopped part-way, so that an older dump describes it.
+    pub fn has_broken_off(&self) -> bool {
+        self.configuration.runs.iter().any(|run| run.is_cut_off && run.is_whole)
     }
 
     /// Why the newest run failed, in the words of the tool or the shell.

@@ -22,20 +22,12 @@ impl OwnValues {
         Self { events, ..self }
     }
 
-    /// Finding none counts as no reading, since most rules look and most hosts of a fleet have none.
     pub fn events(&self) -> &[Event] {
-        if self.has_events() {
-            self.was_read.store(true, Relaxed);
-        }
         &self.events
     }
 
-    pub fn has_events(&self) -> bool {
-        !self.events.is_empty()
-    }
-
     pub fn all(&self) -> &[Vec<Value>] {
-        self.was_read.store(true, Relaxed);
+        self.mark_as_read();
         &self.values
     }
 
@@ -44,8 +36,13 @@ impl OwnValues {
         self.all().get(position).map_or(&[], Vec::as_slice)
     }
 
+    /// For whatever else is one machine's alone, such as its past.
+    pub fn mark_as_read(&self) {
+        self.was_read.store(true, Relaxed);
+    }
+
     /// Runs `work`, and says whether it read any of these values. If it did not, its result
-    /// holds for every machine of the configuration with the same [`Self::has_events`].
+    /// holds for every machine that has the same configuration and events.
     pub fn are_read_by(&self, work: impl FnOnce()) -> bool {
         self.was_read.store(false, Relaxed);
         work();

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::dated::DatedDump;
 use super::relevance::{is_same_state, is_whole};
 use crate::record::{
-    Basis, DiagnosticCode, Dialect, Dump, Lookup, Observation, ObservationKind, Status, Tool, key,
+    Basis, Diagnostic, DiagnosticCode, Dialect, Dump, Lookup, Observation, ObservationKind, Status,
+    Tool, key,
 };
 
 /// More would only repeat these.
@@ -24,10 +25,10 @@ pub struct Run {
     pub complaints: Vec<(DiagnosticCode, String)>,
     pub platforms: Vec<PlatformSummary>,
     /// The GPUs that this tool itself printed, whatever the others show.
-    #[serde(default)]
     pub gpu_count: usize,
+    /// The newest dump has its beginning and not its end, as when the tool hangs and is killed.
+    pub is_cut_off: bool,
     /// Set if `complaints` holds those of a failed run that came before this one in its text.
-    #[serde(default)]
     pub earlier_failure: Option<EarlierFailure>,
 }
 
@@ -135,6 +136,24 @@ pub(super) fn standing_failure<'a>(
     stands.then_some((failed, EarlierFailure::Unexplained))
 }
 
+/// A person who shortens a dump leaves a mark or drops its head, or quotes it below the whole one.
+fn is_cut_off(newest: DatedDump, basis: Option<&DatedDump>) -> bool {
+    let dump = newest.dump;
+    let is_edit = |found: &Diagnostic| match found.code {
+        DiagnosticCode::Elided | DiagnosticCode::Fragment => true,
+        DiagnosticCode::Missing => {
+            found.line == dump.first_line && found.message.contains("header")
+        }
+        _ => false,
+    };
+    let is_quote =
+        basis.is_some_and(|whole| whole.at == newest.at && whole.dump.last_line < dump.first_line);
+    dump.status == Status::Partial
+        && !dump.is_companion()
+        && !dump.diagnostics.iter().any(is_edit)
+        && !is_quote
+}
+
 impl Run {
     /// Why it failed, or the run before it did, in the words of the tool or the shell.
     pub fn failure(&self) -> Option<&str> {
@@ -158,9 +177,14 @@ impl Run {
         let dump = basis.map_or(newest.dump, |basis| basis.dump);
         let mut complaints = Vec::new();
         let earlier_diagnostics = earlier.iter().flat_map(|(failed, _)| &failed.dump.diagnostics);
+        // An older, fuller dump may describe the machine, and says nothing of how this run ended.
+        let is_ending = |found: &&Diagnostic| {
+            matches!(found.code, DiagnosticCode::Crashed | DiagnosticCode::TimedOut)
+        };
         for diagnostic in dump
             .diagnostics
             .iter()
+            .chain(newest.dump.diagnostics.iter().filter(is_ending))
             .chain(earlier_diagnostics)
             .filter(|found| found.code.is_about_machine())
         {
@@ -182,6 +206,7 @@ impl Run {
             complaints,
             platforms: platforms.collect(),
             gpu_count: super::DumpSummary::of(dump, 0).gpu_count,
+            is_cut_off: is_cut_off(newest, basis),
             earlier_failure: earlier.map(|(_, why)| why),
         }
     }

@@ -36,6 +36,12 @@ impl<T> Clone for Key<T> {
     }
 }
 
+impl<T> std::fmt::Debug for Key<T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(self.name)
+    }
+}
+
 impl<T> PartialEq<Key<T>> for &str {
     fn eq(&self, key: &Key<T>) -> bool {
         *self == key.name

@@ -76,6 +76,11 @@ pub fn show_apart(field: &str, values: [&Value; 2]) -> [String; 2] {
     if one == other { values.map(|value| format!("{value} B")) } else { [one, other] }
 }
 
+/// `2026-03-01`, in UTC.
+pub fn day(time: jiff::Timestamp) -> String {
+    time.strftime("%F").to_string()
+}
+
 /// `1 GPU`, `8 GPUs`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match count.try_into().unwrap_or(u64::MAX) {

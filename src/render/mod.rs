@@ -7,6 +7,7 @@ mod document;
 mod html;
 mod jira;
 mod markdown;
+pub mod monitoring;
 mod records;
 pub mod report;
 mod text;

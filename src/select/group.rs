@@ -63,12 +63,20 @@ impl Group {
     }
 
     pub fn retain(&mut self, mut is_kept: impl FnMut(&Machine) -> bool) {
-        let all = std::mem::take(&mut self.machines).into_iter().zip(self.storage.drain(..));
-        let kept = all.filter(|(machine, _)| is_kept(machine));
-        (self.machines, self.storage) = kept.unzip();
+        self.retain_by(|machine, _| is_kept(machine));
     }
 
-    pub(super) fn append(&mut self, other: Self) {
+    /// Keeps the absent hosts too, of which nothing is known to choose by.
+    pub fn retain_known(&mut self, mut is_kept: impl FnMut(&Machine) -> bool) {
+        self.retain_by(|machine, storage| matches!(storage, Storage::Absent) || is_kept(machine));
+    }
+
+    fn retain_by(&mut self, mut is_kept: impl FnMut(&Machine, &Storage) -> bool) {
+        let all = std::mem::take(&mut self.machines).into_iter().zip(self.storage.drain(..));
+        (self.machines, self.storage) = all.filter(|(machine, at)| is_kept(machine, at)).unzip();
+    }
+
+    pub fn append(&mut self, other: Self) {
         self.machines.extend(other.machines);
         self.storage.extend(other.storage);
     }

@@ -2,25 +2,25 @@
 
 mod files;
 mod group;
-mod hosts;
 mod past;
+mod runs;
+mod silence;
+mod stored;
+mod verdict;
 mod word;
 
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
-use jiff::Timestamp;
+use anyhow::{Result, ensure};
 
 pub use group::Group;
 use group::Storage;
-pub use hosts::HostPattern;
+pub use silence::Roll;
 
 use crate::ingest::{self, Naming};
 use crate::input;
-use crate::machine::{self, Machine};
-use crate::record::{Lookup, hostlist, key, units};
-use crate::store::{Access, ConfigurationRows, Store};
+use crate::store::{Access, Store};
 
 /// What a command takes for a machine.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -120,7 +120,7 @@ impl Selector {
         for argument in arguments {
             match self.as_path(argument)? {
                 Some(path) => paths.push(path),
-                None => groups.push(self.stored(argument)?),
+                None => groups.push(self.stored(argument, subjects)?),
             }
         }
         let mut all =
@@ -137,7 +137,7 @@ impl Selector {
     pub fn one(&self, argument: &str) -> Result<Group> {
         match self.as_path(argument)? {
             Some(path) => self.files(&[path], &Naming::default(), Subjects::Described),
-            None => self.stored(argument),
+            None => self.stored(argument, Subjects::Described),
         }
     }
 
@@ -157,91 +157,5 @@ impl Selector {
             }
             _ => None,
         })
-    }
-
-    fn stored(&self, argument: &str) -> Result<Group> {
-        if !self.database.exists() {
-            bail!(
-                "`{argument}` is not a file, and there is no database {} to look it up in; `gpudb \
-                 ingest PATH` creates one",
-                self.database.display()
-            );
-        }
-        let (reading, text) = Reading::split(argument);
-        let machines = self.current(reading, text)?;
-        if !machines.is_empty() {
-            return Ok(Group::stored(machines));
-        }
-        if let Some((name, time)) = text.rsplit_once('@') {
-            let until = ingest::parse_moment(time)
-                .map_err(|expected| anyhow::anyhow!("`{argument}`: {expected}"))?
-                .end;
-            let current = self.current(reading, name)?;
-            if !current.is_empty() {
-                return self.as_of(text, current, until);
-            }
-        }
-        let machines = self.store()?.machines(|_, _| true)?;
-        let devices = || {
-            machine::by_configuration(&machines).into_iter().flat_map(|alike| alike[0].devices())
-        };
-        let device_words =
-            devices().flat_map(|device| device.model().split(' ').chain(device.text(key::ISA)));
-        let near = machine::suggest(
-            text,
-            machines.iter().map(|machine| machine.host.as_str()).chain(device_words),
-        );
-        bail!(
-            "`{argument}` is no file, host, ISA or model{near}; `gpudb hosts` and `gpudb query` \
-             list what is stored"
-        )
-    }
-
-    fn current(&self, reading: Reading, text: &str) -> Result<Vec<Machine>> {
-        let store = self.store()?;
-        if matches!(reading, Reading::Any | Reading::Host) {
-            if let Some(host) = store.find_host(text)? {
-                return Ok(vec![store.machine(host, &mut ConfigurationRows::default())?]);
-            }
-            let pattern = HostPattern::new(text)?;
-            let machines = store.machines(|host, _| pattern.matches(host))?;
-            let absent = pattern.absent(machines.iter().map(|machine| machine.host.as_str()));
-            if !machines.is_empty() && !absent.is_empty() {
-                self.note(format!("not in the database: {}", hostlist::fold(absent)));
-            }
-            if !machines.is_empty() || reading == Reading::Host {
-                return Ok(machines);
-            }
-        }
-        let mut machines = store.machines(|_, _| true)?;
-        let matched = word::retain(&mut machines, reading, text);
-        if !machines.is_empty() {
-            let hosts = hostlist::fold(machines.iter().map(|machine| &machine.host));
-            self.note(format!(
-                "`{text}` matched {} on {}: {hosts}",
-                matched.join(", "),
-                units::counted(machines.len(), "host")
-            ));
-        }
-        Ok(machines)
-    }
-
-    fn as_of(&self, name: &str, current: Vec<Machine>, until: Timestamp) -> Result<Group> {
-        let current = Group::new(current, &Storage::Database(until));
-        let (now, configurations) = (&current.machines, machine::Configurations::default());
-        let past = self.map_windows(&current, &current.places(), |place, fetched| {
-            let Some((window, texts)) = fetched else { return Ok(None) };
-            let Machine { host, tags, .. } = &now[place];
-            let past = Machine { tags: tags.clone(), ..window.machine(host, texts)? };
-            Ok(Some(configurations.share(past)))
-        })?;
-        let machines: Vec<_> = past.into_iter().flatten().collect();
-        if machines.is_empty() {
-            bail!(
-                "`{name}`: not seen until later; `gpudb history {}` shows when",
-                current.machines[0].host
-            );
-        }
-        Ok(Group::new(machines, &Storage::Database(until)))
     }
 }

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use jiff::Timestamp;
-use rustc_hash::FxHashSet;
 
 use super::{Group, Selector};
 use crate::fleet::history::{self, ChangeSet, Transition};
@@ -33,12 +32,7 @@ impl Selector {
 
     /// The stored hosts that may have had the card, retired ones too.
     pub fn holders_of(&self, id: &str) -> Result<Group> {
-        let (store, mut rows) = (self.store()?, ConfigurationRows::default());
-        let hosts = FxHashSet::from_iter(store.hosts_that_have_had(&history::bare_id(id))?);
-        let machines = hosts.into_iter().map(|host| store.machine(host, &mut rows));
-        let mut machines = machines.collect::<Result<Vec<_>>>()?;
-        machines.sort_by(|a, b| crate::record::hostlist::natural(&a.host, &b.host));
-        Ok(Group::stored(machines))
+        self.by_id(self.store()?.hosts_that_have_had(&history::bare_id(id))?)
     }
 
     /// For each machine, its transitions up to its time.

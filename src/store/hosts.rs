@@ -11,7 +11,35 @@ use super::{Store, optional_time_column, time_column};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct HostId(pub(super) i64);
 
+/// When a host was first and last seen.
+pub struct Attendance {
+    pub id: HostId,
+    pub name: String,
+    pub first_seen: Timestamp,
+    pub last_seen: Timestamp,
+    pub is_ticket: bool,
+}
+
 impl Store {
+    /// Of the hosts that are not retired.
+    pub fn attendance(&self) -> Result<Vec<Attendance>> {
+        let mut select = self.connection.prepare(
+            "SELECT id, name, (SELECT min(at) FROM transition WHERE transition.host = id),
+                    last_seen, is_ticket
+             FROM active_machine JOIN host ON host.id = active_machine.host",
+        )?;
+        let hosts = select.query_map([], |row| {
+            Ok(Attendance {
+                id: HostId(row.get(0)?),
+                name: row.get(1)?,
+                first_seen: time_column(row, 2)?,
+                last_seen: time_column(row, 3)?,
+                is_ticket: row.get(4)?,
+            })
+        })?;
+        Ok(hosts.collect::<Result<_, _>>()?)
+    }
+
     /// Retired ones too.
     pub fn hosts(&self) -> Result<Vec<(HostId, String)>> {
         self.select_hosts("SELECT id, name FROM host ORDER BY id")

@@ -23,7 +23,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
 
 pub use configurations::ConfigurationRows;
-pub use hosts::HostId;
+pub use hosts::{Attendance, HostId};
 pub use interrupt::check_interrupt;
 pub use originals::{OriginalId, Packed};
 pub use sightings::{Sighting, SightingKey, SweepId};

@@ -5,10 +5,18 @@ mod software;
 mod symptoms;
 mod targets;
 
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
 pub use requests::{Request, commands};
 pub use targets::{UsedTarget, chip_named, target_named};
 
-use super::{Clue, Finding, Rule, RuleId, Severity, Unchecked, Verdict};
+use super::peers::Peers;
+use super::site::HostClass;
+use super::twins::Twin;
+use super::{Absence, Clue, Finding, Rule, RuleId, Severity, Site, Unchecked, Verdict};
+use crate::fleet::outliers::Outlier;
 use crate::hardware::Version;
 use crate::machine::{Component, Machine, PlatformSummary};
 use crate::record::{DiagnosticCode, Key, Lookup, Tool, key};
@@ -19,11 +27,27 @@ pub struct Options {
     pub rocm: Option<Version>,
     pub cuda: Option<Version>,
     pub ignore: Vec<RuleId>,
+    pub site: Arc<Site>,
+    /// Decides only whether an acceptance has ended.
+    pub now: Timestamp,
+}
+
+/// What is known of a machine besides its own dumps.
+#[derive(Clone, Copy, Default)]
+pub struct Standing<'a> {
+    /// Its earlier states, oldest first.
+    pub past: &'a [&'a Machine],
+    pub peers: Option<&'a Peers<'a>>,
+    pub outliers: &'a [Outlier<'a>],
+    pub twins: &'a [Twin<'a>],
+    pub classes: &'a [&'a HostClass],
+    pub absence: Option<Absence>,
 }
 
 pub struct Context<'a> {
     pub machine: &'a Machine,
     pub options: &'a Options,
+    pub(super) standing: &'a Standing<'a>,
     pub(super) rule: &'static Rule,
     pub(super) verdict: &'a mut Verdict,
 }
@@ -37,23 +61,36 @@ impl<'a> Context<'a> {
         advice: impl Into<String>,
         clues: impl IntoIterator<Item = Clue>,
     ) {
-        let (id, message) = (self.rule.id, message.into());
-        if !self
-            .verdict
-            .findings
-            .iter()
-            .any(|finding| finding.id == id && finding.message == message)
-        {
-            let source = self.rule.sources.first().copied();
-            self.verdict.findings.push(Finding {
-                id,
-                severity,
-                message,
-                advice: advice.into().trim().to_owned(),
-                source,
-                clues: clues.into_iter().collect(),
-            });
+        let finding = Finding::new(self.rule.id, severity, message.into(), &advice.into());
+        self.add(Finding { clues: clues.into_iter().collect(), ..finding });
+    }
+
+    /// A finding of this rule that rests on the machine's standing, for [`Self::add`]. Its `since`
+    /// may be set to the earliest time at which it could have been made.
+    pub fn about(&self, topic: &str, severity: Severity, message: String, advice: &str) -> Finding {
+        let finding = Finding::new(self.rule.id, severity, message, advice);
+        Finding { topic: Some(topic.to_owned()), ..finding }
+    }
+
+    pub fn add(&mut self, finding: Finding) {
+        let is_same = |other: &Finding| other.id == finding.id && other.message == finding.message;
+        if !self.verdict.findings.iter().any(is_same) {
+            self.verdict.findings.push(finding);
         }
+    }
+
+    /// A rule that asks for this runs for each machine, and not once for each configuration.
+    pub fn standing(&self) -> &'a Standing<'a> {
+        self.machine.own.mark_as_read();
+        self.standing
+    }
+
+    /// Whether the host's class says what one of these fields should be, and the host agrees. Its
+    /// peers are then no guide.
+    pub fn is_as_expected(&self, fields: &[&str]) -> bool {
+        let all = self.standing().classes.iter().flat_map(|class| &class.expectations);
+        let mut stated = all.filter(|it| fields.contains(&it.field.as_str())).peekable();
+        stated.peek().is_some() && stated.all(|it| super::expect::is_met(self.machine, it))
     }
 
     pub fn report_unknown(&mut self, message: String) {

@@ -5,12 +5,14 @@ use crate::record::spelled_enum;
 spelled_enum! {
     pub enum RuleId {
         ApuSmallMemory = "apu-small-memory",
+        CapacityShort = "capacity-short",
         CloverNoImages = "clover-no-images",
         ComputeUnitMismatch = "compute-unit-mismatch",
         ContainerDevices = "container-devices",
         DkmsBroken = "dkms-broken",
         DkmsOnApu = "dkms-on-apu",
         DriverRefusedGpu = "driver-refused-gpu",
+        DuplicateHost = "duplicate-host",
         DuplicatePlatform = "duplicate-platform",
         EccErrors = "ecc-errors",
         Expectation = "expectation",
@@ -21,12 +23,14 @@ spelled_enum! {
         GpuHang = "gpu-hang",
         GpuHardwareError = "gpu-hardware-error",
         GpuPageFault = "gpu-page-fault",
+        HostSilent = "host-silent",
         HostUnreachable = "host-unreachable",
         HsaInitFailed = "hsa-init-failed",
         IgpuPlusDgpu = "igpu-plus-dgpu",
         KernelUnsupported = "kernel-unsupported",
         KfdPermission = "kfd-permission",
         KfdUnusable = "kfd-unusable",
+        LinkDegraded = "link-degraded",
         MissingKernels = "missing-kernels",
         MissingLibrary = "missing-library",
         MixedTargets = "mixed-targets",
@@ -51,10 +55,25 @@ spelled_enum! {
         StackMismatch = "stack-mismatch",
         TargetDropped = "target-dropped",
         TargetUnsupported = "target-unsupported",
+        UnlikePeers = "unlike-peers",
         VirtualMachine = "virtual-machine",
         WrongDriver = "wrong-driver",
         WrongFrameworkBuild = "wrong-framework-build",
         Wsl = "wsl",
         XnackMode = "xnack-mode",
+    }
+}
+
+impl RuleId {
+    /// Whether it says that hardware is lost or failing, which is a case for the vendor.
+    pub fn is_about_hardware(self) -> bool {
+        matches!(
+            self,
+            Self::GpuCountShort
+                | Self::CapacityShort
+                | Self::GpuHardwareError
+                | Self::EccErrors
+                | Self::LinkDegraded
+        )
     }
 }

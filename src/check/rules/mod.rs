@@ -12,7 +12,7 @@ mod prelude {
     pub use crate::check::context::{
         Context, Request, field, is_overridden, sentences, system_field,
     };
-    pub use crate::check::{Clue, Severity};
+    pub use crate::check::{Clue, Finding, Severity};
     pub use crate::machine::{Component, Event};
     pub use crate::record::DiagnosticCode::*;
     pub use crate::record::{Key, Lookup, ObservationKind as Seen, Tool, Vendor, key};
@@ -75,14 +75,19 @@ impl Rule {
 }
 
 mod apu_small_memory;
+mod capacity_before;
+mod capacity_short;
 mod clover_no_images;
 mod compute_unit_mismatch;
 mod container_devices;
+mod cut_off;
 mod dkms_broken;
 mod dkms_on_apu;
 mod driver_refused_gpu;
+mod duplicate_host;
 mod duplicate_platform;
 mod ecc_errors;
+mod expectation;
 mod firmware_bad;
 mod firmware_drift;
 mod generic_name;
@@ -90,6 +95,7 @@ mod gpu_count_short;
 mod gpu_hang;
 mod gpu_hardware_error;
 mod gpu_page_fault;
+mod host_silent;
 mod host_unreachable;
 mod hsa_init_failed;
 mod id;
@@ -97,6 +103,8 @@ mod igpu_plus_dgpu;
 mod kernel_unsupported;
 mod kfd_permission;
 mod kfd_unusable;
+mod link_degraded;
+mod lost_gpu;
 mod missing_kernels;
 mod missing_library;
 mod mixed_targets;
@@ -121,6 +129,7 @@ mod secure_boot;
 mod stack_mismatch;
 mod target_dropped;
 mod target_unsupported;
+mod unlike_peers;
 mod unlisted_gpu;
 mod virtual_machine;
 mod wrong_driver;
@@ -171,6 +180,11 @@ pub static RULES: &[Rule] = &[
     nvidia_legacy::RULE,
     gpu_count_short::RULE,
     ecc_errors::RULE,
+    capacity_short::RULE,
+    link_degraded::RULE,
+    expectation::RULE,
+    duplicate_host::RULE,
+    host_silent::RULE,
     mixed_targets::RULE,
     no_fp64::RULE,
     non_amd_host::RULE,
@@ -180,6 +194,7 @@ pub static RULES: &[Rule] = &[
     compute_unit_mismatch::RULE,
     generic_name::RULE,
     numa_memory_uneven::RULE,
+    unlike_peers::RULE,
     host_unreachable::RULE,
     run_failed::RULE,
 ];

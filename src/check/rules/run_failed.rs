@@ -4,7 +4,9 @@ use crate::record::Status;
 pub const RULE: Rule = Rule {
     id: RuleId::RunFailed,
     summary: "A tool is missing, crashed or stopped with an error",
-    explanation: "A run failed in a way that no other rule explains.\n\n\
+    explanation: "The newest run failed in a way that no other rule explains, whatever an older \
+        one showed. A dump that stops part-way counts too, where the host's earlier dumps or \
+        its peers' are whole.\n\n\
         A command that was not found counts only if that tool once worked on the host, or no \
         other did. So does any failure of lspci, amd-smi or nvidia-smi, though it is a warning if \
         a card that lspci shows has no driver that answers.",
@@ -78,6 +80,7 @@ fn check(context: &mut Context) {
                 "Run it again on the host, with `2>&1`, and read what it prints.",
             )
         } else {
+            super::cut_off::check(context, run);
             continue;
         };
         context.report(

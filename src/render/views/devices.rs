@@ -1,5 +1,6 @@
 //! `query`: devices across the fleet.
 
+use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
 use super::{cell, counted_hosts};
@@ -28,6 +29,8 @@ pub struct DeviceList<'a> {
     pub devices: &'a [(&'a Machine, Component<'a>)],
     /// The fields that the user asked for, each with the name that they gave it.
     pub columns: Option<&'a [(String, String)]>,
+    /// For tables, a word such as `failed` for each host that needs one.
+    pub marks: &'a FxHashMap<&'a str, &'a str>,
 }
 
 pub fn object<'a>(
@@ -50,10 +53,10 @@ impl View for DeviceList<'_> {
                     .map(|(_, field)| cell(field, machine.field(Some(device), field).as_deref()))
                     .collect()
             };
-            folded_table(self.devices, others().map(|(name, _)| name.clone()).collect(), cells)
+            folded_table(self, others().map(|(name, _)| name.clone()).collect(), cells)
         };
         (!self.devices.is_empty())
-            .then(|| self.columns.map_or_else(|| device_table(self.devices), table))
+            .then(|| self.columns.map_or_else(|| device_table(self), table))
             .into_iter()
             .collect()
     }
@@ -79,8 +82,11 @@ impl View for DeviceList<'_> {
     }
 }
 
-fn device_table(devices: &[(&Machine, Component)]) -> Block {
+fn device_table(list: &DeviceList) -> Block {
     let cells = |_: &Machine, device: Component| {
+        if device.position == 0 {
+            return ["no GPU is shown", "", "", "", ""].map(str::to_owned).into();
+        }
         let mut seen_by: Vec<_> = device
             .words(key::SEEN_BY)
             .map(|tool| if tool == TITLE { "title only" } else { tool })
@@ -99,7 +105,7 @@ fn device_table(devices: &[(&Machine, Component)]) -> Block {
         ]
     };
     folded_table(
-        devices,
+        list,
         ["model", "isa or chip", "units", "memory", "seen by"].map(str::to_owned).into(),
         cells,
     )
@@ -107,15 +113,22 @@ fn device_table(devices: &[(&Machine, Component)]) -> Block {
 
 /// Equal devices of a host make one row with a count, and so do hosts with equal rows.
 fn folded_table(
-    devices: &[(&Machine, Component)],
-    head: Vec<String>,
+    list: &DeviceList,
+    mut head: Vec<String>,
     cells: impl Fn(&Machine, Component) -> Vec<String>,
 ) -> Block {
-    let rows =
-        devices.iter().map(|(machine, device)| (machine.host.as_str(), cells(machine, *device)));
-    let by_host = machine::group_by(rows, Clone::clone)
-        .into_iter()
-        .map(|mut equal| (equal.len(), equal.swap_remove(0)));
+    let mark = |machine: &Machine| list.marks.get(&*machine.host).copied();
+    let has_marks = list.devices.iter().any(|(machine, _)| mark(machine).is_some());
+    head.extend(has_marks.then(|| "state".to_owned()));
+    let rows = list.devices.iter().map(|(machine, device)| {
+        let mut cells = cells(machine, *device);
+        cells.extend(has_marks.then(|| mark(machine).unwrap_or_default().to_owned()));
+        (machine.host.as_str(), (device.position > 0, cells))
+    });
+    let by_host = machine::group_by(rows, Clone::clone).into_iter().map(|mut equal| {
+        let (count, (host, (is_device, cells))) = (equal.len(), equal.swap_remove(0));
+        (if is_device { count } else { 0 }, (host, cells))
+    });
     let row = |mut hosts: Vec<(usize, (&str, Vec<String>))>| {
         let names = counted_hosts(hosts.iter().map(|(_, (host, _))| *host));
         let (count, (_, cells)) = hosts.swap_remove(0);

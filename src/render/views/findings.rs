@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
 use super::counted_hosts;
@@ -24,6 +25,18 @@ pub struct FindingList<'a> {
 /// `1 warning (target-unsupported), 2 notes`.
 pub fn verdict_line(machines: &[Machine], verdicts: &[Arc<Verdict>]) -> String {
     let folded = check::fold_findings(verdicts);
+    let counts = counts(&folded);
+    match folded.first().map(|worst| worst.item.severity) {
+        None => all_clear(machines),
+        Some(Severity::Note) if folded.iter().any(|note| note.item.accepted.is_some()) => {
+            format!("nothing but what the site file accepts; {counts}")
+        }
+        Some(Severity::Note) => format!("{}; {counts}", all_clear(machines)),
+        Some(_) => counts,
+    }
+}
+
+fn counts(folded: &[check::Folded<Finding>]) -> String {
     let of_severity = |equal: &[check::Folded<Finding>]| {
         let ids = machine::group_by(equal.iter().map(|folded| folded.item.id), |id| *id);
         let ids: Vec<_> = ids.iter().map(|equal| equal[0].as_str()).collect();
@@ -35,11 +48,7 @@ pub fn verdict_line(machines: &[Machine], verdicts: &[Arc<Verdict>]) -> String {
     };
     let counts: Vec<_> =
         folded.chunk_by(|a, b| a.item.severity == b.item.severity).map(of_severity).collect();
-    match folded.first().map(|worst| worst.item.severity) {
-        None => all_clear(machines),
-        Some(Severity::Note) => format!("{}; {}", all_clear(machines), counts.join(", ")),
-        Some(_) => counts.join(", "),
-    }
+    counts.join(", ")
 }
 
 /// What may be said of machines with no warning, and what it rests on.
@@ -76,12 +85,12 @@ impl FindingList<'_> {
     /// Equal findings as one, the most severe first.
     pub fn finding_blocks(&self) -> Vec<Block> {
         let block = |folded: check::Folded<Finding>| {
-            let Finding { id, severity, message, advice, source, .. } = folded.item.clone();
+            let Finding { id, severity, advice, source, .. } = folded.item.clone();
             let evidence = self.evidence_for(folded.machines[0], folded.item).to_vec();
             Block::Finding(document::FindingBlock {
                 id,
                 severity,
-                message,
+                message: folded.item.full_message(),
                 hosts: self.hosts_of(&folded.machines),
                 evidence,
                 advice,
@@ -136,14 +145,8 @@ impl View for FindingList<'_> {
     }
 
     fn hosts(&self) -> impl Iterator<Item = &str> {
-        let has_problem = |verdict: &Verdict| {
-            verdict.findings.iter().any(|finding| finding.severity > Severity::Note)
-        };
-        self.machines
-            .iter()
-            .zip(self.verdicts)
-            .filter(move |(_, verdict)| has_problem(verdict))
-            .map(|(machine, _)| machine.host.as_str())
+        let judged = self.machines.iter().zip(self.verdicts);
+        judged.filter(|(_, verdict)| verdict.has_problem()).map(|(machine, _)| &*machine.host)
     }
 
     fn objects(&self) -> impl Iterator<Item = Json> {
@@ -151,16 +154,56 @@ impl View for FindingList<'_> {
             verdict.findings.iter().map(move |finding| (place, finding))
         });
         findings.map(|(place, finding)| {
-            let Finding { id, severity, message, advice, source, .. } = finding;
+            let Finding { id, severity, message, advice, source, since, accepted, cards, .. } =
+                finding;
             let (host, evidence) = (&self.machines[place].host, self.evidence_for(place, finding));
             json!({
                 "id": id, "severity": severity, "host": host, "message": message,
                 "advice": advice, "source": source, "evidence": evidence,
+                "since": since, "accepted": accepted, "cards": cards,
             })
         })
     }
 
     fn columns(&self) -> Vec<&str> {
-        vec!["id", "severity", "host", "message", "advice", "source", "evidence"]
+        vec![
+            "id", "severity", "host", "message", "advice", "source", "evidence", "since",
+            "accepted",
+        ]
+    }
+}
+
+/// `check --since`. With nothing new it prints nothing: cron then sends no mail, and nobody takes
+/// the output for a clean bill of health.
+pub struct NewFindings<'a> {
+    pub list: FindingList<'a>,
+    pub since: Timestamp,
+}
+
+impl View for NewFindings<'_> {
+    fn document(&self) -> Document {
+        let FindingList { machines, verdicts, .. } = self.list;
+        let folded = check::fold_findings(verdicts);
+        if folded.is_empty() {
+            return Document::new();
+        }
+        let since = self.since.strftime("%Y-%m-%d %H:%M UTC");
+        let mut facts = vec![("New", format!("{}, since {since}", counts(&folded)))];
+        if let [only] = machines {
+            facts.insert(0, ("Host", only.host.clone()));
+        }
+        [Block::Facts(facts)].into_iter().chain(self.list.finding_blocks()).collect()
+    }
+
+    fn hosts(&self) -> impl Iterator<Item = &str> {
+        self.list.hosts()
+    }
+
+    fn objects(&self) -> impl Iterator<Item = Json> {
+        self.list.objects()
+    }
+
+    fn columns(&self) -> Vec<&str> {
+        self.list.columns()
     }
 }

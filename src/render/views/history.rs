@@ -5,6 +5,7 @@ use serde_json::{Value as Json, json};
 use super::counted_hosts;
 use crate::fleet::history::{Change, ChangeSet};
 use crate::fleet::outliers::list_difference;
+use crate::fleet::peers;
 use crate::machine;
 use crate::record::{Value, units};
 use crate::render::{Block, Document, View};
@@ -73,9 +74,29 @@ fn sentences(event: &ChangeSet) -> Vec<String> {
             event.changes.iter().filter_map(shown).collect::<Vec<_>>().join(", ")
         )];
     }
-    let equal =
-        machine::group_by(&event.changes, |change| (&change.field, &change.before, &change.after));
-    equal.iter().map(|equal| sentence(equal)).collect()
+    // A card that went has a line of its own, which its further partitions share.
+    let slot = |change: &'_ Change| Some(peers::slot(change.device.as_deref()?)?.to_owned());
+    let is_lost_card = |change: &&Change| {
+        let device = change.device.as_deref().unwrap_or_default();
+        change.last_seen.is_some() && (device.ends_with(".0") || peers::slot(device).is_none())
+    };
+    let cards: Vec<_> = event.changes.iter().filter(is_lost_card).collect();
+    let is_of_lost_card = |change: &Change| {
+        change.last_seen.is_some() && cards.iter().any(|card| slot(card) == slot(change))
+    };
+    let others = event.changes.iter().filter(|change| !is_of_lost_card(change));
+    let equal = machine::group_by(others, |change| (&change.field, &change.before, &change.after));
+    let mut lost: Vec<_> = cards.iter().map(|card| lost_card(card)).collect();
+    lost.dedup();
+    equal.iter().map(|equal| sentence(equal)).chain(lost).collect()
+}
+
+/// `gone from af:00.0: AMD Instinct MI300X, GPU-8f2c1b0a77d4e3f1, last seen on 2026-03-01`.
+fn lost_card(change: &Change) -> String {
+    let serial = change.serial.as_ref().map(|serial| format!("serial {serial}"));
+    let last_seen = change.last_seen.map(|time| format!("last seen on {}", units::day(time)));
+    let details = [Some(sentence(&[change])), change.uuid.clone(), serial, last_seen];
+    Vec::from_iter(details.into_iter().flatten()).join(", ")
 }
 
 /// One change, on one device or several.

@@ -8,16 +8,18 @@ mod history;
 mod machines;
 mod outliers;
 mod reference;
+mod similar;
 mod summary;
 
 pub use comparison::ComparisonView;
 pub use devices::DeviceList;
 pub use explain::explain;
-pub use findings::{FindingList, verdict_line};
+pub use findings::{FindingList, NewFindings, verdict_line};
 pub use history::ChangeList;
 pub use machines::{HostTable, MachineList, machine_object};
 pub use outliers::OutlierList;
 pub use reference::{FieldTable, RuleList, SupportList};
+pub use similar::LikenessList;
 pub use summary::CountList;
 
 use crate::record::{Value, hostlist, units};

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 pub use text::WITHHELD;
 
 use super::excerpt::{named_products, reduce_title};
-use crate::check::{Evidence, Finding, Unchecked, Verdict};
+use crate::check::{AffectedCard, Evidence, Finding, Unchecked, Verdict};
 use crate::machine::{
     Configuration, ConfigurationId, Description, DescriptionId, Machine, OwnValues,
     PlatformSummary, Run,
@@ -102,8 +102,30 @@ impl Redactor {
     }
 
     fn finding(&mut self, finding: &Finding) -> Finding {
-        let message = self.text.finding(&finding.message);
-        Finding { message, advice: self.text.advice(&finding.advice), ..finding.clone() }
+        // A lost card is in no machine, so its names are first learnt here.
+        let cards = finding.cards.iter().map(|card| self.card(card)).collect();
+        Finding {
+            cards,
+            message: self.text.finding(&finding.message),
+            advice: self.text.advice(&finding.advice),
+            accepted: finding.accepted.as_ref().map(|reason| self.text.withhold(reason).to_owned()),
+            topic: None,
+            ..finding.clone()
+        }
+    }
+
+    fn card(&mut self, card: &AffectedCard) -> AffectedCard {
+        let serial = card.serial.as_ref().map(|serial| self.text.stand_in(Kind::Serial, serial));
+        let mut redact = |text: &Option<String>| text.as_ref().map(|text| self.typed_text(text));
+        AffectedCard {
+            serial,
+            product: redact(&card.product),
+            part_number: redact(&card.part_number),
+            vbios_version: redact(&card.vbios_version),
+            pci_address: redact(&card.pci_address),
+            uuid: redact(&card.uuid),
+            last_seen: card.last_seen,
+        }
     }
 
     /// Hosts are numbered first, so that messages which name one get the same stand-in.

@@ -4,8 +4,7 @@ use anyhow::{Context, Result};
 use globset::GlobMatcher;
 use rustc_hash::FxHashSet;
 
-use crate::machine;
-use crate::record::hostlist::HostList;
+use crate::record::hostlist::{self, HostList};
 
 #[derive(Debug, Clone)]
 pub struct HostPattern {
@@ -21,8 +20,9 @@ impl HostPattern {
             .map(|list| list.expand())
             .transpose()
             .with_context(|| format!("`{text}`"))?;
+        hostlist::check_ranges(text)?;
         let glob = (names.is_none() && text.contains(['*', '?', '[']))
-            .then(|| machine::glob(text).ok())
+            .then(|| super::glob(text).ok())
             .flatten();
         Ok(Self { text: text.to_owned(), names: names.into_iter().flatten().collect(), glob })
     }
@@ -33,9 +33,10 @@ impl HostPattern {
             || self.glob.as_ref().is_some_and(|glob| glob.is_match(host))
     }
 
-    /// The names of a range that are not among `found`.
-    pub fn absent<'a>(&self, found: impl Iterator<Item = &'a str>) -> Vec<&str> {
-        let found: FxHashSet<_> = found.collect();
-        self.names.iter().map(String::as_str).filter(|name| !found.contains(name)).collect()
+    /// The names that it spells out, in natural order. A glob has none.
+    pub fn names(&self) -> Vec<&str> {
+        let mut names: Vec<_> = self.names.iter().map(String::as_str).collect();
+        names.sort_by(|a, b| hostlist::natural(a, b));
+        names
     }
 }

@@ -1,0 +1,43 @@
+use super::capacity_short::shortfall;
+use super::prelude::*;
+use crate::check::peers::exact_cards;
+use crate::fleet::outliers::Outlier;
+use crate::record::catalog;
+
+pub const RULE: Rule = Rule {
+    id: RuleId::UnlikePeers,
+    summary: "A field differs from what the host's peers have",
+    explanation: "An [outlier](fleets.md#outliers) that is no loss, such as older firmware or \
+        another runtime. During a rolling upgrade, the first and the last hosts have this note.\n\n\
+        A host that meets what its class expects of the field has none.",
+    sources: &[],
+    caused_by: &[],
+    check,
+};
+
+fn check(context: &mut Context) {
+    let standing = context.standing();
+    let Some(peers) = standing.peers else { return };
+    // Where some hosts lack cards, `gpu-count-short` is on those, and the others are not odd.
+    let is_about_a_loss = |outlier: &Outlier| {
+        let Some(cards) = exact_cards(context.machine) else { return false };
+        let has_more = outlier.value > outlier.usual;
+        outlier.field == key::GPU_COUNT.name
+            && (peers.with_more_than(cards).is_some()
+                || has_more && peers.is_norm_for_others(cards))
+    };
+    let is_worth_a_note = |outlier: &&Outlier| {
+        outlier.field != key::STATUS.name
+            && !is_about_a_loss(outlier)
+            && shortfall(context, outlier).is_none()
+            && !context.is_as_expected(&[&outlier.field])
+    };
+    for outlier in Vec::from_iter(standing.outliers.iter().filter(is_worth_a_note)) {
+        let advice = "`gpudb compare` with a peer shows every difference.";
+        let finding = context.about(&outlier.field, Note, outlier.message.clone(), advice);
+        let spec = catalog::spec(&outlier.field).filter(|spec| spec.name == outlier.field);
+        let clue =
+            spec.zip(outlier.positions.first()).map(|(spec, at)| Clue::Field(*at, spec.name));
+        context.add(Finding { clues: Vec::from_iter(clue), since: peers.known_since, ..finding });
+    }
+}

@@ -1,0 +1,70 @@
+//! Hosts that show the same cards, as a machine does under its old and its new name.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use rustc_hash::FxHashMap;
+
+use crate::machine::{self, Machine};
+use crate::record::{Lookup, Vendor, hostlist, key};
+
+/// A UUID that more hosts have is a driver's placeholder, or comes from a cloned image.
+const MOST_NAMES: usize = 3;
+
+/// Another host that has most of a host's cards.
+pub struct Twin<'a> {
+    pub machine: &'a Machine,
+    pub first_seen: Option<Timestamp>,
+}
+
+/// The hosts of each UUID that a few hosts have.
+pub struct Twins<'a>(FxHashMap<&'a str, Vec<&'a Machine>>);
+
+impl<'a> Twins<'a> {
+    /// A few files are one machine before and after, and no fleet.
+    pub fn among(machines: &[&'a Machine], is_stored: bool) -> Self {
+        let mut hosts: FxHashMap<&str, Vec<&Machine>> = FxHashMap::default();
+        let mut first = FxHashMap::default();
+        for machine in machines.iter().filter(|_| is_stored || machines.len() > MOST_NAMES) {
+            for uuid in uuids(machine) {
+                if let Some(other) = first.insert(uuid, *machine) {
+                    hosts.entry(uuid).or_insert_with(|| vec![other]).push(machine);
+                }
+            }
+        }
+        hosts.retain(|_, hosts| hosts.len() <= MOST_NAMES);
+        Self(hosts)
+    }
+
+    pub fn of(&self, machine: &Machine, first_seen: &FxHashMap<&str, Timestamp>) -> Vec<Twin<'a>> {
+        if self.0.is_empty() {
+            return Vec::new();
+        }
+        let sharing = uuids(machine).into_iter().filter_map(|uuid| self.0.get(uuid)).flatten();
+        let others = sharing.filter(|other| other.host != machine.host);
+        let mut others: Vec<_> = machine::group_by(others, |other| &other.host);
+        others.retain(|other| has_same_cards(machine, other[0]));
+        others.sort_by(|a, b| hostlist::natural(&a[0].host, &b[0].host));
+        let twin = |machine: &'a Machine| Twin {
+            machine,
+            first_seen: first_seen.get(&*machine.host).copied(),
+        };
+        others.iter().map(|other| twin(other[0])).collect()
+    }
+}
+
+/// One card that was moved to another host does not make them one.
+pub fn has_same_cards(one: &Machine, other: &Machine) -> bool {
+    let (one, other) = (uuids(one), uuids(other));
+    one.intersection(&other).count() * 2 > one.len().max(other.len())
+}
+
+/// Those that are a chip's own. Most OpenCL drivers make one up from the address or the model.
+fn uuids(machine: &Machine) -> BTreeSet<&str> {
+    let real = |device: machine::Component<'_>, uuid: &str| {
+        let is_filler = uuid.ends_with("0000000000000000") || uuid.ends_with("DEADBEEF");
+        uuid.starts_with("GPU-") && !is_filler || device.vendor() == Some(Vendor::Nvidia)
+    };
+    let devices = machine.devices();
+    devices.filter_map(|it| it.text(key::UUID).filter(|uuid| real(it, uuid))).collect()
+}
