@@ -7,7 +7,7 @@ use super::card::cards;
 use super::identity::Identity;
 use super::merge::{self, DeviceEntry, Merged};
 use super::relevance::{is_same_state, is_same_sweep, is_whole};
-use super::{DatedDump, describe};
+use super::{DatedDump, describe, group_by};
 use crate::record::{DeviceKind, Lookup, Sees, Status, Tool, Vendor, key};
 
 /// The newest runs of each tool in each layout, from the most trusted to the least. One sweep can
@@ -16,12 +16,13 @@ pub fn in_use<'a>(all: &[DatedDump<'a>]) -> Vec<DatedDump<'a>> {
     let usable =
         |dated: &&DatedDump| dated.dump.is_companion() && dated.dump.status != Status::Failed;
     let layout = |dated: &DatedDump| (dated.dump.tool, dated.dump.dialect);
-    let is_newest = |dated: &&DatedDump| {
-        let mut alike = all.iter().filter(usable).filter(|other| layout(other) == layout(dated));
-        alike.all(|other| is_same_sweep(dated.at, other.at))
+    let last_sweep = |alike: Vec<&DatedDump<'a>>| {
+        let newest = alike[0].at;
+        Vec::from_iter(alike.into_iter().take_while(|run| is_same_sweep(run.at, newest)).copied())
     };
-    let mut runs: Vec<_> = all.iter().filter(usable).filter(is_newest).copied().collect();
-    if let Some(newest) = runs.last().map(|dated| dated.at) {
+    let by_layout = group_by(all.iter().rev().filter(usable), |run| layout(run));
+    let mut runs: Vec<_> = by_layout.into_iter().flat_map(last_sweep).collect();
+    if let Some(newest) = runs.iter().map(|run| run.at).max() {
         runs.sort_by_key(|run| (!is_same_state(run.at, newest), layout(run), Reverse(run.index)));
     }
     runs
