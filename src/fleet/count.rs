@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashSet;
+
 use super::key;
 use crate::machine::{self, Component, Machine};
 use crate::record::{DeviceKind, Lookup, Value};
@@ -13,7 +15,8 @@ pub const FINDING: &str = "finding";
 pub struct Count<'a> {
     pub values: Vec<Option<Value>>,
     pub hosts: Vec<&'a str>,
-    /// The devices that have it, where a device's field is counted by.
+    /// The devices that have it, where a device's field is counted by. The partitions of a card
+    /// count once.
     pub devices: Option<usize>,
 }
 
@@ -21,6 +24,8 @@ pub struct Count<'a> {
 struct Counted<'a> {
     machine: &'a Machine,
     device: Option<Component<'a>>,
+    /// The position of the device, or of its card's first partition.
+    card: Option<usize>,
     finding: Option<&'static str>,
 }
 
@@ -40,9 +45,22 @@ pub fn count_by<'a>(
         |device: &Component| counts_devices && (counts_cpus || !device.is(DeviceKind::Cpu));
     let mut entries = Vec::new();
     for (place, machine) in machines.iter().enumerate() {
+        let count = |key| machine.system().int(key);
+        let is_partitioned = count(key::PHYSICAL_GPU_COUNT) < count(key::GPU_COUNT);
+        let cards = if is_partitioned { machine.cards() } else { Vec::new() };
         for device in each_or_none(machine.devices().filter(is_counted)) {
+            let card = device.map(|device| {
+                let has_it =
+                    |card: &&Vec<Component>| card.iter().any(|it| it.position == device.position);
+                cards.iter().find(has_it).map_or(device.position, |card| card[0].position)
+            });
             let ids = each_or_none(findings.get(place).into_iter().flatten().copied());
-            entries.extend(ids.into_iter().map(|finding| Counted { machine, device, finding }));
+            entries.extend(ids.into_iter().map(|finding| Counted {
+                machine,
+                device,
+                card,
+                finding,
+            }));
         }
     }
     let values =
@@ -50,7 +68,8 @@ pub fn count_by<'a>(
     let count = |equal: Vec<Counted<'a>>| {
         let mut hosts: Vec<_> = equal.iter().map(|entry| entry.machine.host.as_str()).collect();
         hosts.dedup();
-        let devices = equal.iter().filter(|entry| entry.device.is_some()).count();
+        let cards = equal.iter().filter_map(|entry| Some((&entry.machine.host, entry.card?)));
+        let devices = FxHashSet::from_iter(cards).len();
         let values = values(&equal[0]).into_iter().map(|value| value.map(Cow::into_owned));
         Count { values: values.collect(), hosts, devices: counts_devices.then_some(devices) }
     };

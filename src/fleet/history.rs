@@ -168,8 +168,8 @@ fn field_changes(before: Component, after: Component) -> Vec<Change> {
     for (field, new) in fields {
         let Some(old) = before.by_name(field) else { continue };
         let has_changed = match field {
-            // A new UUID at the same address is a card that was replaced.
-            _ if field == key::UUID => old != new,
+            // A new UUID or serial at the same address is a card that was replaced.
+            _ if field == key::UUID || field == key::SERIAL => old != new,
             _ if field == key::PCI_ADDRESS => {
                 !old.to_string().ends_with(&new.to_string())
                     && !new.to_string().ends_with(&old.to_string())

@@ -1,7 +1,9 @@
 //! A machine in a few words.
 
+use std::collections::BTreeSet;
+
 use crate::machine::{self, Component, Machine};
-use crate::record::{DeviceKind, Key, Lookup, key, units};
+use crate::record::{DeviceKind, Key, Lookup, Vendor, key, units};
 
 /// `about 191.9 GiB` where the figure is not as printed.
 pub fn figure(device: Component, key: Key<u64>) -> Option<String> {
@@ -52,7 +54,12 @@ pub fn devices(machine: &Machine) -> Option<String> {
     };
     let mut parts: Vec<_> =
         machine::group_by(described, String::clone).into_iter().map(counted).collect();
-    match (machine.system().int(key::GPU_COUNT), machine.gpus().count() as u64) {
+    let count = |key| machine.system().int(key);
+    if let Some(cards) = count(key::PHYSICAL_GPU_COUNT).filter(|n| Some(*n) < count(key::GPU_COUNT))
+    {
+        parts.push(format!("on {}", units::counted(cards, "card")));
+    }
+    match (count(key::GPU_COUNT), machine.gpus().count() as u64) {
         (Some(0), _) => parts.insert(0, "no GPU".to_owned()),
         (Some(declared), shown) if declared > shown => {
             parts.push(format!("{} declared, {shown} described", units::counted(declared, "GPU")))
@@ -71,21 +78,26 @@ pub fn runtime(machine: &Machine) -> Option<String> {
     })
 }
 
-/// The runtime, the kernel module and the OpenCL drivers.
+/// The runtime, the kernel module and the OpenCL drivers, or without those a companion's driver.
 pub fn software(machine: &Machine) -> Vec<String> {
     let module = machine
         .system()
         .text(key::KERNEL_MODULE_VERSION)
         .map(|version| format!("amdgpu {version}"));
-    let mut drivers: Vec<_> =
-        machine.devices().filter_map(|device| device.text(key::DRIVER_VERSION)).collect();
-    drivers.sort_unstable();
-    drivers.dedup();
-    runtime(machine)
-        .into_iter()
-        .chain(module)
-        .chain(drivers.iter().map(|version| format!("OpenCL driver {version}")))
-        .collect()
+    let driver = |device: Component| {
+        let version = device.text(key::DRIVER_VERSION)?;
+        Some(match device.vendor() {
+            _ if device.has(key::CL_DRIVER_VERSION) => format!("OpenCL driver {version}"),
+            Some(Vendor::Amd) if device.has(key::KERNEL_DRIVER_VERSION) => {
+                format!("amdgpu {version}")
+            }
+            _ if device.has(key::KERNEL_DRIVER_VERSION) => format!("NVIDIA driver {version}"),
+            _ => format!("OpenCL driver {version}"),
+        })
+    };
+    let drivers = BTreeSet::from_iter(machine.devices().filter_map(driver));
+    let others = drivers.into_iter().filter(|driver| Some(driver) != module.as_ref());
+    runtime(machine).into_iter().chain(module.clone()).chain(others).collect()
 }
 
 pub fn machine(machine: &Machine) -> String {

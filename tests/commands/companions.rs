@@ -118,6 +118,10 @@ fn partitions_share_their_cards_serial_and_count_once() {
     let text = [halves.to_string(), lspci(), errors].concat();
     let machine = shown(&text);
     assert_eq!(pick(&machine["fields"], &["gpu_count", "physical_gpu_count"]), json!([16, 8]));
+    let summary =
+        |flags: &[&str]| Workspace::new().pipe(&text, &[&["summary", "-"], flags].concat());
+    assert_eq!(column(&summary(&["--by", "product", "-f", "json"]).json(), "devices"), [8]);
+    summary(&[]).prints("GiB), on 8 cards").prints("(probably ROCm 6.4), amdgpu 6.12.12\n");
     assert_eq!(of_gpus(&machine, "serial")[1..3], ["692400000101", "692400000102"]);
     assert_eq!(of_gpus(&machine, "pci_address")[1], "0000:0c:00.1");
     assert_eq!(
@@ -231,6 +235,15 @@ fn an_old_serial_is_not_given_to_the_card_that_took_its_slot() {
     ingest_text(&workspace, "n1", "2026-03-05", swapped);
     let serials = column(&workspace.json(&["query", "--columns", "serial"]), "serial");
     assert_eq!((serials.len(), &serials[..2]), (8, &[Value::Null, json!("692400000102")][..]));
+}
+
+#[test]
+fn a_new_serial_is_a_swap() {
+    let (workspace, query) = (Workspace::new(), corpus("cad-k4200/nvidia-smi.txt"));
+    ingest_text(&workspace, "cad", "2026-03-01", &query);
+    ingest_text(&workspace, "cad", "2026-03-02", query.replace("0420000000017", "0420000000018"));
+    let history = workspace.run(&["history"]).exits(0);
+    history.prints("card replaced at 0000:02:00.0: serial 0420000000017 -> 0420000000018");
 }
 
 #[test]
