@@ -127,6 +127,8 @@ pub struct Verdict {
     pub findings: Vec<Finding>,
     pub unchecked: Vec<Unchecked>,
     pub absence: Option<Absence>,
+    /// Enough hosts are like it for a departure from them to show.
+    pub has_peers: bool,
 }
 
 impl Verdict {

@@ -68,13 +68,15 @@ pub fn check_fleet(fleet: &Fleet, options: &Options) -> Vec<Arc<Verdict>> {
             continue;
         }
         let states: Vec<_> = asked.iter().map(|place| fleet.subjects[*place].states()).collect();
-        let outliers = outliers_of(&states, &PeerNorms::of(&group.voters));
+        let norms = PeerNorms::of(&group.voters);
+        let outliers = outliers_of(&states, &norms);
         let peers = Peers::new(&group.voters, &fleet.first_seen);
         for (place, outliers) in asked.into_iter().zip(outliers) {
             let subject = &fleet.subjects[place];
             let twins = twins.of(subject.machine, &fleet.first_seen);
             let standing = Standing { peers: Some(&peers), twins: &twins, ..Standing::default() };
-            verdicts[place] = Some(judging.verdict(subject, standing, &outliers));
+            let verdict = judging.verdict(subject, standing, &outliers);
+            verdicts[place] = Some(Verdict { has_peers: norms.can_judge(), ..verdict });
         }
     }
     let or_alone = |(subject, verdict): (_, Option<_>)| {

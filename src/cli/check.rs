@@ -151,7 +151,7 @@ impl CheckArgs {
 fn news(machine: &Machine, verdict: &Verdict, since: Timestamp) -> Arc<Verdict> {
     let is_new = |finding: &&Finding| finding.since.unwrap_or(machine.last_seen) >= since;
     let findings = verdict.findings.iter().filter(is_new).cloned().collect();
-    Arc::new(Verdict { findings, unchecked: Vec::new(), absence: verdict.absence })
+    Arc::new(Verdict { findings, unchecked: Vec::new(), ..*verdict })
 }
 
 fn explain(session: &mut Session, id: &str, format: Format) -> Result<Exit> {

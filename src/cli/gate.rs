@@ -40,7 +40,7 @@ impl<'a> Gates<'a> {
     pub fn verdicts(&self, verdicts: &[Arc<Verdict>]) -> Vec<Arc<Verdict>> {
         let verdict = |(gate, verdict): (&Gate, &Arc<Verdict>)| {
             let findings = Vec::from_iter(gate.failure().cloned());
-            Arc::new(Verdict { findings, unchecked: Vec::new(), absence: verdict.absence })
+            Arc::new(Verdict { findings, unchecked: Vec::new(), ..**verdict })
         };
         self.gates.iter().zip(verdicts).map(verdict).collect()
     }

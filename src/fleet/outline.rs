@@ -69,35 +69,41 @@ pub fn devices(machine: &Machine) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
-/// `runtime 1.13 (ROCm 6.1)`.
+/// `runtime 1.13 (probably ROCm 6.1)`.
 pub fn runtime(machine: &Machine) -> Option<String> {
+    Some(format!("runtime {}", runtime_version(machine)?))
+}
+
+fn runtime_version(machine: &Machine) -> Option<String> {
     let version = machine.system().text(key::RUNTIME_VERSION)?;
     Some(match machine.releases().filter(|releases| !releases.versions().is_empty()) {
-        Some(releases) => format!("runtime {version} (probably {releases})"),
-        None => format!("runtime {version}"),
+        Some(releases) => format!("{version} (probably {releases})"),
+        None => version.to_owned(),
     })
 }
 
-/// The runtime, the kernel module and the OpenCL drivers, or without those a companion's driver.
+/// Each of the [`versions`] in words: `amdgpu 6.12.12`.
 pub fn software(machine: &Machine) -> Vec<String> {
-    let module = machine
-        .system()
-        .text(key::KERNEL_MODULE_VERSION)
-        .map(|version| format!("amdgpu {version}"));
+    versions(machine).iter().map(|(name, version)| format!("{name} {version}")).collect()
+}
+
+/// The runtime, the kernel module and the OpenCL drivers, or without those a companion's driver.
+pub fn versions(machine: &Machine) -> Vec<(&'static str, String)> {
+    let module = machine.system().text(key::KERNEL_MODULE_VERSION);
+    let module = module.map(|version| ("amdgpu", version.to_owned()));
     let driver = |device: Component| {
-        let version = device.text(key::DRIVER_VERSION)?;
-        Some(match device.vendor() {
-            _ if device.has(key::CL_DRIVER_VERSION) => format!("OpenCL driver {version}"),
-            Some(Vendor::Amd) if device.has(key::KERNEL_DRIVER_VERSION) => {
-                format!("amdgpu {version}")
-            }
-            _ if device.has(key::KERNEL_DRIVER_VERSION) => format!("NVIDIA driver {version}"),
-            _ => format!("OpenCL driver {version}"),
-        })
+        let name = match device.vendor() {
+            _ if device.has(key::CL_DRIVER_VERSION) => "OpenCL driver",
+            Some(Vendor::Amd) if device.has(key::KERNEL_DRIVER_VERSION) => "amdgpu",
+            _ if device.has(key::KERNEL_DRIVER_VERSION) => "NVIDIA driver",
+            _ => "OpenCL driver",
+        };
+        Some((name, device.text(key::DRIVER_VERSION)?.to_owned()))
     };
     let drivers = BTreeSet::from_iter(machine.devices().filter_map(driver));
     let others = drivers.into_iter().filter(|driver| Some(driver) != module.as_ref());
-    runtime(machine).into_iter().chain(module.clone()).chain(others).collect()
+    let runtime = runtime_version(machine).map(|version| ("runtime", version));
+    runtime.into_iter().chain(module.clone()).chain(others).collect()
 }
 
 pub fn machine(machine: &Machine) -> String {
