@@ -68,19 +68,14 @@ CREATE TABLE transition (
 ) WITHOUT ROWID;
 CREATE INDEX transition_by_configuration ON transition (configuration);
 
-CREATE VIEW active_machine AS
-SELECT machine.*
-FROM machine
-JOIN host ON host.id = machine.host
-WHERE host.retired_after IS NULL OR machine.last_good > host.retired_after;
-
--- The interface.
+-- The interface. Every view but `dumps` leaves out retired hosts.
 
 CREATE VIEW hosts AS
 SELECT host.name AS host, machine.title, description.status, description.gpu_count,
        strftime('%Y-%m-%dT%H:%M:%SZ', machine.last_seen, 'unixepoch') AS last_seen
-FROM active_machine AS machine
+FROM machine
 JOIN host ON host.id = machine.host
+     AND (retired_after IS NULL OR last_good > retired_after)
 JOIN part ON part.configuration = machine.configuration AND part.position = 0
 JOIN description ON description.id = part.description;
 
@@ -90,8 +85,9 @@ SELECT host.name AS host, part.position AS device, kind, vendor, model, isa, nat
        own ->> ('$[' || part.position || '][' || (slots ->> 'pci_address') || ']') AS pci_address,
        own ->> ('$[' || part.position || '][' || (slots ->> 'uuid') || ']') AS uuid,
        seen_by, stale
-FROM active_machine AS machine
+FROM machine
 JOIN host ON host.id = machine.host
+     AND (retired_after IS NULL OR last_good > retired_after)
 JOIN part ON part.configuration = machine.configuration AND part.position > 0
 JOIN description ON description.id = part.description
 WHERE kind IS NOT 'cpu';
@@ -101,29 +97,33 @@ SELECT host.name AS host, nullif(part.position, 0) AS device, kind, field.key AS
 FROM part
 JOIN description ON description.id = part.description
 CROSS JOIN json_each(shared) AS field
-CROSS JOIN active_machine AS machine ON machine.configuration = part.configuration
+CROSS JOIN machine ON machine.configuration = part.configuration
 JOIN host ON host.id = machine.host
+     AND (retired_after IS NULL OR last_good > retired_after)
 UNION ALL
 SELECT host.name, nullif(part.position, 0), kind, slot.key,
        own ->> ('$[' || part.position || '][' || slot.value || ']')
 FROM part
 JOIN description ON description.id = part.description
 CROSS JOIN json_each(slots) AS slot
-CROSS JOIN active_machine AS machine ON machine.configuration = part.configuration
+CROSS JOIN machine ON machine.configuration = part.configuration
 JOIN host ON host.id = machine.host
+     AND (retired_after IS NULL OR last_good > retired_after)
 UNION ALL
 SELECT host.name, NULL, NULL, 'tag.' || tag.key, tag.value
 FROM tag
-JOIN active_machine AS machine ON machine.host = tag.host
-JOIN host ON host.id = tag.host;
+JOIN machine ON machine.host = tag.host
+JOIN host ON host.id = tag.host
+     AND (retired_after IS NULL OR last_good > retired_after);
 
 CREATE VIEW extensions AS
 SELECT host.name AS host, part.position AS device, kind, model, extension.value AS extension
 FROM part
 JOIN description ON description.id = part.description
 CROSS JOIN json_each(shared, '$.extensions') AS extension
-CROSS JOIN active_machine AS machine ON machine.configuration = part.configuration
-JOIN host ON host.id = machine.host;
+CROSS JOIN machine ON machine.configuration = part.configuration
+JOIN host ON host.id = machine.host
+     AND (retired_after IS NULL OR last_good > retired_after);
 
 CREATE VIEW dumps AS
 SELECT host.name AS host, strftime('%Y-%m-%dT%H:%M:%SZ', sighting.at, 'unixepoch') AS at,

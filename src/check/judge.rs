@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use super::context::{Context, Standing};
-use super::{Finding, Options, RULES, Rule, Verdict, coverage};
+use super::{Clue, Finding, Options, RULES, Rule, RuleId, Verdict, coverage};
 use crate::machine::{ConfigurationId, Event, Machine};
 
 /// Most rules read only a machine's configuration and events, which a fleet repeats. Those rules
@@ -53,15 +53,24 @@ impl<'a> Judge<'a> {
 }
 
 /// Leaves out each symptom whose cause was found. A loss against the past or the peers stays,
-/// since it names the card.
+/// since it names the card. An outlier needs no note where a finding is about its field.
 pub fn drop_symptoms(findings: &mut Vec<Finding>) {
     let is_symptom = |finding: &Finding| {
         let follows =
             |rule: &Rule| findings.iter().any(|cause| rule.follows_from(cause, finding.severity));
+        let is_told_by = |other: &Finding| {
+            other.id != finding.id && fields(other).any(|it| Some(it) == finding.topic.as_deref())
+        };
         finding.topic.is_none() && Rule::of(finding.id).is_some_and(follows)
+            || finding.id == RuleId::UnlikePeers && findings.iter().any(is_told_by)
     };
     let mut are_symptoms = findings.iter().map(is_symptom).collect::<Vec<_>>().into_iter();
     findings.retain(|_| are_symptoms.next() == Some(false));
+}
+
+fn fields(finding: &Finding) -> impl Iterator<Item = &str> {
+    let field = |clue: &Clue| if let Clue::Field(_, name) = *clue { Some(name) } else { None };
+    finding.clues.iter().filter_map(field).map(|name| name as &str)
 }
 
 /// The most severe first, and within a severity the likeliest cause.

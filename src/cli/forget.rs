@@ -26,8 +26,9 @@ pub struct ForgetArgs {
 impl ForgetArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let store = session.selector.open_store(Access::Write)?;
-        let doomed = args::stored_hosts(&store, &self.hosts)
-            .map_err(|error| anyhow!("{error:#}; nothing was forgotten"))?;
+        let doomed = args::stored_hosts(&store, &self.hosts).map_err(|error| {
+            anyhow!("{:#}; nothing was forgotten", session.selector.explain(error))
+        })?;
         let doomed: Vec<_> = doomed.into_iter().map(|(_, name)| name).collect();
         let (count, names) = (units::counted(doomed.len(), "host"), hostlist::fold(&doomed));
         let subject = format!("{count} ({})", printable(&names));

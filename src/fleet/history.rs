@@ -46,15 +46,18 @@ pub struct Transition {
 impl Transition {
     /// `None` if neither `history` nor any rule could tell the two apart.
     pub fn between(before: Option<Machine>, after: &Machine, at: Timestamp) -> Option<Self> {
-        // A counter of errors that leaves zero is no change, but a finding begins there.
-        fn zeros(machine: &Machine) -> impl Iterator<Item = bool> {
-            machine.own.all().iter().flatten().map(|value| *value == Value::Int(0))
+        // Readings are no changes, but a finding begins where a count of errors leaves zero, a
+        // repair becomes due, or a link loses lanes.
+        fn alarms(machine: &Machine) -> impl Iterator<Item = u64> {
+            let is_clear = |value: &Value| matches!(value, Value::Int(0) | Value::Bool(false));
+            let clear = machine.own.all().iter().flatten().map(move |it| u64::from(is_clear(it)));
+            clear.chain(machine.gpus().filter_map(|gpu| gpu.int(key::LINK_WIDTH)))
         }
         let changes = changes(before.as_ref(), after);
         let is_same = |before: &Machine| {
             before.configuration.id() == after.configuration.id()
                 && before.events() == after.events()
-                && zeros(before).eq(zeros(after))
+                && alarms(before).eq(alarms(after))
         };
         (!changes.is_empty() || !before.as_ref().is_some_and(is_same)).then_some(Self {
             at,

@@ -97,6 +97,11 @@ impl Selector {
         Ok(store)
     }
 
+    /// Names the file and the remedy, if the error came from the database.
+    pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+        crate::store::blame(&self.database, error)
+    }
+
     pub fn note(&self, note: String) {
         self.notes.borrow_mut().push(note);
     }

@@ -26,7 +26,8 @@ impl Store {
         let mut select = self.connection.prepare(
             "SELECT id, name, (SELECT min(at) FROM transition WHERE transition.host = id),
                     last_seen, is_ticket
-             FROM active_machine JOIN host ON host.id = active_machine.host",
+             FROM machine JOIN host ON host.id = machine.host
+             WHERE retired_after IS NULL OR last_good > retired_after",
         )?;
         let hosts = select.query_map([], |row| {
             Ok(Attendance {
@@ -48,7 +49,7 @@ impl Store {
     pub fn retired_hosts(&self) -> Result<Vec<(HostId, String)>> {
         self.select_hosts(
             "SELECT id, name FROM host WHERE retired_after IS NOT NULL
-             AND NOT EXISTS (SELECT 1 FROM active_machine WHERE active_machine.host = host.id)",
+             AND NOT EXISTS (SELECT 1 FROM machine WHERE host = host.id AND last_good > retired_after)",
         )
     }
 

@@ -119,7 +119,8 @@ impl Store {
             "SELECT ",
             state!(),
             ", name, host, EXISTS (SELECT 1 FROM tag WHERE tag.host = host.id)
-             FROM active_machine JOIN host ON host.id = active_machine.host"
+             FROM machine JOIN host ON host.id = machine.host
+             WHERE retired_after IS NULL OR last_good > retired_after"
         ))?;
         let mut found = select.query([])?;
         while let Some(row) = found.next()? {

@@ -42,7 +42,10 @@ fn changes_are_dated_and_noise_is_none() {
             "2026-03-03 n1 runtime_version: 1.15 -> 1.18",
             &format!("2026-03-04 n1 card replaced at df:00.0: {old_uuid} -> GPU-0123456789abcdef"),
             "2026-03-05 n1 gpu_count: 8 -> 7",
-            "2026-03-05 n1 gone from 0c:00.0: AMD Instinct MI300X",
+            &format!(
+                "2026-03-05 n1 gone from 0c:00.0: AMD Instinct MI300X, {}, last seen 2026-03-04",
+                get(&replaced.gpus[0], "Uuid:")
+            ),
             "2026-03-06 n1 status: complete -> failed",
             "2026-03-06 n1 kernel_module_version: 6.12.12 -> 6.8.5",
         ]

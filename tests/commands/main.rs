@@ -12,15 +12,19 @@ mod escaping;
 mod gate;
 mod history;
 mod machines;
+mod monitoring;
 mod outliers;
 mod query;
 mod redaction;
 mod report;
 mod rules;
 mod selection;
+mod site;
 mod summary;
+mod threads;
 mod tickets;
 mod usage;
+mod verdict;
 
 use support::nodes::Node;
 use support::{Workspace, project};
@@ -36,6 +40,19 @@ fn ingest_nodes(workspace: &Workspace, day: &str, nodes: impl IntoIterator<Item 
         workspace.write(format!("{day}/n{number:02}.txt"), node.to_string());
     }
     workspace.run(&["ingest", day]).exits(0);
+}
+
+/// Stores a night of March 2026, on which each of so many MI300X nodes is as `edit` leaves it.
+fn sweep(workspace: &Workspace, day: u32, hosts: usize, edit: impl Fn(usize, &mut Node)) {
+    let nodes = (1..=hosts).map(|number| mi300x(number).with(|node| edit(number, node)));
+    ingest_nodes(workspace, &format!("2026-03-{day:02}"), nodes);
+}
+
+/// `n01 error gpu-count-short` for each finding of `check`.
+fn findings(workspace: &Workspace, args: &[&str]) -> Vec<String> {
+    let all = workspace.json(&[&["check"], args].concat());
+    let line = |it: &serde_json::Value| format!("{} {} {}", it["host"], it["severity"], it["id"]);
+    all.as_array().unwrap().iter().map(|finding| line(finding).replace('"', "")).collect()
 }
 
 fn fleet_of(nodes: impl IntoIterator<Item = Node>) -> Workspace {

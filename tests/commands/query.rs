@@ -108,7 +108,16 @@ fn a_misspelt_field_gets_a_suggestion() {
 fn an_empty_result_is_no_trouble() {
     let fleet = Workspace::with_corpus();
     assert_eq!(fleet.run(&["query", "--isa", "gfx999"]).exits(0).says("no device").stdout, "");
-    fleet.run(&["query", "--finding", "kfd-permission"]).exits(0).says("no GPU to list: denied");
+}
+
+#[test]
+fn a_finding_lists_its_hosts_that_have_no_gpu() {
+    let fleet = Workspace::with_corpus();
+    fleet.run(&["query", "--finding", "kfd-permission"]).exits(0).prints("denied");
+    assert_eq!(
+        fleet.output(&["query", "--finding", "kfd-permission", "-f", "hostlist"]),
+        "denied\n"
+    );
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn a_group_carries_one_original_for_each_configuration() {
     let report = fleet.json(&["report", "gfx942", "--no-redact"]);
     assert_eq!(column(&report["dumps"], "host"), ["n01", "n03"]);
     assert_eq!(column(&report["machines"], "gpu_count"), [8, 8, 7, 8]);
-    assert_eq!(report["findings"], json!([]));
+    assert_eq!(column(&report["findings"], "id"), ["gpu-count-short"]);
     assert_eq!(report["unchecked"], json!([]));
 }
 

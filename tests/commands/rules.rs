@@ -242,7 +242,9 @@ fn a_host_that_stops_answering_gains_that_finding_alone() {
     }
     let findings_after = |day| {
         workspace.run(&["ingest", day]).exits(0);
-        let findings = workspace.json(&["check", "--ignore", "host-unreachable"]);
+        // With every host down, none has peers.
+        let ignored = "host-unreachable,unlike-peers,capacity-short";
+        let findings = workspace.json(&["check", "--ignore", ignored]);
         ["host", "severity", "id", "message"].map(|key| column(&findings, key))
     };
     assert_eq!(findings_after("2026-03-01"), findings_after("2026-03-02"));
@@ -258,8 +260,7 @@ fn every_rule_has_a_case() {
         expected.map(|finding| finding.split_once(' ').unwrap().1).collect();
     let tickets = crate::tickets::labels();
     tested.extend(tickets.iter().flat_map(|(_, label)| &label.must).map(String::as_str));
-    // It takes dumps of two days: see `machines`.
-    tested.insert("gpu-count-short");
+    tested.extend(crate::verdict::RULES_OF_A_FLEET);
     let rules = column(&Workspace::new().json(&["check", "--explain", "all"]), "id");
     assert_eq!(tested, rules.iter().map(|id| id.as_str().unwrap()).collect());
 }

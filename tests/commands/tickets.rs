@@ -190,7 +190,7 @@ fn an_empty_platform_on_a_later_day_takes_no_gpu_away() {
     crate::ingest_text(&workspace, "n2", "2026-03-09", node.with(|node| node.gpus.clear()));
     let ids = |host| crate::support::column(&workspace.json(&["check", host]), "id");
     assert_eq!(ids("n1"), ["opencl-misses-gpu"]);
-    assert_eq!(ids("n2"), ["no-gpu-agent"]);
+    assert_eq!(ids("n2"), ["no-gpu-agent", "gpu-count-short"]);
 }
 
 #[test]

@@ -64,7 +64,10 @@ fn diagnose_gives_each_host_of_a_sweep_its_findings_at_their_lines() {
     let cause = &denied.findings[0];
     assert_eq!((cause.id, cause.severity), ("kfd-permission", Severity::Error));
     let quoted = sweep.lines().nth(cause.lines[0] as usize - 1).unwrap();
-    assert!(quoted.starts_with("rack2: Unable to open /dev/kfd"), "{quoted}");
+    assert!(
+        quoted.starts_with("rack2: ") && quoted.contains("Unable to open /dev/kfd"),
+        "{quoted}"
+    );
     let report = diagnosis.report.unwrap();
     assert!(report.contains("kfd-permission") && !report.contains("rack"), "{report}");
 }

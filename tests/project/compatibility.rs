@@ -68,6 +68,20 @@ fn every_released_format_opens_whole() {
     }
 }
 
+#[test]
+fn a_released_database_answers_where_it_cannot_be_written() {
+    let frozen = |ending| fs::read(project(&format!("tests/project/frozen/format-1.{ending}")));
+    let released = zstd::decode_all(&frozen("db.zst").unwrap()[..]).unwrap();
+    let workspace = Workspace::new();
+    let database = workspace.write("gpudb.db", &released);
+    // Permissions do not bind root, and nobody can write a journal where a link leads nowhere.
+    std::os::unix::fs::symlink("absent/journal", workspace.path("gpudb.db-journal")).unwrap();
+    workspace.run(&["hosts"]).exits(0).says("a temporary copy was upgraded");
+    let answers = serde_json::from_slice(&frozen("json").unwrap()).unwrap();
+    assert_answers(&workspace, "gpudb.db", &answers);
+    assert!(fs::read(database).unwrap() == released);
+}
+
 /// Otherwise a database would keep the old results and not know it.
 #[test]
 fn the_corpus_gives_other_results_only_under_a_new_revision() {

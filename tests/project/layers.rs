@@ -13,8 +13,8 @@ const CORE: [&str; 9] = [
     "grammar",
     "hardware",
     "machine",
-    "check",
     "fleet",
+    "check",
     "render",
     "library",
 ];

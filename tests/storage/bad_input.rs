@@ -176,7 +176,8 @@ fn strict_makes_a_skipped_file_trouble() {
 fn no_dump_at_all_is_trouble() {
     let workspace = Workspace::new();
     workspace.write("notes", "nothing\n");
-    assert_eq!(workspace.run(&["parse", "notes"]).exits(2).json(), json!({"dumps": []}));
+    let nothing = json!({"dumps": [], "companions": [], "observations": []});
+    assert_eq!(workspace.run(&["parse", "notes"]).exits(2).json(), nothing);
     workspace.run(&["ingest", "notes", "--strict"]).exits(2).says("no dump found");
     workspace.run(&["ingest", "-"]).exits(2).says("skipped -: empty");
 }

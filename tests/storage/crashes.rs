@@ -46,10 +46,22 @@ impl Trial {
         let workspace = Workspace::new();
         workspace.write_fleet("fleet", 0..60);
         workspace.ingest(&["fleet"]);
-        let outdate = "UPDATE derivation SET revision = 0;
-                       UPDATE machine SET title = 'old'; UPDATE dump SET status = 'partial'";
+        let outdate = "UPDATE machine SET title = 'old'; UPDATE dump SET status = 'partial'";
         workspace.connect().execute_batch(outdate).unwrap();
         Self::new(workspace, &["reparse"])
+    }
+
+    /// Any command upgrades, so `before` and `after` are alike. What counts is that a kill leaves
+    /// a file from which they can be had.
+    fn of_upgrade() -> Self {
+        let workspace = Workspace::new();
+        let released = zstd::decode_all(&include_bytes!("../project/frozen/format-1.db.zst")[..]);
+        let file = released.unwrap();
+        workspace.write(DATABASE, &file);
+        let start = Instant::now();
+        let after = workspace.contents();
+        let (before, duration) = (after.clone(), start.elapsed());
+        Self { workspace, args: &["hosts"], file: Some(file), before, after, duration }
     }
 
     fn of_creation() -> Self {
@@ -146,6 +158,28 @@ fn a_killed_ingest_keeps_what_was_there_and_no_half_host() {
 fn a_killed_reparse_is_all_or_nothing() {
     let trial = Trial::of_reparse();
     trial.stop_at_many_moments(kill, |left| trial.assert_all_or_nothing(left));
+}
+
+#[test]
+fn a_killed_upgrade_loses_nothing() {
+    let trial = Trial::of_upgrade();
+    assert!(trial.after.len() > 10);
+    trial.stop_at_many_moments(kill, |left| assert_eq!(left, trial.after));
+}
+
+#[test]
+fn a_killed_rename_is_all_or_nothing() {
+    let workspace = Workspace::new();
+    workspace.write_fleet("fleet", 0..3);
+    workspace.ingest(&["fleet"]);
+    let trial = Trial::new(workspace, &["rename", "n0", "n1"]);
+    for sixths in 1..6 {
+        let mut child = trial.start();
+        sleep(trial.duration * sixths / 6);
+        kill(&mut child);
+        child.wait().unwrap();
+        trial.assert_all_or_nothing(&trial.workspace.contents());
+    }
 }
 
 #[test]

@@ -82,7 +82,7 @@ fn rows_that_gpudb_cannot_have_written_are_called_corrupt() {
     ] {
         workspace.write(DATABASE, &whole);
         workspace.connect().execute_batch(harm).unwrap();
-        workspace.run(&["report", "n1"]).exits(2).says("gpudb.db: the database is corrupt");
+        workspace.run(&["report", "n1"]).exits(2).says(": the database is corrupt");
     }
 }
 
@@ -126,19 +126,41 @@ fn only_an_ingest_that_finds_a_dump_creates_the_database() {
 }
 
 #[test]
-fn outdated_records_are_answered_from_and_then_rebuilt() {
-    for rebuild in [&["ingest", "fleet/n0.txt"][..], &["reparse"]] {
+fn another_revisions_records_are_rebuilt_and_never_called_corrupt() {
+    for first in [&["ingest", "fleet/n0.txt"][..], &["reparse"], &["show", "n2"]] {
         let workspace = stocked();
         let current = workspace.contents();
-        let outdate = "UPDATE derivation SET revision = 0; UPDATE machine SET title = 'old title'";
+        let outdate = "UPDATE derivation SET revision = 99;
+            UPDATE machine SET title = 'old title', own = 'of another shape'";
         workspace.connect().execute_batch(outdate).unwrap();
-        for reader in [&["show", "n2"][..], &["sql", "SELECT title FROM hosts"]] {
-            workspace.run(reader).exits(0).prints("old title").says("gpudb reparse");
-        }
-        workspace.output(rebuild);
+        workspace.output(first);
         assert_eq!(workspace.run(&["hosts"]).stderr, "");
         assert_eq!(workspace.contents(), current);
     }
+}
+
+#[test]
+fn one_flipped_bit_costs_one_host_until_its_file_is_ingested_again() {
+    let workspace = stocked();
+    let current = workspace.contents();
+    let connection = workspace.connect();
+    let of_n1 = "(SELECT original FROM sighting JOIN host ON id = host WHERE name = 'n1')";
+    let select = format!("SELECT text FROM original WHERE id = {of_n1}");
+    let mut packed: Vec<u8> = connection.query_row(&select, [], |row| row.get(0)).unwrap();
+    let middle = packed.len() / 2;
+    packed[middle] ^= 1;
+    let update = format!("UPDATE original SET text = ? WHERE id = {of_n1}");
+    connection.execute(&update, [packed]).unwrap();
+
+    workspace.run(&["export", "out"]).exits(2).says("n1: the database is corrupt");
+    workspace.run(&["--db", "saved.db", "ingest", "out"]).exits(0).prints("of 2 hosts");
+    workspace.run(&["reparse"]).exits(2).says("ingest fleet/n1.txt again");
+    assert_eq!(workspace.rows("SELECT host FROM gpus ORDER BY 1"), ["n0", "n2"]);
+    workspace.run(&["check", "n1"]).exits(1);
+
+    workspace.ingest(&["fleet/n1.txt"]);
+    assert_eq!(workspace.contents(), current);
+    workspace.run(&["reparse"]).exits(0);
 }
 
 #[test]

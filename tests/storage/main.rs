@@ -14,6 +14,8 @@ mod export;
 mod fixtures;
 mod forget;
 mod naming;
+mod order;
+mod renaming;
 mod sql;
 mod sweeps;
 mod times;

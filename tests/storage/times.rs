@@ -63,7 +63,7 @@ fn standard_input_is_from_now() {
 fn the_same_files_again_change_no_byte() {
     let workspace = Workspace::with_corpus();
     let before = workspace.bytes(DATABASE);
-    let dumps = &workspace.rows("SELECT count(*) FROM dumps")[0];
+    let dumps = &workspace.rows("SELECT count(*) FROM dump")[0];
     workspace.run(&["ingest", &project("corpus")]).prints(&format!(" 0 new, {dumps} unchanged"));
     assert!(workspace.bytes(DATABASE) == before);
 }

@@ -53,7 +53,11 @@ impl Workspace {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gpudb"));
-        command.args(args).current_dir(self.0.path()).env_remove("GPUDB_DB");
+        command
+            .args(args)
+            .current_dir(self.0.path())
+            .env_remove("GPUDB_DB")
+            .env_remove("GPUDB_SITE");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

@@ -23,7 +23,9 @@ pub(super) fn check(context: &mut Context) -> bool {
     let fuller: Vec<_> = counted.filter(|(_, had)| *had > cards).map(|(state, _)| state).collect();
     let loss = loss(machine, &fuller);
     let peers = standing.peers.and_then(|peers| peers.with_more_than(cards)).filter(|peers| {
-        !context.is_as_expected(&[key::GPU_COUNT.name, key::PHYSICAL_GPU_COUNT.name])
+        // Other rules say why a host never showed any GPU.
+        (cards > 0 || loss.is_some())
+            && !context.is_as_expected(&[key::GPU_COUNT.name, key::PHYSICAL_GPU_COUNT.name])
             && lacks(machine, peers.hosts[0]) > 0
     });
 

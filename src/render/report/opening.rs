@@ -1,9 +1,9 @@
 //! The top of a report: what a support engineer would otherwise have to ask for.
 
 use super::{Log, Report};
-use crate::check::Severity;
+use crate::check::{AffectedCard, Severity, Verdict};
 use crate::fleet::outline;
-use crate::machine::{Machine, Run};
+use crate::machine::{self, Machine, Run};
 use crate::record::{Lookup, key, units};
 use crate::render::{Block, Document, document, views};
 
@@ -18,6 +18,7 @@ pub fn opening(report: &Report) -> Document {
     let mut facts = vec![("Verdict", verdict)];
     let title = match report.machines {
         [only] if report.outliers.is_none() => {
+            facts.extend(cards(report.verdicts[0].as_ref()));
             facts.push(("Machine", outline::machine(only)));
             facts.extend(details(report, 0));
             format!("GPU report: {}", only.host)
@@ -39,6 +40,7 @@ fn each_machine(report: &Report) -> Document {
     }
     let blocks = |(index, machine): (usize, &Machine)| {
         let facts = Some(details(report, index)).filter(|facts| !facts.is_empty())?;
+        let facts = cards(&report.verdicts[index]).into_iter().chain(facts).collect();
         Some([Block::Heading(machine.host.clone()), Block::Facts(facts)])
     };
     report.machines.iter().enumerate().filter_map(blocks).flatten().collect()
@@ -47,6 +49,34 @@ fn each_machine(report: &Report) -> Document {
 fn details(report: &Report, index: usize) -> Vec<Fact> {
     let software = software(&report.machines[index]);
     software.chain(errors(report, index)).chain(cause(report, index)).collect()
+}
+
+/// The cards that are lost or failing, as a vendor's support case asks for them.
+fn cards(verdict: &Verdict) -> Vec<Fact> {
+    /// More than these have a common cause, and the findings list them.
+    const MOST_CARDS: usize = 8;
+    let faults = verdict.findings.iter().filter(|finding| finding.severity > Severity::Note);
+    let all = faults.flat_map(|finding| &finding.cards);
+    let by_card = machine::group_by(all, |card| (&card.pci_address, &card.uuid));
+    by_card.iter().take(MOST_CARDS).map(|equal| ("Card", describe(equal[0]))).collect()
+}
+
+/// `AMD Instinct MI300X, serial 692251001124, ..., at 0000:af:00.0, last seen 2026-03-01`.
+fn describe(card: &AffectedCard) -> String {
+    let last_seen = card.last_seen.map(units::day);
+    let details = [
+        ("", &card.product),
+        ("serial ", &card.serial),
+        ("part number ", &card.part_number),
+        ("VBIOS ", &card.vbios_version),
+        ("at ", &card.pci_address),
+        ("UUID ", &card.uuid),
+        ("last seen ", &last_seen),
+    ];
+    let known = details.iter().filter_map(|(label, it)| Some(format!("{label}{}", it.as_ref()?)));
+    let mut known: Vec<_> = known.collect();
+    known.extend(card.last_seen.is_none().then(|| "which its peers have".to_owned()));
+    known.join(", ")
 }
 
 fn software(machine: &Machine) -> impl Iterator<Item = Fact> {
