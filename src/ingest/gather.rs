@@ -20,6 +20,9 @@ use crate::transcript::{self, LineMap, Owner, Section};
 
 pub const NO_DUMP: &str = "no rocminfo, clinfo or HIP banner output in it";
 
+/// More than a sweep script prints around a dump.
+const SHORT_BYTES: usize = 4096;
+
 /// A batch is one transaction: large enough to spread its cost, small enough to stay in memory.
 const BATCH_TEXTS: usize = 256;
 const BATCH_BYTES: usize = 8 << 20;
@@ -30,6 +33,8 @@ pub struct HostText<'a> {
     pub sightings: Vec<Sighted>,
     pub bytes: &'a [u8],
     pub expects_dump: bool,
+    /// A file so short that it may be all that a crashed or hung run left.
+    pub is_short: bool,
 }
 
 impl HostText<'_> {
@@ -169,14 +174,15 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
         let bytes = records.first().map_or(file, |record| record.original(file));
         let expects_dump = records.iter().any(|record| !record.is_log);
         let sightings = records.into_iter().map(Sighted::from).collect();
-        let text = HostText { sightings, bytes, expects_dump };
-        self.outcome(origin, text).unwrap_or_else(|| no_dump(origin))
+        let text = HostText { sightings, bytes, expects_dump, is_short: false };
+        self.outcome(origin, text).unwrap_or_else(|| no_dump(origin, bytes))
     }
 
     fn whole(&self, origin: &Origin, bytes: &[u8]) -> Outcome<T> {
         let sightings = vec![self.sighted(origin, &Owner::Unlabelled, None)];
-        let text = HostText { sightings, bytes, expects_dump: false };
-        self.outcome(origin, text).unwrap_or_else(|| no_dump(origin))
+        let is_short = bytes.len() <= SHORT_BYTES && !origin.is_misnamed;
+        let text = HostText { sightings, bytes, expects_dump: false, is_short };
+        self.outcome(origin, text).unwrap_or_else(|| no_dump(origin, bytes))
     }
 
     fn sweep(
@@ -194,7 +200,7 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
             let (own, lines) = section.extract(text);
             let sightings = vec![self.sighted(origin, &section.owner, Some(lines))];
             let (bytes, expects_dump) = (own.as_bytes(), section.expects_dump);
-            self.outcome(origin, HostText { sightings, bytes, expects_dump })
+            self.outcome(origin, HostText { sightings, bytes, expects_dump, is_short: false })
         };
         let (mut done, mut has_delivered) = (0, false);
         for chunk in sections.chunks(BATCH_TEXTS / 2) {
@@ -203,7 +209,11 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
             has_delivered |= !outcomes.is_empty();
             deliver(outcomes, done as f64 / sections.len() as f64)?;
         }
-        if has_delivered { Continue(()) } else { deliver(vec![no_dump(origin)], 1.0) }
+        if has_delivered {
+            Continue(())
+        } else {
+            deliver(vec![no_dump(origin, text.as_bytes())], 1.0)
+        }
     }
 
     fn sighted(&self, origin: &Origin, owner: &Owner, lines: Option<LineMap>) -> Sighted {
@@ -234,11 +244,15 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
     }
 }
 
-fn no_dump<T>(origin: &Origin) -> Outcome<T> {
-    Outcome::Problem(if origin.is_misnamed {
+pub fn why_skipped(bytes: &[u8]) -> &'static str {
+    if bytes.is_empty() { "empty" } else { NO_DUMP }
+}
+
+fn no_dump<T>(origin: &Origin, bytes: &[u8]) -> Outcome<T> {
+    Outcome::Problem(if origin.is_misnamed && !bytes.is_empty() {
         Problem::refused(&origin.source, input::MISNAMED)
     } else {
-        Problem::skipped(&origin.source, NO_DUMP)
+        Problem::skipped(&origin.source, why_skipped(bytes))
     })
 }
 

@@ -10,6 +10,7 @@ mod manifest;
 mod naming;
 mod prepare;
 mod rebuild;
+mod remnant;
 mod rename;
 mod repeat;
 mod replay;

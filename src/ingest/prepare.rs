@@ -17,6 +17,8 @@ pub struct Prepared {
     pub sightings: Vec<(Sighted, Option<Packed>)>,
     pub hash: Hash,
     pub body: Body,
+    /// The bytes of a short file with no dump, which may turn out to be a failed run.
+    pub remnant: Option<Vec<u8>>,
 }
 
 pub enum Body {
@@ -35,11 +37,13 @@ impl Prepared {
     /// `None` for a text that says nothing of any host.
     pub fn new(text: HostText, known: &FxHashSet<Hash>) -> Result<Option<Self>> {
         let hash = blake3::hash(text.bytes);
+        let mut remnant = None;
         let body = if known.contains(&hash) {
             Body::Known(text.bytes.to_vec())
         } else {
             let contents = text.read(false)?;
-            if contents.is_empty() {
+            remnant = (text.is_short && contents.dumps.is_empty()).then(|| text.bytes.to_vec());
+            if contents.is_empty() && remnant.is_none() {
                 return Ok(None);
             }
             Body::Parsed(Parsed { text: Packed::new(text.bytes)?, contents: Arc::new(contents) })
@@ -49,10 +53,10 @@ impl Prepared {
             Ok((sighted, lines.transpose()?))
         };
         let sightings = text.sightings.into_iter().map(pack).collect::<Result<_>>()?;
-        Ok(Some(Self { sightings, hash, body }))
+        Ok(Some(Self { sightings, hash, body, remnant }))
     }
 
-    /// Whether it holds only observations.
+    /// Whether it holds no dump.
     pub fn is_log(&self) -> bool {
         matches!(&self.body, Body::Parsed(parsed) if parsed.contents.dumps.is_empty())
     }

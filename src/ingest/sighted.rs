@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::time::dates_in;
+use super::time::without_dates;
 use crate::record::spelled_enum;
 use crate::store::{Sighting, SweepId};
 use crate::transcript::LineMap;
@@ -84,9 +84,7 @@ pub fn sweep_of(host: &str, sighting: &Sighting) -> SweepId {
     let identity = if sighting.lines.is_some() {
         format!("{source} {modified}")
     } else {
-        let mut path = source.clone();
-        let dates: Vec<_> = dates_in(source).collect();
-        dates.into_iter().rev().for_each(|(date, _)| path.replace_range(date, ""));
+        let mut path = without_dates(source);
         for name in host.split('/') {
             if let Some(start) = path.rfind(name) {
                 path.replace_range(start..start + name.len(), "");

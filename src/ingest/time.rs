@@ -104,6 +104,13 @@ fn offset(input: &str) -> IResult<&str, Offset> {
     alt((value(Offset::UTC, char('Z')), numeric)).parse(input)
 }
 
+/// `sweeps//n1.txt` for `sweeps/2026-03-01/n1.txt`.
+pub fn without_dates(path: &str) -> String {
+    let (mut rest, dates) = (path.to_owned(), Vec::from_iter(dates_in(path)));
+    dates.into_iter().rev().for_each(|(date, _)| rest.replace_range(date, ""));
+    rest
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

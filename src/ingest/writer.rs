@@ -6,14 +6,14 @@ use anyhow::{Result, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::collisions::Collisions;
-use super::gather::NO_DUMP;
+use super::gather::{NO_DUMP, why_skipped};
 use super::prepare::{Body, Prepared};
 use super::replay::Backlog;
 use super::run::{Purpose, Request};
 use super::sighted::{HostNotes, HostRule, Share, Sighted, TimeRule, sweep_of};
 use super::tally::Tally;
 use super::timeline::own_dumps;
-use super::{REVISION, naming, repeat};
+use super::{REVISION, naming, remnant, repeat};
 use crate::input::Problem;
 use crate::machine::{self, DumpSummary};
 use crate::store::{HostId, OriginalId, Packed, Sighting, SightingKey, Store};
@@ -97,7 +97,8 @@ impl<'a> BatchWriter<'a> {
         self.transaction(store, |writer, backlog| {
             texts.iter().try_for_each(|text| writer.keep(store, text, backlog))?;
             for log in logs {
-                let mut is_ready = true;
+                // What a remnant is depends on the host's dumps, which may come later in the run.
+                let mut is_ready = log.remnant.is_none();
                 for (sighted, _) in &log.sightings {
                     is_ready &= !sighted.hosts.is_empty();
                     for name in &sighted.hosts {
@@ -117,6 +118,10 @@ impl<'a> BatchWriter<'a> {
     pub fn finish(mut self, store: Option<&Store>) -> Result<Tally> {
         let mut logs = Vec::new();
         for mut log in std::mem::take(&mut self.waiting) {
+            if let Some(problem) = settle_remnant(store, &mut log)? {
+                self.tally.problems.push(problem);
+                continue;
+            }
             for (sighted, lines) in &mut log.sightings {
                 sighted.hosts = self.hosts_of_log(store, sighted)?;
                 let is_reported = sighted.hosts.is_empty()
@@ -261,6 +266,20 @@ impl<'a> BatchWriter<'a> {
         }
         repeat::is_sighting(store, host, new, |old| !self.added.contains(&(host, old.key())))
     }
+}
+
+/// Makes a short text a failed run where it is one. Returns the problem with one that says nothing.
+fn settle_remnant(store: Option<&Store>, text: &mut Prepared) -> Result<Option<Problem>> {
+    let (Some(bytes), [(sighted, _)]) = (&text.remnant, &text.sightings[..]) else {
+        return Ok(None);
+    };
+    let skipped = Problem::skipped(&sighted.source, why_skipped(bytes));
+    if let (Some(store), [name]) = (store, &sighted.hosts[..])
+        && let Some(host) = store.find_host(&name_now(store, name, sighted)?)?
+    {
+        remnant::read_as_failure(store, host, text)?;
+    }
+    Ok(text.parsed()?.contents.is_empty().then_some(skipped))
 }
 
 /// Adds the text, or puts it in place of a stored copy that is damaged.

@@ -154,7 +154,6 @@ fn unpack_after(
         _ if stream.size.is_some_and(|size| size > limits::TEXT_BYTES) => {
             return Err(exceeded(LimitExceeded::Text));
         }
-        FileFormat::Text if head.is_empty() => "empty".to_owned(),
         FileFormat::Binary if is_misnamed(origin, stream) => {
             return Err(io::Error::other(MISNAMED));
         }

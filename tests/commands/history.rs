@@ -43,7 +43,7 @@ fn changes_are_dated_and_noise_is_none() {
             &format!("2026-03-04 n1 card replaced at df:00.0: {old_uuid} -> GPU-0123456789abcdef"),
             "2026-03-05 n1 gpu_count: 8 -> 7",
             &format!(
-                "2026-03-05 n1 gone from 0c:00.0: AMD Instinct MI300X, {}, last seen 2026-03-04",
+                "2026-03-05 n1 gone from 0c:00.0: AMD Instinct MI300X, {}, last seen on 2026-03-04",
                 get(&replaced.gpus[0], "Uuid:")
             ),
             "2026-03-06 n1 status: complete -> failed",

@@ -66,6 +66,27 @@ fn a_run_that_crashes_or_hangs_is_not_passed_on_yesterdays_dump() {
 }
 
 #[test]
+fn a_file_with_no_dump_where_there_was_one_is_a_failed_run() {
+    let workspace = Workspace::new();
+    let date = "Mon Mar  2 02:00:01 UTC 2026\n";
+    let crash = format!("{date}Segmentation fault (core dumped)\n");
+    for (number, night) in (1..).zip(["", date, &crash, &mi300x(4).to_string()]) {
+        workspace.write(format!("sweeps/2026-03-01/n{number}.txt"), mi300x(number).to_string());
+        workspace.write(format!("sweeps/2026-03-02/n{number}.txt"), night);
+    }
+    workspace.write("sweeps/2026-03-02/n4/job.log", &crash);
+    workspace.write("sweeps/2026-03-02/n5.txt", "");
+    workspace.run(&["ingest", "sweeps"]).exits(0).prints("3 failed").says("n5.txt: empty");
+    workspace.output(&["export", "out"]);
+    workspace.output(&["--db", "restored.db", "ingest", "out"]);
+    workspace.output(&["reparse"]);
+    for database in ["gpudb.db", "restored.db"] {
+        let gate = ["--db", database, "check", "--expect", "gpu_count=8", "-f", "hostlist"];
+        assert_eq!(workspace.run(&gate).exits(1).stdout, "n[1-3]\n");
+    }
+}
+
+#[test]
 fn a_lost_card_is_named_until_it_is_back() {
     let (workspace, node) = (Workspace::new(), mi300x(1));
     let uuid = get(&node.gpus[5], "Uuid:");
@@ -110,7 +131,7 @@ fn an_upgrade_a_partition_mode_and_a_new_card_are_no_warning() {
     });
     workspace.run(&["check"]).exits(0);
     assert_eq!(findings(&workspace, &["n01"]), ["n01 note unlike-peers"]);
-    assert_eq!(workspace.json(&["show", "n02"])[0]["system"]["physical_gpu_count"], 8);
+    assert_eq!(workspace.json(&["show", "n02"])[0]["fields"]["physical_gpu_count"], 8);
     sweep(&workspace, 3, 6, healthy);
     assert_eq!(findings(&workspace, &[]), NOTHING);
 }
@@ -304,8 +325,10 @@ proptest! {
         }
         let page = workspace.output(&["report", "--no-redact", "-f", "html"]);
         let summary = workspace.json(&["summary", "--by", "finding"]);
-        for row in summary.as_array().unwrap().iter().filter(|row| row["finding"].is_string()) {
-            let id = row["finding"].as_str().unwrap();
+        let rows = summary.as_array().unwrap();
+        let counted: Vec<_> = rows.iter().map(|row| &row["fields"]["finding"]).collect();
+        for (row, id) in rows.iter().zip(&counted).filter(|(_, id)| **id != "none") {
+            let id = id.as_str().unwrap();
             let of_rule = all.iter().filter(|finding| finding["id"] == id);
             let mut hosts: Vec<_> = of_rule.map(|finding| finding["host"].clone()).collect();
             let mut queried = column(&workspace.json(&["query", "--finding", id]), "host");
@@ -315,7 +338,6 @@ proptest! {
             prop_assert_eq!(queried, hosts);
             prop_assert!(page.contains(id));
         }
-        let counted = column(&summary, "finding");
-        prop_assert!(all.iter().all(|finding| counted.contains(&finding["id"])));
+        prop_assert!(all.iter().all(|finding| counted.contains(&&finding["id"])));
     }
 }
