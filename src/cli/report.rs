@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
+use jiff::Timestamp;
 use same_file::Handle;
 use walkdir::WalkDir;
 
@@ -36,7 +37,7 @@ pub struct ReportArgs {
     #[arg(long, value_name = "MACHINE")]
     against: Option<String>,
 
-    /// Leave nothing out to fit a ticket's size limit
+    /// Leave nothing out to fit a size limit
     #[arg(long)]
     full: bool,
 
@@ -96,9 +97,17 @@ impl ReportArgs {
         let is_fleet = self.machines.names.is_empty();
         let group = self.machines.select_some(session, Subjects::Judged)?;
         let working = self.against.as_ref().map(|name| session.selector.one(name)).transpose()?;
+        let options = self.judging.options(session)?;
+        let verdicts = session.selector.verdicts(&group, &options)?;
+        let changes = match format {
+            ReportFormat::Html if is_fleet => session.selector.changes(&group, Timestamp::MIN)?,
+            _ => Vec::new(),
+        };
         let request = ReportRequest {
             machines: &group.machines,
-            verdicts: &session.selector.verdicts(&group, &self.judging.options(session)?)?,
+            verdicts: &verdicts,
+            changes: &changes,
+            now: options.now,
             against: working.as_ref().map(|working| &working.machines[..]),
             is_fleet,
             format,

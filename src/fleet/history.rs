@@ -8,7 +8,7 @@ use crate::machine::{self, Component, Identity, Machine};
 use crate::record::{DeviceKind, Lookup, Status, Value, catalog, key};
 
 /// What changed on one host at one time.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct ChangeSet {
     pub host: String,
     pub at: Timestamp,

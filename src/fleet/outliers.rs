@@ -33,7 +33,7 @@ pub struct Survey<'a> {
     pub peerless: Vec<&'a str>,
 }
 
-pub fn survey(machines: &[Machine]) -> Survey<'_> {
+pub fn survey<'a>(machines: impl IntoIterator<Item = &'a Machine>) -> Survey<'a> {
     let (mut outliers, mut peerless) = (Vec::new(), Vec::new());
     for group in peers::peer_groups(machines) {
         let norms = PeerNorms::of(&group.voters);

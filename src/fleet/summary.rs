@@ -23,9 +23,9 @@ pub struct Summary<'a> {
     pub failed: Vec<&'a Machine>,
 }
 
-pub fn summarise(machines: &[Machine]) -> Summary<'_> {
+pub fn summarise<'a>(machines: impl IntoIterator<Item = &'a Machine>) -> Summary<'a> {
     let (failed, working): (Vec<_>, Vec<_>) =
-        machines.iter().partition(|machine| machine.status() == Status::Failed);
+        machines.into_iter().partition(|machine| machine.status() == Status::Failed);
     let mut keys = Keys::default();
     let groups = machine::group_by(working, |machine| keys.of(machine));
     let mut groups: Vec<_> = groups.into_iter().flat_map(split_by_memory).collect();

@@ -92,6 +92,8 @@ pub fn diagnose(text: impl AsRef<[u8]>) -> Result<Diagnosis, LimitExceeded> {
     let request = ReportRequest {
         machines: &machines,
         verdicts: &verdicts,
+        changes: &[],
+        now: NOW,
         against: None,
         is_fleet: false,
         format: ReportFormat::Md,

@@ -11,6 +11,11 @@ const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
 pub fn write(document: &Document) -> String {
+    write_styled(document, "")
+}
+
+/// `style` is added to the style sheet that all reports have.
+pub fn write_styled(document: &Document, style: &str) -> String {
     let title = document
         .iter()
         .find_map(|block| if let Block::Title(title) = block { Some(escape(title)) } else { None });
@@ -20,7 +25,7 @@ pub fn write(document: &Document) -> String {
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<meta \
          http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n<meta name=\"viewport\" \
          content=\"width=device-width, initial-scale=1\">\n<title>{}</title>\n<style>\n\
-         {STYLE}</style>\n</head>\n<body>\n<main>\n{body}</main>\n</body>\n</html>\n",
+         {STYLE}{style}</style>\n</head>\n<body>\n<main>\n{body}</main>\n</body>\n</html>\n",
         title.unwrap_or_default()
     )
 }
@@ -103,7 +108,9 @@ impl<'a> Page<'a> {
             ("Seen", format!("{link} <code>{}</code>", escape(&document::quote(line))))
         });
         let hosts = finding.hosts.iter().map(|hosts| ("Hosts", escape(hosts)));
-        let source = finding.source.map(|source| ("More", source.to_owned()));
+        let source = finding.source.map(|url| {
+            ("More", format!("<a href=\"{0}\" rel=\"noreferrer\">{0}</a>", escape(url)))
+        });
         let details =
             definitions(hosts.chain(seen).chain([("Try", prose(&finding.advice))]).chain(source));
         let FindingBlock { severity, id, .. } = finding;

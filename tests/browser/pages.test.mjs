@@ -1,131 +1,241 @@
-// Opens the HTML reports in headless Chromium.
-//
-// GPUDB names the binary and CHROMIUM the browser. With SCREENSHOTS=DIR, pictures are saved there.
+// The HTML reports as their readers use them. With SCREENSHOTS=DIR, pictures are saved there.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { after, before, describe, test } from "node:test";
 
-const project = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-const corpus = (host) => readFileSync(project(`corpus/${host}/rocminfo.txt`), "utf8");
+import { LAUNCHERS, back, copied, visit } from "./browsers.mjs";
+import { GPUDB, HOSTILE, ODD_HOST, gpudb, makeCluster, makeLargeFleet, makeOddFleet } from "./fleets.mjs";
+
 const folder = mkdtempSync(join(tmpdir(), "gpudb-"));
-const gpudb = (args, input) =>
-  execFileSync(process.env.GPUDB ?? project("target/debug/gpudb"), args, { cwd: folder, input });
+const [cluster, large, odd] = ["cluster", "large", "odd"].map((name) => join(folder, name));
 
-const HOSTILE = "x</script><img src=x onerror=alert(1)>";
-
-let browser;
-
-before(async () => {
-  const rule = "-".repeat(15);
-  const sweep = [
-    ["n[00001-00022,00024-04000]", corpus("mi300x-node")],
-    ["n00023", corpus("mi300x-node").replace(/\*+\s+Agent 10[^]*(?=\*\*\* Done)/, "")],
-    ["n[04001-07000]", corpus("mi250-node")],
-    ["n[07001-09997]", corpus("mi100-node")],
-    ["n09998", corpus("denied")],
-    ["n09999", corpus("apu-lab")],
-    ["n10000", corpus("w7900-desk").replace("AMD Radeon PRO W7900", HOSTILE)],
-  ];
-  gpudb(["ingest", "-"], sweep.map(([hosts, text]) => `${rule}\n${hosts}\n${rule}\n${text}\n`).join(""));
-  gpudb(["report", "-o", "fleet.html"]);
-  gpudb(["report", project("corpus/ryzen-5700g"), "-o", "ticket.html"]);
-  browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim(),
-    args: ["--disable-gpu", "--disable-background-networking"],
-  });
+before(() => {
+  makeCluster(cluster);
+  makeLargeFleet(large);
+  makeOddFleet(odd);
 });
+after(() => rmSync(folder, { recursive: true }));
 
-after(async () => {
-  await browser?.close();
-  rmSync(folder, { recursive: true });
-});
+const texts = (page, selector) => page.locator(selector).allTextContents();
+const listed = (page) => texts(page, "#list td:first-child");
+const rows = (page, selector) =>
+  page.locator(selector).evaluateAll((all) => all.map((row) => [...row.children].map((cell) => cell.textContent)));
+const openHost = async (page) => (await texts(page, "#host[open] #host-name"))[0];
+const shell = (fleet, line) =>
+  execFileSync("bash", ["-c", line], { cwd: fleet, env: { ...process.env, GPUDB }, encoding: "utf8" }).trim();
 
-// Fails the test if the page loads anything, logs an error or opens a dialog.
-async function onPage(file, work) {
-  const page = await browser.newPage({ viewport: { width: 1200, height: 900 } });
-  const url = pathToFileURL(join(folder, file)).href;
-  const faults = [];
-  page.on("request", (request) => request.url() === url || faults.push(request.url()));
-  page.on("console", (message) => faults.push(message.text()));
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("dialog", (dialog) => faults.push(dialog.message()));
-  await page.goto(url);
-  await work(page);
-  await page.close();
-  assert.deepEqual(faults, []);
+async function found(page, query) {
+  await page.fill("#search", query);
+  return listed(page);
 }
 
-const column = (page, place) => page.locator(`#devices td:nth-child(${place})`).allTextContents();
+for (const [name, launch] of Object.entries(LAUNCHERS)) {
+  describe(name, () => {
+    let browser;
+    before(async () => (browser = await launch()));
+    after(() => browser?.close());
+    const on = (fleet, title, work, hash = "") => test(title, () => visit(browser, join(fleet, "fleet.html"), hash, work));
 
-test("the fleet page has every host in under 5 MB", () =>
-  onPage("fleet.html", async (page) => {
-    assert.ok(statSync(join(folder, "fleet.html")).size < 5e6);
-    assert.equal(await page.locator("#grid i").count(), 10_000);
-    for (const state of ["error", "warning", "outlier"]) {
-      assert.equal(await page.locator(`#grid i.${state}`).count(), 1, state);
-    }
-    assert.equal(await page.locator(".bar").first().textContent(), "AMD Instinct MI300X31999");
-    assert.match(await page.locator("main").innerText(), /n00023\s+7 GPUs, 3999 peers have 8/);
-    // Drawing a page of rows at a time is what keeps it responsive.
-    assert.equal(await page.locator("#shown").textContent(), "100 of 10000 rows");
-  }));
+    on(cluster, "the first screen agrees with itself", async (page) => {
+      assert.match(
+        await page.textContent("#dates"),
+        /^Written \d{4}-\d\d-\d\d \d\d:\d\d UTC\. Newest data 2026-03-08 02:00 UTC\. It was \d+ days old by then\. Oldest data 2026-03-01\./,
+      );
+      assert.equal(await page.textContent("#status h2"), "5 of 55 hosts need attention");
+      assert.deepEqual(await texts(page, ".states a"), ["error 2", "warning 3", "notes only 2", "no finding 48"]);
+      assert.deepEqual(await texts(page, ".marks a"), ["failed 1", "silent 1", "never seen 1", "accepted 1", "not compared 2"]);
+      assert.deepEqual(await rows(page, "#products tr"), [
+        ["product", "hosts", "GPUs", "old"],
+        ["AMD Instinct MI300X", "40", "319", "16"],
+        ["AMD Instinct MI250X/MI250", "12", "96", ""],
+        ["AMD Radeon Graphics (Cezanne)", "1", "1", ""],
+        ["AMD Radeon Pro W7900", "1", "1", ""],
+        ["GPUs unknown", "1", "?", ""],
+        ["Total", "55", "417", "16"],
+      ]);
+      const total = await page.locator("#products tfoot").boundingBox();
+      assert.ok(total.y + total.height < 800);
+      assert.deepEqual(await texts(page, "#charts section:nth-child(3) :is(h2, a)"), ["Hosts by amdgpu version", "6.12.12", "6.7.0", "6.8.5"]);
+    });
 
-test("the device table is searched and sorted", () =>
-  onPage("fleet.html", async (page) => {
-    await page.fill("#search", "gfx90a N0400");
-    assert.deepEqual(await column(page, 1), [1, 2, 3, 4, 5, 6, 7, 8, 9].map((last) => `n0400${last}`));
-    await page.fill("#search", "gfx");
-    await page.getByRole("button", { name: "memory" }).click();
-    assert.equal((await column(page, 7))[0], "512 MiB");
-    await page.getByRole("button", { name: "memory" }).click();
-    assert.equal((await column(page, 7))[0], "192.0 GiB");
-  }));
+    on(cluster, "every count leads to as many hosts", async (page) => {
+      const counts = await page.evaluate(() =>
+        [...document.querySelectorAll(".chips a, #products tbody tr, .bar, #findings header")].map((part) => {
+          const shown = part.querySelector("b, td:nth-child(2), button").textContent;
+          (part.querySelector("a") ?? part).click();
+          return [Number(shown.match(/\d+/)), document.querySelectorAll("#list tbody tr").length];
+        }),
+      );
+      assert.equal(counts.length, 32);
+      assert.deepEqual(counts.filter(([shown, listed]) => shown !== listed), []);
+    });
 
-test("a cell of the grid leads to its host", () =>
-  onPage("fleet.html", async (page) => {
-    await page.click("#grid i.outlier");
-    assert.deepEqual(await column(page, 1), ["n00023"]);
-  }));
-
-test("a device's name stays text", () =>
-  onPage("fleet.html", async (page) => {
-    await page.fill("#search", "n10000");
-    assert.deepEqual(await column(page, 4), [HOSTILE]);
-    assert.equal(await page.locator("img").count(), 0);
-  }));
-
-test("a finding links to its highlighted line", () =>
-  onPage("ticket.html", async (page) => {
-    await page.locator(".finding a").last().click();
-    const line = page.locator(".hit:target");
-    assert.match(await line.textContent(), /Name:\s+gfx90c/);
-    const { y } = await line.boundingBox();
-    assert.ok(y > 0 && y < 900, "it is scrolled into view");
-  }));
-
-for (const file of ["fleet.html", "ticket.html"]) {
-  test(`${file} suits light, dark, print and a phone`, () =>
-    onPage(file, async (page) => {
-      const looks = {
-        light: [{ colorScheme: "light" }, true],
-        dark: [{ colorScheme: "dark" }, false],
-        print: [{ colorScheme: "dark", media: "print" }, true],
-      };
-      for (const [name, [media, isWhite]] of Object.entries(looks)) {
-        await page.emulateMedia(media);
-        const background = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-        assert.equal(background === "rgb(255, 255, 255)", isWhite, name);
-        if (process.env.SCREENSHOTS) {
-          await page.screenshot({ path: join(process.env.SCREENSHOTS, `${file}.${name}.png`), fullPage: true });
-        }
+    on(cluster, "a host opens in place with all that is known of it, and Back closes it", async (page) => {
+      await page.locator("#grid i.error").first().scrollIntoViewIfNeeded();
+      const scrolled = await page.evaluate(() => scrollY);
+      await page.locator("#grid i.error").first().click();
+      assert.equal(await openHost(page), "n1");
+      assert.match(await page.evaluate(() => location.hash), /^#host=n1$/);
+      const text = await page.textContent("#host");
+      for (const fact of ["7 GPUs, where it had 8", "AMD EPYC 9554", "2.21 TiB", "af:00.0", "gone from df:00.0"]) {
+        assert.ok(text.includes(fact), fact);
       }
-      await page.setViewportSize({ width: 400, height: 800 });
-      assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
-    }));
+      assert.match(await page.getAttribute("#host .finding a", "href"), /^https:\/\/github\.com\//);
+      assert.match(await copied(page, page.getByText("Copy as text")), /^n1\nVerdict: 1 error[^]*\nCard: .* at df:00\.0, GPU-\w{12}0001/);
+      await back(page);
+      assert.deepEqual([await openHost(page), await page.evaluate(() => scrollY)], [undefined, scrolled]);
+    });
+
+    on(cluster, "the keyboard finds a host, opens it and closes it", async (page) => {
+      await page.keyboard.type("/n7");
+      await page.keyboard.press("Enter");
+      assert.equal(await openHost(page), "n7");
+      assert.match(await page.textContent("#host"), /Old: as they were on 2026-03-01/);
+      await page.keyboard.press("Escape");
+      await page.waitForFunction(() => location.hash === "#q=n7");
+      await page.focus("#list td a");
+      await page.keyboard.press("Enter");
+      assert.equal(await openHost(page), "n7");
+      await page.keyboard.press("Enter");
+      assert.deepEqual([await openHost(page), await texts(page, "#list a:focus")], [undefined, ["n7"]]);
+    });
+
+    on(cluster, "a link opens a host, and one that was never seen shows no date, GPU or health", async (page) => {
+      assert.equal(await openHost(page), "n41");
+      assert.deepEqual((await texts(page, "#host dd")).slice(0, 3), ["1 warning (host-silent)", "never", "Add it to the sweep, or take it out of the class."]);
+      const [row] = await rows(page, "#list tbody tr");
+      assert.deepEqual(row.slice(0, 6), ["n41", "warningnever seen", "GPUs unknown", "", "", ""]);
+    }, "#q=is:never-seen&host=n41");
+
+    on(odd, "each host has the findings that check gives it", async (page) => {
+      const findings = JSON.parse(gpudb(odd, ["check", "-f", "json"]));
+      const shown = await page.evaluate(() =>
+        [...document.querySelectorAll("#list td a")].flatMap((link) => {
+          link.click();
+          return [...document.querySelectorAll("#host h3")].map((heading) => `${link.textContent}: ${heading.textContent}`);
+        }),
+      );
+      assert.ok(findings.length > 10);
+      assert.deepEqual(shown.sort(), findings.map((it) => `${it.host}: ${it.severity} ${it.id} ${it.message}`).sort());
+    });
+
+    on(cluster, "search finds names, hardware, cards and findings", async (page) => {
+      const searches = {
+        n1: ["n1"],
+        "N[10-11],m3": ["m3", "n10", "n11"],
+        w7900: ["desk"],
+        gfx90c: ["apu-lab"],
+        "rdna 3": ["desk"],
+        "0000:df:00.0 error": ["n1", "n7"],
+        692400000103: ["n2"],
+        "GPU-b98cbc9dc5d50001": ["n1"],
+        "kfd-permission": ["n7"],
+        '"not seen since"': ["n9"],
+        "no such thing": [],
+      };
+      for (const [query, hosts] of Object.entries(searches)) assert.deepEqual(await found(page, query), hosts, query);
+    });
+
+    on(cluster, "after Back, the box and the table agree", async (page) => {
+      const state = async () => [await page.inputValue("#search"), (await listed(page)).length];
+      await page.locator("#search").pressSequentially("mi250");
+      await page.click(".states a");
+      assert.deepEqual(await state(), ["is:error", 2]);
+      await back(page);
+      assert.deepEqual(await state(), ["mi250", 12]);
+      await page.reload();
+      assert.deepEqual(await state(), ["mi250", 12]);
+      await back(page);
+      assert.deepEqual(await state(), ["", 55]);
+    });
+
+    on(cluster, "the table is sorted, at first by state", async (page) => {
+      assert.deepEqual((await listed(page)).slice(0, 5), ["n1", "n7", "apu-lab", "n9", "n41"]);
+      await found(page, "gfx");
+      for (const first of ["512 MiB", "192.0 GiB"]) {
+        await page.getByRole("button", { name: "memory" }).click();
+        assert.equal((await texts(page, "#list td:nth-child(5)"))[0], first);
+      }
+    });
+
+    on(large, "of 10,000 hosts, a list is shown short and copied whole", async (page) => {
+      assert.ok(statSync(join(large, "fleet.html")).size < 2e6);
+      assert.equal(await page.locator("#grid i").count(), 10_000);
+      assert.equal(await page.textContent("#more"), "100 of 10,000 rows Show more");
+      assert.equal(await page.textContent("#findings .names"), "n[00007,00014,00021,00028,00035] and 995 more");
+      const list = await copied(page, page.locator("#findings button"));
+      assert.equal(shell(large, `nodeset --count ${list}`), "1000");
+      assert.equal(shell(large, `"$GPUDB" check ${list} --format hostlist || true`), list);
+    });
+
+    on(odd, "a copied list names the same hosts in a shell, whatever their names", async (page) => {
+      await found(page, "w7900");
+      const list = await copied(page, page.locator("#hosts header button"));
+      assert.equal(list, String.raw`login,n[8-11,098-101],r1n[2-3].lab,w7900-desk 'ann'\''s box; echo'`);
+      const hosts = JSON.parse(shell(odd, `"$GPUDB" hosts ${list} --format json`)).map(({ host }) => host);
+      assert.deepEqual(hosts.sort(), (await listed(page)).sort());
+      assert.equal(shell(odd, `nodeset --count ${list.split(" ")[0]}`), "12");
+      // As on a page that is served over plain HTTP.
+      await page.evaluate(() => Object.defineProperty(navigator, "clipboard", { value: undefined }));
+      await found(page, "login");
+      assert.equal(await copied(page, page.locator("#hosts header button")), "login");
+    });
+
+    on(odd, "what is cut short can be opened, and names stay text", async (page) => {
+      await page.locator("#products button").click();
+      const hosts = (await rows(page, "#products tbody tr")).map((row) => Number(row[1]));
+      assert.deepEqual([hosts.length, hosts.reduce((sum, count) => sum + count)], [16, 32]);
+      await page.getByRole("link", { name: ODD_HOST }).last().click();
+      assert.equal(await openHost(page), ODD_HOST);
+      await back(page);
+      await page.getByRole("link", { name: "login", exact: true }).last().click();
+      assert.ok((await page.textContent("#host")).includes(HOSTILE));
+      assert.equal(await page.locator("img").count(), 0);
+    });
+
+    on(cluster, "nothing is wider than the window", async (page) => {
+      for (const width of [390, 640, 1280]) {
+        await page.setViewportSize({ width, height: 800 });
+        const excess = await page.evaluate(() =>
+          [document.documentElement, document.querySelector("#host")].map((it) => it.scrollWidth - it.clientWidth),
+        );
+        assert.deepEqual(excess, [0, 0], `${width} px`);
+      }
+    }, "#host=n2");
+
+    test("on a ticket, a finding links to its highlighted line and to its source", () =>
+      visit(browser, join(odd, "ticket.html"), "", async (page) => {
+        assert.match(await page.getAttribute(".finding dd:last-child a", "href"), /^https:\/\//);
+        await page.locator(".finding a[href^='#']").last().click();
+        const line = page.locator(".hit:target");
+        assert.match(await line.textContent(), /Name:\s+gfx90c/);
+        const { y } = await line.boundingBox();
+        assert.ok(y > 0 && y < 800, "it is scrolled into view");
+      }));
+
+    // Firefox cannot be told which theme or medium to use.
+    for (const file of name === "Chromium" ? [join(cluster, "fleet.html"), join(odd, "ticket.html")] : []) {
+      const kind = file.match(/(\w+)\.html$/)[1];
+      test(`the ${kind} page suits light, dark, print and a phone`, () =>
+        visit(browser, file, "", async (page) => {
+          const looks = {
+            light: [{ colorScheme: "light" }, true],
+            dark: [{ colorScheme: "dark" }, false],
+            print: [{ colorScheme: "dark", media: "print" }, true],
+          };
+          for (const [look, [media, isWhite]] of Object.entries(looks)) {
+            await page.emulateMedia(media);
+            const background = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+            assert.equal(background === "rgb(255, 255, 255)", isWhite, look);
+            if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${kind}-${look}.png`) });
+          }
+          await page.setViewportSize({ width: 390, height: 800 });
+          assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+        }));
+    }
+  });
 }

@@ -95,7 +95,8 @@ fn html_runs_and_loads_nothing() {
     let html = outputs(&fleet_with("x</script><img src=x onerror=alert(1)>"), "html");
     let html: String = html.lines().filter(|line| !line.starts_with("gpudb: ")).collect();
     assert!(html.contains("&lt;/script&gt;&lt;img") && !html.contains("<img"));
-    assert!(!html.contains("href=\"http") && !html.contains("<link") && !html.contains("url("));
+    assert!(html.contains(r"x\u003c/script>\u003cimg"), "the fleet page's data");
+    assert!(!html.contains("<link") && !html.contains("url("));
 }
 
 #[test]

@@ -95,13 +95,7 @@ fn software(machine: &Machine) -> Vec<String> {
 
 /// `Firmware of AMD Instinct MI210 at 03:00.0, 23:00.0: packet_processor 83, sdma 8`.
 fn firmware(machine: &Machine) -> Vec<String> {
-    let versions = |gpu: machine::Component| {
-        let versions = gpu.shared_fields().filter_map(|(field, value)| {
-            let name = field.strip_prefix("firmware.");
-            Some(format!("{} {value}", name.or((field == "vbios_version").then_some("VBIOS"))?))
-        });
-        versions.collect::<Vec<_>>().join(", ")
-    };
+    let versions = firmware_versions;
     let line = |equal: Vec<machine::Component>| {
         let addresses: Vec<_> = equal.iter().filter_map(|gpu| gpu.text(key::PCI_ADDRESS)).collect();
         let at = if addresses.is_empty() { "" } else { " at " };
@@ -110,4 +104,13 @@ fn firmware(machine: &Machine) -> Vec<String> {
     };
     let gpus = machine.gpus().filter(|gpu| !versions(*gpu).is_empty());
     machine::group_by(gpus, |gpu| (gpu.model(), versions(*gpu))).into_iter().map(line).collect()
+}
+
+/// `packet_processor 83, sdma 8`.
+pub fn firmware_versions(gpu: machine::Component) -> String {
+    let versions = gpu.shared_fields().filter_map(|(field, value)| {
+        let name = field.strip_prefix("firmware.");
+        Some(format!("{} {value}", name.or((field == "vbios_version").then_some("VBIOS"))?))
+    });
+    versions.collect::<Vec<_>>().join(", ")
 }

@@ -13,6 +13,7 @@ mod request;
 use std::sync::Arc;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
 pub use originals::{EvidenceByMachine, Originals, Quoting, gather_evidence};
@@ -20,8 +21,9 @@ pub use request::ReportRequest;
 
 use super::views::{self, ComparisonView, FindingList, OutlierList};
 use super::{Block, Document, Terminal, View, html, jira, markdown, records, text};
-use crate::check::{Unchecked, Verdict};
+use crate::check::{Absence, Unchecked, Verdict};
 use crate::fleet::compare::Comparison;
+use crate::fleet::history::ChangeSet;
 use crate::fleet::outliers::Outlier;
 use crate::fleet::summary::Summary;
 use crate::machine::Machine;
@@ -44,6 +46,8 @@ struct Report<'a> {
     machines: &'a [Machine],
     summary: &'a Summary<'a>,
     verdicts: &'a [Arc<Verdict>],
+    changes: &'a [ChangeSet],
+    written: Timestamp,
     evidence: &'a EvidenceByMachine,
     logs: &'a [Log],
     excerpts: &'a [Excerpt],
@@ -73,7 +77,6 @@ impl Report<'_> {
                 sections.head.iter_mut().for_each(unfold_wide_table);
                 fit::fit(&sections, limit, as_mail)
             }
-            ReportFormat::Html if self.outliers.is_some() => page::write(self),
             ReportFormat::Html => fit::fit(&self.sections(), limit, html::write),
             ReportFormat::Json => records::to_json(&self.object())? + "\n",
         })
@@ -100,6 +103,16 @@ impl Report<'_> {
         }
     }
 
+    fn footer(&self) -> String {
+        format!("{} Written by gpudb {}.", self.privacy(), env!("CARGO_PKG_VERSION"))
+    }
+
+    fn differences(&self) -> Document {
+        let Some(comparison) = &self.comparison else { return Document::new() };
+        let heading = Block::Heading("Differences from a working machine".to_owned());
+        [heading].into_iter().chain(ComparisonView(comparison).document()).collect()
+    }
+
     fn sections(&self) -> fit::Sections<'_> {
         let mut head = opening::opening(self);
         if let Some(outliers) = self.outliers.filter(|outliers| !outliers.is_empty()) {
@@ -118,11 +131,7 @@ impl Report<'_> {
             }
         }
         let mut after_findings: Document = self.findings().unchecked_block().into_iter().collect();
-        if let Some(comparison) = &self.comparison {
-            after_findings.push(Block::Heading("Differences from a working machine".to_owned()));
-            after_findings.extend(ComparisonView(comparison).document());
-        }
-        let footer = format!("{} Written by gpudb {}.", self.privacy(), env!("CARGO_PKG_VERSION"));
+        after_findings.extend(self.differences());
         fit::Sections {
             head,
             findings: self.findings().finding_blocks(),
@@ -131,7 +140,7 @@ impl Report<'_> {
             excerpts: self.excerpts,
             unread_dumps: self.unread_dumps,
             names_hosts: self.machines.len() > 1,
-            footer,
+            footer: self.footer(),
         }
     }
 
@@ -142,8 +151,16 @@ impl Report<'_> {
             })
         });
         let differences = self.comparison.as_ref().map(ComparisonView);
+        let machines = self.machines.iter().zip(self.verdicts).map(|(machine, verdict)| {
+            let mut object = views::machine_object(machine);
+            if verdict.absence == Some(Absence::NeverSeen) {
+                (object["status"], object["last_seen"]) = (Json::Null, Json::Null);
+                object["fields"] = json!({});
+            }
+            object
+        });
         json!({
-            "machines": self.machines.iter().map(views::machine_object).collect::<Json>(),
+            "machines": machines.collect::<Json>(),
             "findings": self.findings().objects().collect::<Json>(),
             "unchecked": unchecked.collect::<Json>(),
             "dumps": self.excerpts.iter().map(Excerpt::object).collect::<Json>(),

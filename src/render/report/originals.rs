@@ -39,19 +39,22 @@ pub enum Quoting {
     EveryMachine,
     /// Of the machines that share a finding only the first, for at most this many findings.
     FirstMachine { findings: usize },
+    /// At most this many machines, those with the most severe findings.
+    WorstMachines(usize),
 }
 
 impl Quoting {
     /// Their indices, beginning with those of the most severe finding.
     pub(super) fn machines(self, verdicts: &[Arc<Verdict>]) -> Vec<usize> {
-        let (findings, machines) = match self {
-            Self::EveryMachine => (usize::MAX, usize::MAX),
-            Self::FirstMachine { findings } => (findings, 1),
+        let (findings, machines, in_all) = match self {
+            Self::EveryMachine => (usize::MAX, usize::MAX, usize::MAX),
+            Self::FirstMachine { findings } => (findings, 1, usize::MAX),
+            Self::WorstMachines(most) => (usize::MAX, usize::MAX, most),
         };
         let folded = check::fold_findings(verdicts).into_iter().take(findings);
         let indices = folded.flat_map(|folded| folded.machines.into_iter().take(machines));
         let mut seen = BTreeSet::new();
-        indices.filter(|index| seen.insert(*index)).collect()
+        indices.filter(|index| seen.insert(*index)).take(in_all).collect()
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::excerpt::Excerpt;
 use super::fit::Limit;
@@ -11,8 +12,9 @@ use super::log::Log;
 use super::originals::{Originals, Quoting, gather_evidence};
 use super::redact::Redactor;
 use super::{Report, ReportFormat, page};
-use crate::check::Verdict;
+use crate::check::{Absence, Verdict};
 use crate::fleet::compare::{self, Comparison, Side};
+use crate::fleet::history::ChangeSet;
 use crate::fleet::outliers;
 use crate::fleet::summary::{self, Summary};
 use crate::machine::{self, Machine};
@@ -27,6 +29,9 @@ pub struct ReportRequest<'a> {
     pub machines: &'a [Machine],
     /// One for each machine, made before any redaction.
     pub verdicts: &'a [Arc<Verdict>],
+    /// The machines' history, oldest first. Only the fleet page shows it.
+    pub changes: &'a [ChangeSet],
+    pub now: Timestamp,
     /// Working machines to show the differences from.
     pub against: Option<&'a [Machine]>,
     /// The machines are a whole fleet, and the report is for its owner.
@@ -42,7 +47,12 @@ impl ReportRequest<'_> {
         let mut redactor = Redactor::new(self.is_redacted);
         let machines = redactor.machines(self.machines);
         let working = self.against.map(|working| redactor.machines(working));
-        let summary = summary::summarise(&machines);
+        // What stands in for a host that was never seen has no configuration and no peers.
+        let seen = || {
+            let judged = machines.iter().zip(self.verdicts);
+            judged.filter(|(_, it)| it.absence != Some(Absence::NeverSeen)).map(|(it, _)| it)
+        };
+        let summary = summary::summarise(seen());
         let examples = self.examples(&machines, &summary);
         let Quotes { mut logs, mut excerpts, unread_dumps } = self.quotes(originals, &examples)?;
         excerpts.iter_mut().for_each(|excerpt| excerpt.redact(&mut redactor));
@@ -50,13 +60,16 @@ impl ReportRequest<'_> {
         let mut evidence = gather_evidence(originals, self.verdicts, self.quoting())?;
         evidence.values_mut().flatten().flatten().for_each(|line| redactor.evidence(line));
         let verdicts = redactor.verdicts(self.verdicts);
+        let changes = redactor.changes(self.changes);
 
         let working = working.map(|working| Working::new(&machines, working.into_owned()));
-        let outliers = self.is_fleet.then(|| outliers::survey(&machines).outliers);
+        let outliers = self.is_fleet.then(|| outliers::survey(seen()).outliers);
         let report = Report {
             machines: &machines,
             summary: &summary,
             verdicts: &verdicts,
+            changes: &changes,
+            written: self.now,
             evidence: &evidence,
             logs: &logs,
             excerpts: &excerpts,
@@ -65,7 +78,14 @@ impl ReportRequest<'_> {
             comparison: working.as_ref().map(|working| working.compare(&machines)),
             redactions: redactor.counts(),
         };
+        if self.is_page() {
+            return page::write(&report, self.is_full);
+        }
         report.write(self.format, self.limit())
+    }
+
+    fn is_page(&self) -> bool {
+        self.is_fleet && self.format == ReportFormat::Html
     }
 
     fn limit(&self) -> Limit {
@@ -81,9 +101,8 @@ impl ReportRequest<'_> {
     fn quoting(&self) -> Quoting {
         match self.format {
             ReportFormat::Json => Quoting::EveryMachine,
-            ReportFormat::Html if self.is_fleet && !self.is_full => {
-                Quoting::FirstMachine { findings: page::MOST_ROWS }
-            }
+            _ if self.is_page() && self.is_full => Quoting::EveryMachine,
+            _ if self.is_page() => Quoting::WorstMachines(page::MOST_QUOTED_HOSTS),
             _ => Quoting::FirstMachine { findings: self.limit().most_findings() },
         }
     }
@@ -92,7 +111,7 @@ impl ReportRequest<'_> {
     fn quotes(&self, originals: &impl Originals, examples: &[usize]) -> Result<Quotes> {
         const MACHINES_AT_ONCE: usize = 8;
         let room = match self.limit() {
-            _ if self.is_fleet && self.format == ReportFormat::Html => return Ok(Quotes::default()),
+            _ if self.is_page() => return Ok(Quotes::default()),
             Limit::None => usize::MAX,
             Limit::Bytes(most) => most,
             // A single dump is longer.

@@ -16,10 +16,9 @@ pub struct ChangeList<'a>(pub &'a [ChangeSet]);
 impl View for ChangeList<'_> {
     /// Files of one sweep are written seconds apart, so hosts fold by the day.
     fn document(&self) -> Document {
-        let lines = self
-            .0
-            .iter()
-            .flat_map(|event| sentences(event).into_iter().map(move |sentence| (event, sentence)));
+        let lines = self.0.iter().flat_map(|event| {
+            change_sentences(event).into_iter().map(move |sentence| (event, sentence))
+        });
         let row = |equal: Vec<(&ChangeSet, String)>| {
             [
                 equal[0].0.at.to_string(),
@@ -59,7 +58,7 @@ impl View for ChangeList<'_> {
     }
 }
 
-fn sentences(event: &ChangeSet) -> Vec<String> {
+pub fn change_sentences(event: &ChangeSet) -> Vec<String> {
     if event.first && event.changes.iter().all(|change| change.device.is_none()) {
         let shown = |change: &Change| match (change.field.as_str(), change.after.as_ref()?) {
             ("status", status) if status.as_text() != Some("complete") => {

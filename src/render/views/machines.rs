@@ -146,19 +146,22 @@ impl View for MachineList<'_> {
     }
 }
 
-/// The CPU, RAM, devices and software.
-pub fn hardware_facts(machine: &Machine, ram: Option<String>) -> Vec<(&'static str, String)> {
+/// `AMD EPYC 9654, 384 threads, 2 NUMA nodes`.
+pub fn cpu(machine: &Machine) -> Option<String> {
     let system = machine.system();
     let counts = [(key::CPU_THREADS, "thread"), (key::NUMA_NODES, "NUMA node")]
         .into_iter()
         .filter_map(|(field, noun)| Some(units::counted(system.int(field)?, noun)));
-    let cpu = system
-        .text(key::CPU_MODEL)
-        .map(|model| [model.to_owned()].into_iter().chain(counts).collect::<Vec<_>>().join(", "));
+    let model = system.text(key::CPU_MODEL)?;
+    Some([model.to_owned()].into_iter().chain(counts).collect::<Vec<_>>().join(", "))
+}
+
+/// The CPU, RAM, devices and software.
+pub fn hardware_facts(machine: &Machine, ram: Option<String>) -> Vec<(&'static str, String)> {
     let software =
         Some(outline::software(machine).join(", ")).filter(|software| !software.is_empty());
     let facts = [
-        ("CPU", cpu),
+        ("CPU", cpu(machine)),
         ("RAM", ram),
         ("Devices", outline::devices(machine).or(Some(UNKNOWN.to_owned()))),
         ("Software", software),

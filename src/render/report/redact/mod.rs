@@ -16,6 +16,7 @@ pub use text::WITHHELD;
 
 use super::excerpt::{named_products, reduce_title};
 use crate::check::{AffectedCard, Evidence, Finding, Unchecked, Verdict};
+use crate::fleet::history::{Change, ChangeSet};
 use crate::machine::{
     Configuration, ConfigurationId, Description, DescriptionId, Machine, OwnValues,
     PlatformSummary, Run,
@@ -125,6 +126,31 @@ impl Redactor {
             pci_address: redact(&card.pci_address),
             uuid: redact(&card.uuid),
             last_seen: card.last_seen,
+        }
+    }
+
+    /// A change to an unknown label's value is left out, as that field is.
+    pub fn changes<'a>(&mut self, sets: &'a [ChangeSet]) -> Cow<'a, [ChangeSet]> {
+        if !self.is_on {
+            return sets.into();
+        }
+        let redact = |set: &ChangeSet| {
+            let typed = set.changes.iter().filter(|it| !it.field.starts_with(catalog::RAW));
+            let changes = typed.map(|change| self.change(change)).collect();
+            ChangeSet { host: self.host(&set.host), changes, ..*set }
+        };
+        sets.iter().map(redact).collect()
+    }
+
+    fn change(&mut self, change: &Change) -> Change {
+        Change {
+            field: change.field.clone(),
+            before: change.before.as_ref().map(|value| self.field(&change.field, value)),
+            after: change.after.as_ref().map(|value| self.field(&change.field, value)),
+            device: change.device.as_ref().map(|device| self.typed_text(device)),
+            uuid: change.uuid.as_ref().map(|uuid| self.typed_text(uuid)),
+            serial: change.serial.as_ref().map(|serial| self.text.stand_in(Kind::Serial, serial)),
+            last_seen: change.last_seen,
         }
     }
 
