@@ -17,11 +17,17 @@ pub const NIGHT_OF_FAULTS: usize = 2;
 pub struct Fleet {
     pub hosts: usize,
     pub has_clinfo: bool,
+    /// Each host has a card whose firmware no other has, so no two share a configuration.
+    pub is_unlike: bool,
     /// Counted from 0.
     pub night: usize,
 }
 
 impl Fleet {
+    pub fn new(hosts: usize, night: usize) -> Self {
+        Self { hosts, has_clinfo: false, is_unlike: false, night }
+    }
+
     pub fn name(index: usize) -> String {
         format!("n{index:06}")
     }
@@ -41,7 +47,11 @@ impl Fleet {
     }
 
     fn node(self, index: usize) -> Node {
-        let node = Node::new(index * 3 / self.hosts, index);
+        let mut node = Node::new(index * 3 / self.hosts, index);
+        if self.is_unlike {
+            let version = (1000 + index).to_string();
+            nodes::set(&mut node.gpus[index % 4], "SDMA engine uCode::", &version);
+        }
         match self.faulty().position(|faulty| faulty == index) {
             Some(fault) if self.night >= NIGHT_OF_FAULTS => node.with(FAULTS[fault].1),
             _ => node,

@@ -58,11 +58,12 @@ const SMALL: Plan = Plan {
 
 type Part = fn(Plan);
 
-const PARTS: [(&str, Part); 6] = [
+const PARTS: [(&str, Part); 7] = [
     ("ingest", ingest),
     ("stream", stream),
     ("both", both_tools),
     ("answers", answers),
+    ("report", report),
     ("year", year),
     ("scale", scale),
 ];
@@ -80,7 +81,7 @@ fn main() {
 }
 
 fn faulty_fleet(hosts: usize) -> Fleet {
-    Fleet { hosts, has_clinfo: false, night: NIGHT_OF_FAULTS }
+    Fleet::new(hosts, NIGHT_OF_FAULTS)
 }
 
 /// A folder that holds the fleet's files in `fleet/`, and their size.
@@ -112,6 +113,9 @@ fn ingest(plan: Plan) {
     row("`ingest` / tar and zstd -3", ingest, zstd, None);
     row("its peak memory / 200 MB", scratch.peak_memory(), MEMORY, Some(1.0));
     row("the database / the text", scratch.database_size(), text, Some(0.08));
+
+    let [again] = race(plan.ingest_runs, [&|| scratch.time(GPUDB, "ingest fleet")]);
+    row("`ingest` of the same files again / tar and gzip", again, gzip, Some(0.5));
 }
 
 fn stream(plan: Plan) {
@@ -170,8 +174,6 @@ fn answers(plan: Plan) {
     let [check, cat] = race(plan.one_file_runs, [&check, &|| scratch.time("cat", &file)]);
     row("`check` of one file / cat", check, cat, Some(5.0));
 
-    scratch.time("sh", &weighed("report --format markdown > /dev/null"));
-    row("peak memory of a Markdown `report` / 200 MB", scratch.peak_memory(), MEMORY, Some(1.0));
     let table = scratch.output("sh", &weighed("sql 'select * from properties' > /dev/null"));
     let advises_csv = String::from_utf8_lossy(&table.stderr).contains("--format csv");
     assert!(table.status.success() || advises_csv, "{table:?}");
@@ -183,6 +185,15 @@ fn answers(plan: Plan) {
     );
 }
 
+/// Machines that are alike share their memory, so this takes a fleet in which none are.
+fn report(plan: Plan) {
+    let (scratch, _) = written(Fleet { is_unlike: true, ..faulty_fleet(plan.hosts) });
+    scratch.ingest_anew("fleet");
+    scratch.time("sh", &weighed("report --format md > /dev/null"));
+    let work = "peak memory of a Markdown `report` on unlike hosts / 200 MB";
+    row(work, scratch.peak_memory(), MEMORY, Some(1.0));
+}
+
 /// A folder for each night under `nights/`.
 struct Backlog {
     scratch: Scratch,
@@ -192,7 +203,7 @@ struct Backlog {
 
 impl Backlog {
     fn new(hosts: usize, nights: usize) -> Self {
-        let first = Fleet { hosts, has_clinfo: false, night: 0 };
+        let first = Fleet::new(hosts, 0);
         let backlog = Self { scratch: Scratch::new(), next: Cell::new(first) };
         (0..nights).for_each(|_| drop(backlog.sweep()));
         backlog.scratch.sync();

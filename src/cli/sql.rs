@@ -1,6 +1,6 @@
 use std::io::{self, BufWriter, Write};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value as Json;
 
 use super::args::Output;
@@ -89,8 +89,7 @@ fn write(
             }
         }
         Format::Table | Format::Md => {
-            let rows =
-                rows.map(|row| Ok(row?.iter().map(plain).collect())).collect::<Result<_>>()?;
+            let rows = table_rows(rows)?;
             let table = Block::Table {
                 head: columns.iter().map(|name| (*name).to_owned()).collect(),
                 rows,
@@ -99,4 +98,26 @@ fn write(
         }
     }
     Ok(())
+}
+
+/// A table is laid out in memory, since its widths depend on every row.
+fn table_rows(rows: &mut dyn Iterator<Item = Result<Vec<Json>>>) -> Result<Vec<Vec<String>>> {
+    /// Room for about a million short cells: every column of `gpus`, for 10,000 hosts.
+    const MOST_MEMORY: usize = 150_000_000;
+    // Roughly, by the time that it has been padded and copied to the output.
+    let memory_of = |cell: &String| 100 + 4 * cell.len();
+
+    let (mut table, mut memory) = (Vec::new(), 0);
+    for row in rows {
+        let cells: Vec<_> = row?.iter().map(plain).collect();
+        memory += cells.iter().map(memory_of).sum::<usize>();
+        ensure!(
+            memory <= MOST_MEMORY,
+            "the result is too large for a table, from row {} on; add a LIMIT, or use --format csv \
+             or --format json, which take any size",
+            table.len() + 1
+        );
+        table.push(cells);
+    }
+    Ok(table)
 }

@@ -162,3 +162,22 @@ fn the_views_agree_with_the_commands_on_the_corpus() {
     assert!(devices.len() > 40);
     assert_eq!(devices, csv(&["query", "--columns", columns]));
 }
+
+#[test]
+fn a_result_too_large_for_a_table_is_refused_and_comes_as_csv() {
+    let workspace = small_fleet();
+    let rows = |count: &str, cell: &str| {
+        format!(
+            "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT {count})
+             SELECT {cell} AS cell FROM n"
+        )
+    };
+    let (endless, wide) = (rows("-1", "i"), rows("40", "printf('%.1000000c', 'x')"));
+    for (query, format) in [(&endless, "table"), (&wide, "table"), (&wide, "md")] {
+        let run = workspace.run(&["sql", query, "--format", format]);
+        assert_eq!(run.stdout, "");
+        run.exits(2).says("too large for a table").says("--format csv");
+    }
+    assert_eq!(workspace.output(&["sql", &wide, "--format", "csv"]).lines().count(), 41);
+    assert_eq!(workspace.output(&["sql", &rows("50000", "i")]).lines().count(), 50_001);
+}
