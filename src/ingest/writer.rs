@@ -307,7 +307,10 @@ fn store_text(
         }
     }
     store.put_dumps(id, &dumps)?;
-    backlog.texts.insert(id, parsed.contents);
+    // What is a log for this host may be another host's failed run, which must keep its dump.
+    if is_new || !dumps.is_empty() {
+        backlog.texts.insert(id, parsed.contents);
+    }
     Ok(Stored { id, is_new, dumps })
 }
 

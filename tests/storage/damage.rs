@@ -156,7 +156,7 @@ fn one_flipped_bit_costs_one_host_until_its_file_is_ingested_again() {
     workspace.run(&["--db", "saved.db", "ingest", "out"]).exits(0).prints("of 2 hosts");
     workspace.run(&["reparse"]).exits(2).says("ingest fleet/n1.txt again");
     assert_eq!(workspace.rows("SELECT host FROM gpus ORDER BY 1"), ["n0", "n2"]);
-    workspace.run(&["check", "n1"]).exits(1);
+    workspace.run(&["check", "n1"]).exits(2).says("ingest fleet/n1.txt again");
 
     workspace.ingest(&["fleet/n1.txt"]);
     assert_eq!(workspace.contents(), current);
