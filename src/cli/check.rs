@@ -15,7 +15,7 @@ use crate::ingest;
 use crate::machine::{self, Machine};
 use crate::render::report::{Quoting, gather_evidence};
 use crate::render::views::{FindingList, NewFindings, RuleList};
-use crate::render::{Format, monitoring, printable};
+use crate::render::{Block, Format, HostLists, monitoring};
 use crate::select::{Group, Subjects};
 
 /// Say what is wrong, the lines that show it, and what to try
@@ -119,7 +119,7 @@ impl CheckArgs {
         let evidence = gather_evidence(&originals, verdicts, quoting)?;
         let list = FindingList { machines: &group.machines, verdicts, evidence: &evidence };
         if !matches!(format, Format::Table | Format::Md) {
-            list.unchecked()
+            list.unchecked(&HostLists::default())
                 .into_iter()
                 .for_each(|sentence| session.selector.note(format!("not checked: {sentence}")));
         }
@@ -137,9 +137,8 @@ impl CheckArgs {
     ) -> Result<Exit> {
         let gates = Gates::new(&group.machines, verdicts, &self.expect)?;
         if self.format == CheckFormat::Common(Format::Table) {
-            for line in gates.failures() {
-                writeln!(session.out, "{}", printable(&line))?;
-            }
+            let lines = Some(gates.failures()).filter(|lines| !lines.is_empty());
+            session.show_document(&Vec::from_iter(lines.map(Block::Lines)), Format::Table)?;
         } else {
             self.show(session, group, &gates.verdicts(verdicts))?;
         }

@@ -63,7 +63,9 @@ impl<'a> Gates<'a> {
         let reasons = gates.filter_map(|(machine, gate)| Some((&machine.host, reason(gate)?)));
         let line = |equal: Vec<(&String, &str)>| match self.machines.len() {
             1 => equal[0].1.to_owned(),
-            _ => format!("{}: {}", hostlist::fold(equal.iter().map(|(host, _)| host)), equal[0].1),
+            _ => {
+                format!("{}: {}", hostlist::mention(equal.iter().map(|(host, _)| host)), equal[0].1)
+            }
         };
         machine::group_by(reasons, |(_, reason)| *reason).into_iter().map(line).collect()
     }

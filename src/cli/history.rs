@@ -60,7 +60,7 @@ impl HistoryArgs {
             .filter(|machine| !changed.contains(&machine.host))
             .partition(|machine| machine.last_seen >= since);
         let remark = |(words, machines): (&str, Vec<&Machine>)| {
-            let hosts = hostlist::fold(machines.iter().map(|machine| &machine.host));
+            let hosts = hostlist::mention(machines.iter().map(|machine| &machine.host));
             (!hosts.is_empty()).then(|| format!("{words}: {hosts}"))
         };
         [("no change", seen), ("not seen since then", unseen)]

@@ -11,8 +11,7 @@ use crate::ingest::{self, Moment, Naming, Purpose, Request, Sighted, Tally};
 use crate::input::Problem;
 use crate::machine::{self, Machine};
 use crate::record::{Status, hostlist, units};
-use crate::render::views::counted_hosts;
-use crate::render::{Block, Document, Format};
+use crate::render::{Block, Document, Format, HostLists};
 use crate::store::{Access, Store};
 
 /// Store the dumps in files, folders, archives or standard input
@@ -108,7 +107,7 @@ fn dry_run(session: &Session, request: &Request) -> Result<Ingested> {
     let row = |sighted: &Sighted| {
         [
             sighted.source.clone(),
-            hostlist::fold(&sighted.hosts),
+            hostlist::mention(&sighted.hosts),
             sighted.host_rule.map(|rule| rule.to_string()).unwrap_or_default(),
             sighted.at.to_string(),
             sighted.time_rule.to_string(),
@@ -155,7 +154,10 @@ fn hardware(store: &Store, tally: &Tally) -> Result<Document> {
     let mut kinds = machine::group_by(&hosts, |(key, _)| described.get(key));
     kinds.sort_by_key(|hosts| std::cmp::Reverse(hosts.len()));
     let rows = kinds.iter().take(MOST_ROWS).map(|hosts| {
-        [counted_hosts(hosts.iter().map(|(_, host)| host.as_str())), described[&hosts[0].0].clone()]
+        [
+            HostLists::default().cell(hosts.iter().map(|(_, host)| host.as_str())),
+            described[&hosts[0].0].clone(),
+        ]
     });
     let mut document = vec![Block::table(["hosts", "devices"], rows)];
     if let more @ 1.. = kinds.len().saturating_sub(MOST_ROWS) {

@@ -60,7 +60,7 @@ impl OutliersArgs {
             session.selector.note(format!("no outlier among {}", units::counted(compared, "host")));
         }
         if !peerless.is_empty() {
-            let hosts = hostlist::fold(peerless);
+            let hosts = hostlist::mention(peerless);
             session.selector.note(format!("not compared, for lack of three peers: {hosts}"));
         }
         session.show(&OutlierList(&outliers), self.output.format)?;

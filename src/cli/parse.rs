@@ -78,7 +78,7 @@ impl ParseArgs {
             let (dumps, sighted) = (entry.read(true)?.dumps, &entry.sightings[0]);
             let heading = match &sighted.hosts[..] {
                 [] => sighted.source.clone(),
-                hosts => format!("{} (host {})", sighted.source, hostlist::fold(hosts)),
+                hosts => format!("{} (host {})", sighted.source, hostlist::mention(hosts)),
             };
             let original = transcript::decode(entry.bytes);
             let text = views::explain(&heading, &original, &dumps, sighted.lines.as_ref());

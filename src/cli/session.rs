@@ -37,8 +37,12 @@ pub struct Session {
 
 /// Writes a message to standard error. If that is closed, there is nobody to tell.
 pub fn say(message: &str) {
-    let lines: Vec<_> = message.lines().map(printable).collect();
-    let _ = writeln!(io::stderr(), "gpudb: {}", lines.join("\n       "));
+    const HANG: &str = "       ";
+    let width = terminal_size::terminal_size_of(io::stderr()).map(|(width, _)| width.0);
+    let terminal = Terminal { width, has_colour: false };
+    let leads = std::iter::once("gpudb: ").chain(std::iter::repeat(HANG));
+    let lines = leads.zip(message.lines()).map(|(lead, line)| terminal.hanging(lead, HANG, line));
+    let _ = writeln!(io::stderr(), "{}", Vec::from_iter(lines).join("\n"));
 }
 
 fn announce_upgrade(database: &Path) {

@@ -39,7 +39,7 @@ impl SimilarArgs {
             given.machines.iter().all(is_of_first),
             "`{}` is several machines ({}); name one",
             self.machine,
-            hostlist::fold(given.machines.iter().map(|machine| &machine.host))
+            hostlist::mention(given.machines.iter().map(|machine| &machine.host))
         );
         let verdict = selector.verdicts(&given, &options)?.swap_remove(0);
 

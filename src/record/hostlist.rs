@@ -125,6 +125,37 @@ pub fn natural(left: &str, right: &str) -> Ordering {
 
 /// Folds names on their last number: `n01`, `n02` and `n04` give `n[01-02,04]`.
 pub fn fold(hosts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    abridge(hosts, usize::MAX).patterns.join(",")
+}
+
+/// Folds names for a message, which must stay short: `n[01,03,05,...] (300 hosts)`.
+pub fn mention(hosts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let list = abridge(hosts, LINE_WIDTH);
+    if list.is_cut { format!("{} ({} hosts)", list.text(), list.count) } else { list.text() }
+}
+
+/// With a label before it, a pattern of this width still fits a line of 80 columns.
+pub const LINE_WIDTH: usize = 60;
+
+/// The start of a folded list.
+pub struct Abridged {
+    /// Such as `login` and `n[01-08,12]`. Where hosts are left out, the last has `...`.
+    pub patterns: Vec<String>,
+    /// Of all the hosts.
+    pub count: usize,
+    pub is_cut: bool,
+}
+
+impl Abridged {
+    /// One word, to be pasted, if that fits a line. Else blanks let it wrap.
+    pub fn text(&self) -> String {
+        let word = self.patterns.join(",");
+        if word.len() <= LINE_WIDTH { word } else { self.patterns.join(", ") }
+    }
+}
+
+/// Keeps a pattern to about `width` and the whole list to twice that. No name or number is cut.
+pub fn abridge(hosts: impl IntoIterator<Item = impl AsRef<str>>, width: usize) -> Abridged {
     let hosts: Vec<_> = hosts.into_iter().collect();
     let mut names: Vec<_> = hosts.iter().map(|host| Numbered::split(host.as_ref())).collect();
     names.sort_by(|a, b| {
@@ -133,20 +164,50 @@ pub fn fold(hosts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
         stems.then_with(|| a.order().cmp(&b.order()))
     });
     names.dedup();
-    let families = names.chunk_by(|a, b| a.stem() == b.stem() && !a.digits.is_empty());
-    families.map(fold_family).collect::<Vec<_>>().join(",")
+    let mut list = Abridged { patterns: Vec::new(), count: names.len(), is_cut: false };
+    let mut room = width.saturating_mul(2);
+    for family in names.chunk_by(|a, b| a.stem() == b.stem() && !a.digits.is_empty()) {
+        let (mut pattern, mut is_cut) = fold_family(family, width);
+        if pattern.len() > room && !list.patterns.is_empty() {
+            (pattern, is_cut) = (ELLIPSIS.to_owned(), true);
+        }
+        room = room.saturating_sub(pattern.len() + 1);
+        list.patterns.push(pattern);
+        if is_cut {
+            return Abridged { is_cut, ..list };
+        }
+    }
+    list
 }
 
-fn fold_family(family: &[Numbered]) -> String {
+const ELLIPSIS: &str = "...";
+
+/// Also says whether numbers were left out.
+fn fold_family(family: &[Numbered], width: usize) -> (String, bool) {
     let Numbered { prefix, digits, suffix, .. } = family[0];
     if family.len() == 1 {
-        return format!("{prefix}{digits}{suffix}");
+        return (format!("{prefix}{digits}{suffix}"), false);
     }
     let runs = family.chunk_by(Numbered::precedes).map(|run| match run {
         [first, .., last] => format!("{}-{}", first.digits, last.digits),
         _ => run[0].digits.to_owned(),
     });
-    format!("{prefix}[{}]{suffix}", runs.collect::<Vec<_>>().join(","))
+    let mut runs: Vec<_> = runs.collect();
+    let fitting = |mut used: usize| {
+        let fits = |run: &&String| {
+            used += run.len() + 1;
+            used <= width
+        };
+        runs.iter().take_while(fits).count()
+    };
+    let frame = prefix.len() + suffix.len() + 1;
+    // Two ranges are hardly longer than one and an ellipsis, however long the name.
+    let is_cut = runs.len() > fitting(frame).max(2);
+    if is_cut {
+        runs.truncate(fitting(frame + ELLIPSIS.len() + 1).max(1));
+        runs.push(ELLIPSIS.to_owned());
+    }
+    (format!("{prefix}[{}]{suffix}", runs.join(",")), is_cut)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -220,6 +281,21 @@ mod tests {
         assert_eq!(expand("n[1-100000]").unwrap().len(), 100_000);
         assert_eq!(expand("n[0-100000]"), Err(LimitExceeded::Range));
         assert_eq!(expand("n[0-18446744073709551615]x[1-9]"), Err(LimitExceeded::Range));
+    }
+
+    #[test]
+    fn an_abridged_list_keeps_whole_names_and_numbers() {
+        let cases = [
+            ("n[01,03,05,07]", "n[01,03,05,07]", false),
+            ("n[01,03,05,07,09]", "n[01,03,...]", true),
+            ("a-very-long-name[1,3]", "a-very-long-name[1,3]", false),
+            ("a-very-long-name[1,3,5]", "a-very-long-name[1,...]", true),
+            ("alpha,beta,delta,gamma,kappa,omega", "alpha,beta,delta,gamma,kappa,...", true),
+        ];
+        for (hosts, shown, is_cut) in cases {
+            let list = abridge(expand(hosts).unwrap(), 14);
+            assert_eq!((&*list.patterns.join(","), list.is_cut), (shown, is_cut));
+        }
     }
 
     #[test]

@@ -3,7 +3,9 @@
 //! A [view](View) of a result gives a [`Document`] for people and objects for programs. Users'
 //! text stays text: it is escaped by the writer of each format, and nowhere else.
 
+mod columns;
 mod document;
+mod host_lists;
 mod html;
 mod jira;
 mod markdown;
@@ -19,6 +21,7 @@ use anyhow::Result;
 use serde_json::Value as Json;
 
 pub use document::{Block, Document, printable};
+pub use host_lists::HostLists;
 pub use records::{CsvWriter, JsonArray, plain};
 pub use text::Terminal;
 
@@ -34,9 +37,12 @@ pub enum Format {
     Hostlist,
 }
 
+const WHOLE_LISTS: &str =
+    "Host lists are shortened. `--format hostlist` or `json` names every host.";
+
 /// A result as each format shows it.
 pub trait View {
-    fn document(&self) -> Document;
+    fn document(&self, lists: &HostLists) -> Document;
 
     fn hosts(&self) -> impl Iterator<Item = &str> {
         std::iter::empty()
@@ -61,7 +67,12 @@ pub fn write(
     out: &mut dyn Write,
 ) -> Result<()> {
     match format {
-        Format::Table | Format::Md => write_document(&view.document(), format, terminal, out)?,
+        Format::Table | Format::Md => {
+            let lists = HostLists::default();
+            let mut document = view.document(&lists);
+            document.extend(lists.has_cut().then(|| Block::Prose(WHOLE_LISTS.to_owned())));
+            write_document(&document, format, terminal, out)?;
+        }
         Format::Hostlist => match hostlist::fold(view.hosts()) {
             none if none.is_empty() => {}
             hosts => writeln!(out, "{}", printable(&hosts))?,

@@ -1,18 +1,11 @@
 //! A document as plain text, for a terminal or for mail.
 
-use std::borrow::Cow;
-
 use anstyle::{AnsiColor, Style};
-use comfy_table::{ColumnConstraint, ContentArrangement, Table, Width, presets};
 use textwrap::core::display_width;
 
+use super::columns;
 use super::document::{self, Block, Document, FindingBlock, printable};
 use crate::check::Severity;
-
-const GAP: u16 = 2;
-/// A longer word, such as a list of host ranges, may be broken. The second is a last resort.
-const LONGEST_WORD: [usize; 2] = [46, 25];
-const WIDEST_COLUMN: usize = 72;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Terminal {
@@ -69,18 +62,24 @@ impl Terminal {
         self.hanging(lead, &" ".repeat(display_width(lead)), text)
     }
 
-    fn hanging(self, lead: &str, hang: &str, text: &str) -> String {
+    pub fn hanging(self, lead: &str, hang: &str, text: &str) -> String {
         let text = printable(text);
         let Some(width) = self.width else { return format!("{lead}{text}") };
-        let options =
-            textwrap::Options::new(width.into()).initial_indent(lead).subsequent_indent(hang);
-        textwrap::fill(
-            &text,
-            options
-                .word_separator(textwrap::WordSeparator::AsciiSpace)
-                .break_words(false)
-                .word_splitter(textwrap::WordSplitter::NoHyphenation),
-        )
+        let options = columns::at_blanks(width.into());
+        let lines = textwrap::wrap(&text, options.initial_indent(lead).subsequent_indent(hang));
+        // A long word, such as a link, gives up its indent before the terminal has to split it.
+        let fitted = |line: &str| {
+            let excess = display_width(line).saturating_sub(width.into());
+            let Some((before, word)) = line.rsplit_once(' ').filter(|_| excess > 0) else {
+                return line.to_owned();
+            };
+            let indent = " ".repeat(usize::from(width).saturating_sub(display_width(word)));
+            match before.trim_end() {
+                "" => format!("{indent}{word}"),
+                label => format!("{label}\n{indent}{word}"),
+            }
+        };
+        lines.iter().map(|line| fitted(line)).collect::<Vec<_>>().join("\n")
     }
 
     fn labelled(self, indent: &str, facts: &[(impl AsRef<str>, String)]) -> String {
@@ -127,16 +126,13 @@ impl Terminal {
         let lines = [head].into_iter().chain(rows.iter().map(Vec::as_slice));
         let lines: Vec<Vec<_>> =
             lines.map(|cells| cells.iter().map(|cell| printable(cell)).collect()).collect();
-        let text = match self.width {
-            None => whole_lines(&lines),
-            Some(width) => match LONGEST_WORD.iter().find_map(|word| wrapped(&lines, width, *word))
-            {
-                Some(text) => text,
-                None => return self.records(head, rows),
-            },
+        let written = match self.width {
+            None => Some(columns::whole_lines(&lines)),
+            Some(width) => columns::wrapped(&lines, width.into()),
         };
-        let (first, rest) = text.split_at(text.find('\n').unwrap_or(text.len()));
-        self.paint(Style::new().bold(), first) + rest
+        let Some(mut written) = written else { return self.records(head, rows) };
+        written[0] = self.paint(Style::new().bold(), &written[0]);
+        written.join("\n")
     }
 
     /// A paragraph for each row.
@@ -149,42 +145,15 @@ impl Terminal {
     }
 }
 
-type Cells<'a> = Vec<Cow<'a, str>>;
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// A very long cell pushes the rest of its own line aside, and not every line's.
-fn whole_lines(lines: &[Cells]) -> String {
-    let width_of = |column: usize| {
-        let widths = lines.iter().map(|cells| display_width(&cells[column]));
-        widths.filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0)
-    };
-    let widths: Vec<_> = (0..lines[0].len()).map(width_of).collect();
-    let line = |cells: &Cells| {
-        let mut line = String::new();
-        for (cell, width) in cells.iter().zip(&widths) {
-            line += cell;
-            line += &" ".repeat(width.saturating_sub(display_width(cell)) + usize::from(GAP));
-        }
-        line.trim_end().to_owned()
-    };
-    lines.iter().map(line).collect::<Vec<_>>().join("\n")
-}
-
-/// `None` if columns would be narrower than their words, and so unreadable.
-fn wrapped(lines: &[Cells], width: u16, longest_word: usize) -> Option<String> {
-    let least_width = |column: usize| {
-        let words = lines.iter().flat_map(|cells| cells[column].split(' '));
-        words.map(display_width).max().unwrap_or(0).min(longest_word) as u16 + GAP
-    };
-    let least_widths: Vec<_> = (0..lines[0].len()).map(least_width).collect();
-    if least_widths.iter().copied().fold(0, u16::saturating_add) > width + GAP {
-        return None;
+    #[test]
+    fn a_link_that_would_pass_the_edge_gives_up_its_indent() {
+        let facts = vec![("more", "https://example.org/a/long/link then words".to_owned())];
+        let text =
+            write(&vec![Block::Facts(facts)], Terminal { width: Some(33), has_colour: false });
+        assert_eq!(text, "more:\n  https://example.org/a/long/link\n      then words\n");
     }
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(&lines[0]).add_rows(&lines[1..]);
-    table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width + GAP);
-    for (column, least) in table.column_iter_mut().zip(least_widths) {
-        column.set_padding((0, GAP));
-        column.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(least)));
-    }
-    Some(table.trim_fmt())
 }

@@ -87,14 +87,14 @@ impl Selector {
         let retired: Vec<_> =
             retired.iter().map(|(_, name)| name).filter(|name| pattern.matches(name)).collect();
         if !retired.is_empty() && (subjects == Subjects::Described || group.machines.is_empty()) {
-            self.note(format!("retired: {}", hostlist::fold(retired)));
+            self.note(format!("retired: {}", hostlist::mention(retired)));
         }
         if !group.machines.is_empty() {
             let absent = self.absent(pattern.names())?;
             if subjects == Subjects::Judged {
                 group.append(absent);
             } else if !absent.machines.is_empty() {
-                let names = hostlist::fold(absent.machines.iter().map(|machine| &machine.host));
+                let names = hostlist::mention(absent.machines.iter().map(|machine| &machine.host));
                 self.note(format!("not in the database: {names}"));
             }
         }
@@ -111,7 +111,8 @@ impl Selector {
         let mut machines = self.store()?.machines(|_, _| true)?;
         let matched = word::retain(&mut machines, reading, text);
         if !machines.is_empty() {
-            let hosts = hostlist::fold(machines.iter().map(|machine| &machine.host));
+            let names = machines.iter().map(|machine| &machine.host);
+            let hosts = hostlist::abridge(names, hostlist::LINE_WIDTH).text();
             self.note(format!(
                 "`{text}` matched {} on {}: {hosts}",
                 matched.join(", "),

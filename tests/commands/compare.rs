@@ -73,7 +73,7 @@ fn a_group_is_its_values_with_their_hosts() {
         .run(&["compare", "n[01-03]", "n04"])
         .exits(0)
         .prints("1.15 (2 hosts)")
-        .prints("1.14 (1 host)");
+        .prints("1.14 (n03)");
     let three = fleet.json(&["compare", "n01", "n04", "gfx908"]);
     assert_eq!(values(&three, "gpu", "isa"), json!(["gfx942", "gfx942", "gfx908"]));
 }

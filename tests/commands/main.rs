@@ -11,6 +11,7 @@ mod compare;
 mod escaping;
 mod gate;
 mod history;
+mod large_fleet;
 mod machines;
 mod monitoring;
 mod outliers;

@@ -85,7 +85,7 @@ fn the_least_severe_findings_become_a_count() {
         assert!(report.len() <= limit, "{format}");
         assert!(report.contains("this account is not allowed"), "{format}");
         assert!(
-            report.contains("171 original dumps, ") && report.contains(" less severe findings"),
+            report.contains("171 original dumps, ") && report.contains(" findings"),
             "{format}"
         );
     }

@@ -4,7 +4,7 @@ use super::{Excerpt, Log};
 use crate::record::units;
 use crate::render::{Block, Document};
 
-/// A cell that lists thousands of hosts is cut to this, once everything else has been tried.
+/// A very long cell or message is cut to this, once everything else has been tried.
 const LONGEST_TEXT: usize = 400;
 
 /// How large a report may be.
@@ -52,6 +52,7 @@ pub struct Sections<'a> {
     pub excerpts: &'a [Excerpt],
     /// Dumps that are left out in any case.
     pub unread_dumps: usize,
+    pub has_cut_lists: bool,
     pub names_hosts: bool,
     pub footer: String,
 }
@@ -154,7 +155,7 @@ impl Sections<'_> {
         let counts = [
             (self.excerpts.len() - shown.len() + self.unread_dumps, "original dump"),
             (self.logs.len() - logs.len(), "log"),
-            (self.findings.len().saturating_sub(budget.findings), "less severe finding"),
+            (self.findings.len().saturating_sub(budget.findings), "finding"),
             (cut_rows, "row"),
         ];
         let mut left_out: Vec<_> = counts
@@ -164,6 +165,7 @@ impl Sections<'_> {
             .collect();
         let lacks_padding = !budget.has_padding && !shown.is_empty();
         left_out.extend(lacks_padding.then(|| "the dumps' padding".to_owned()));
+        left_out.extend(self.has_cut_lists.then(|| "the ends of long host lists".to_owned()));
         blocks.extend((!left_out.is_empty()).then(|| {
             Block::Prose(format!(
                 "Left out to fit: {}. `gpudb report --full` has everything.",

@@ -20,7 +20,7 @@ pub use originals::{EvidenceByMachine, Originals, Quoting, gather_evidence};
 pub use request::ReportRequest;
 
 use super::views::{self, ComparisonView, FindingList, OutlierList};
-use super::{Block, Document, Terminal, View, html, jira, markdown, records, text};
+use super::{Block, Document, HostLists, Terminal, View, html, jira, markdown, records, text};
 use crate::check::{Absence, Unchecked, Verdict};
 use crate::fleet::compare::Comparison;
 use crate::fleet::history::ChangeSet;
@@ -58,6 +58,7 @@ struct Report<'a> {
     comparison: Option<Comparison<'a>>,
     /// `None` if the report is not redacted.
     redactions: Option<Redactions>,
+    lists: HostLists,
 }
 
 impl Report<'_> {
@@ -110,35 +111,40 @@ impl Report<'_> {
     fn differences(&self) -> Document {
         let Some(comparison) = &self.comparison else { return Document::new() };
         let heading = Block::Heading("Differences from a working machine".to_owned());
-        [heading].into_iter().chain(ComparisonView(comparison).document()).collect()
+        [heading].into_iter().chain(ComparisonView(comparison).document(&self.lists)).collect()
     }
 
     fn sections(&self) -> fit::Sections<'_> {
         let mut head = opening::opening(self);
         if let Some(outliers) = self.outliers.filter(|outliers| !outliers.is_empty()) {
-            head.extend([Block::Heading("Outliers".to_owned()), OutlierList(outliers).table()]);
+            head.extend([
+                Block::Heading("Outliers".to_owned()),
+                OutlierList(outliers).table(&self.lists),
+            ]);
         }
         let summary = self.summary;
         match self.machines {
             [only] => head.extend(inventory::inventory(only)),
             _ => {
                 head.extend(
-                    [Block::Heading("Configurations".to_owned()), summary.table()]
+                    [Block::Heading("Configurations".to_owned()), summary.table(&self.lists)]
                         .into_iter()
                         .filter(|_| !summary.blocks.is_empty()),
                 );
-                head.extend(summary.failure_table());
+                head.extend(summary.failure_table(&self.lists));
             }
         }
-        let mut after_findings: Document = self.findings().unchecked_block().into_iter().collect();
+        let mut after_findings: Document =
+            self.findings().unchecked_block(&self.lists).into_iter().collect();
         after_findings.extend(self.differences());
         fit::Sections {
             head,
-            findings: self.findings().finding_blocks(),
+            findings: self.findings().finding_blocks(&self.lists),
             after_findings,
             logs: self.logs,
             excerpts: self.excerpts,
             unread_dumps: self.unread_dumps,
+            has_cut_lists: self.lists.has_cut(),
             names_hosts: self.machines.len() > 1,
             footer: self.footer(),
         }

@@ -1,7 +1,9 @@
 //! The top of a report: what a support engineer would otherwise have to ask for.
 
+use std::cmp::Reverse;
+
 use super::{Log, Report};
-use crate::check::{AffectedCard, Severity, Verdict};
+use crate::check::{AffectedCard, RuleId, Severity, Verdict};
 use crate::fleet::outline;
 use crate::machine::{self, Machine, Run};
 use crate::record::{Lookup, key, units};
@@ -29,7 +31,30 @@ pub fn opening(report: &Report) -> Document {
             format!("{kind} report: {}", units::counted(all.len(), "host"))
         }
     };
-    [Block::Title(title), Block::Facts(facts)].into_iter().chain(each_machine(report)).collect()
+    let top = [Block::Title(title), Block::Facts(facts)];
+    top.into_iter().chain(attention(report)).chain(each_machine(report)).collect()
+}
+
+/// The hosts of each rule, since a fleet's report may have room for only a few whole findings.
+fn attention(report: &Report) -> Document {
+    let troubled = report.verdicts.iter().filter(|verdict| verdict.has_problem()).count();
+    if report.outliers.is_none() || troubled == 0 {
+        return Vec::new();
+    }
+    let judged = report.machines.iter().zip(report.verdicts);
+    let all = judged.flat_map(|(machine, verdict)| {
+        verdict.findings.iter().map(|finding| (finding.severity, finding.id, &*machine.host))
+    });
+    let faults = all.filter(|(severity, ..)| *severity > Severity::Note);
+    let mut by_rule = machine::group_by(faults, |(severity, id, _)| (*severity, *id));
+    by_rule.sort_by_key(|equal| Reverse(equal[0].0));
+    let fact = |equal: &Vec<(Severity, RuleId, &str)>| {
+        let hosts = report.lists.line(equal.iter().map(|(.., host)| *host));
+        (equal[0].0.as_str(), format!("{} on {hosts}", equal[0].1))
+    };
+    let all = units::counted(report.machines.len(), "host");
+    let heading = Block::Heading(format!("Needs attention: {troubled} of {all}"));
+    vec![heading, Block::Facts(by_rule.iter().map(fact).collect())]
 }
 
 /// A thread has the reporter's machine, and perhaps those of a few who replied.

@@ -19,6 +19,7 @@ use crate::fleet::outliers;
 use crate::fleet::summary::{self, Summary};
 use crate::machine::{self, Machine};
 use crate::record::{Lookup, Status, hostlist, key};
+use crate::render::HostLists;
 
 const GITHUB: Limit = Limit::Bytes(65_536);
 const JIRA: Limit = Limit::Bytes(32_767);
@@ -77,6 +78,7 @@ impl ReportRequest<'_> {
             outliers: outliers.as_deref(),
             comparison: working.as_ref().map(|working| working.compare(&machines)),
             redactions: redactor.counts(),
+            lists: HostLists::new(self.is_full),
         };
         if self.is_page() {
             return page::write(&report, self.is_full);

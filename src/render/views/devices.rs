@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
-use super::{cell, counted_hosts};
+use super::cell;
 use crate::fleet::outline;
 use crate::machine::{self, Component, Machine, TITLE};
 use crate::record::{Lookup, key};
-use crate::render::{Block, Document, View};
+use crate::render::{Block, Document, HostLists, View};
 
 pub const KEYS: [&str; 13] = [
     key::HOST.name,
@@ -45,7 +45,7 @@ pub fn object<'a>(
 }
 
 impl View for DeviceList<'_> {
-    fn document(&self) -> Document {
+    fn document(&self, lists: &HostLists) -> Document {
         let table = |columns: &[(String, String)]| {
             let others = || columns.iter().filter(|(_, field)| field != key::HOST.name);
             let cells = |machine: &Machine, device: Component| {
@@ -53,10 +53,10 @@ impl View for DeviceList<'_> {
                     .map(|(_, field)| cell(field, machine.field(Some(device), field).as_deref()))
                     .collect()
             };
-            folded_table(self, others().map(|(name, _)| name.clone()).collect(), cells)
+            folded_table(self, lists, others().map(|(name, _)| name.clone()).collect(), cells)
         };
         (!self.devices.is_empty())
-            .then(|| self.columns.map_or_else(|| device_table(self), table))
+            .then(|| self.columns.map_or_else(|| device_table(self, lists), table))
             .into_iter()
             .collect()
     }
@@ -82,7 +82,7 @@ impl View for DeviceList<'_> {
     }
 }
 
-fn device_table(list: &DeviceList) -> Block {
+fn device_table(list: &DeviceList, lists: &HostLists) -> Block {
     let cells = |_: &Machine, device: Component| {
         if device.position == 0 {
             return ["no GPU is shown", "", "", "", ""].map(str::to_owned).into();
@@ -106,6 +106,7 @@ fn device_table(list: &DeviceList) -> Block {
     };
     folded_table(
         list,
+        lists,
         ["model", "isa or chip", "units", "memory", "seen by"].map(str::to_owned).into(),
         cells,
     )
@@ -114,6 +115,7 @@ fn device_table(list: &DeviceList) -> Block {
 /// Equal devices of a host make one row with a count, and so do hosts with equal rows.
 fn folded_table(
     list: &DeviceList,
+    lists: &HostLists,
     mut head: Vec<String>,
     cells: impl Fn(&Machine, Component) -> Vec<String>,
 ) -> Block {
@@ -130,7 +132,7 @@ fn folded_table(
         (if is_device { count } else { 0 }, (host, cells))
     });
     let row = |mut hosts: Vec<(usize, (&str, Vec<String>))>| {
-        let names = counted_hosts(hosts.iter().map(|(_, (host, _))| *host));
+        let names = lists.cell(hosts.iter().map(|(_, (host, _))| *host));
         let (count, (_, cells)) = hosts.swap_remove(0);
         [names, count.to_string()].into_iter().chain(cells).collect()
     };

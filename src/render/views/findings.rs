@@ -6,12 +6,11 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
-use super::counted_hosts;
 use crate::check::{self, Evidence, Finding, Severity, Verdict};
 use crate::fleet::outline;
 use crate::machine::{self, Machine};
 use crate::record::units;
-use crate::render::{Block, Document, View, document};
+use crate::render::{Block, Document, HostLists, View, document};
 
 pub struct FindingList<'a> {
     pub machines: &'a [Machine],
@@ -72,9 +71,9 @@ fn all_clear(machines: &[Machine]) -> String {
 }
 
 impl FindingList<'_> {
-    fn hosts_of(&self, places: &[usize]) -> Option<String> {
+    fn hosts_of(&self, places: &[usize], lists: &HostLists) -> Option<String> {
         (self.machines.len() > 1)
-            .then(|| counted_hosts(places.iter().map(|place| self.machines[*place].host.as_str())))
+            .then(|| lists.line(places.iter().map(|place| self.machines[*place].host.as_str())))
     }
 
     fn evidence_for(&self, place: usize, finding: &Finding) -> &[Evidence] {
@@ -83,7 +82,7 @@ impl FindingList<'_> {
     }
 
     /// Equal findings as one, the most severe first.
-    pub fn finding_blocks(&self) -> Vec<Block> {
+    pub fn finding_blocks(&self, lists: &HostLists) -> Vec<Block> {
         let block = |folded: check::Folded<Finding>| {
             let Finding { id, severity, advice, source, .. } = folded.item.clone();
             let evidence = self.evidence_for(folded.machines[0], folded.item).to_vec();
@@ -91,7 +90,7 @@ impl FindingList<'_> {
                 id,
                 severity,
                 message: folded.item.full_message(),
-                hosts: self.hosts_of(&folded.machines),
+                hosts: self.hosts_of(&folded.machines, lists),
                 evidence,
                 advice,
                 source,
@@ -101,7 +100,7 @@ impl FindingList<'_> {
     }
 
     /// What could not be checked, a sentence each.
-    pub fn unchecked(&self) -> Vec<String> {
+    pub fn unchecked(&self, lists: &HostLists) -> Vec<String> {
         let sentence = |folded: check::Folded<check::Unchecked>| {
             let remedy = folded
                 .item
@@ -111,7 +110,7 @@ impl FindingList<'_> {
             let hosts = match self.machines.len() {
                 all if all > 1 && all == folded.machines.len() => " (every host)".to_owned(),
                 _ => self
-                    .hosts_of(&folded.machines)
+                    .hosts_of(&folded.machines, lists)
                     .map(|hosts| format!(" (on {hosts})"))
                     .unwrap_or_default(),
             };
@@ -120,9 +119,9 @@ impl FindingList<'_> {
         check::fold_unchecked(self.verdicts).into_iter().map(sentence).collect()
     }
 
-    pub fn unchecked_block(&self) -> Option<Block> {
+    pub fn unchecked_block(&self, lists: &HostLists) -> Option<Block> {
         let mut facts: Vec<_> =
-            self.unchecked().into_iter().map(|sentence| ("Not checked", sentence)).collect();
+            self.unchecked(lists).into_iter().map(|sentence| ("Not checked", sentence)).collect();
         if let ([machine], [verdict]) = (self.machines, self.verdicts) {
             let commands = check::next_commands(machine, verdict);
             facts.extend(
@@ -134,14 +133,18 @@ impl FindingList<'_> {
 }
 
 impl View for FindingList<'_> {
-    fn document(&self) -> Document {
+    fn document(&self, lists: &HostLists) -> Document {
         let subject = match self.machines {
             [only] => ("Machine", outline::machine(only)),
             all => ("Machines", units::counted(all.len(), "host")),
         };
         let opening =
             Block::Facts(vec![subject, ("Verdict", verdict_line(self.machines, self.verdicts))]);
-        [opening].into_iter().chain(self.finding_blocks()).chain(self.unchecked_block()).collect()
+        [opening]
+            .into_iter()
+            .chain(self.finding_blocks(lists))
+            .chain(self.unchecked_block(lists))
+            .collect()
     }
 
     fn hosts(&self) -> impl Iterator<Item = &str> {
@@ -181,7 +184,7 @@ pub struct NewFindings<'a> {
 }
 
 impl View for NewFindings<'_> {
-    fn document(&self) -> Document {
+    fn document(&self, lists: &HostLists) -> Document {
         let FindingList { machines, verdicts, .. } = self.list;
         let folded = check::fold_findings(verdicts);
         if folded.is_empty() {
@@ -192,7 +195,7 @@ impl View for NewFindings<'_> {
         if let [only] = machines {
             facts.insert(0, ("Host", only.host.clone()));
         }
-        [Block::Facts(facts)].into_iter().chain(self.list.finding_blocks()).collect()
+        [Block::Facts(facts)].into_iter().chain(self.list.finding_blocks(lists)).collect()
     }
 
     fn hosts(&self) -> impl Iterator<Item = &str> {

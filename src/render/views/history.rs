@@ -2,27 +2,26 @@
 
 use serde_json::{Value as Json, json};
 
-use super::counted_hosts;
 use crate::fleet::history::{Change, ChangeSet};
 use crate::fleet::outliers::list_difference;
 use crate::fleet::peers;
 use crate::machine;
 use crate::record::{Value, units};
-use crate::render::{Block, Document, View};
+use crate::render::{Block, Document, HostLists, View};
 
 /// Oldest first.
 pub struct ChangeList<'a>(pub &'a [ChangeSet]);
 
 impl View for ChangeList<'_> {
     /// Files of one sweep are written seconds apart, so hosts fold by the day.
-    fn document(&self) -> Document {
+    fn document(&self, lists: &HostLists) -> Document {
         let lines = self.0.iter().flat_map(|event| {
             change_sentences(event).into_iter().map(move |sentence| (event, sentence))
         });
         let row = |equal: Vec<(&ChangeSet, String)>| {
             [
                 equal[0].0.at.to_string(),
-                counted_hosts(equal.iter().map(|(event, _)| event.host.as_str())),
+                lists.cell(equal.iter().map(|(event, _)| event.host.as_str())),
                 equal[0].1.clone(),
             ]
         };

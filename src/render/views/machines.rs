@@ -2,11 +2,11 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{UNKNOWN, counted_hosts, devices};
+use super::{UNKNOWN, devices};
 use crate::fleet::{field_order, outline};
 use crate::machine::{self, Component, Machine};
 use crate::record::{DeviceKind, Lookup, Value, key, units};
-use crate::render::{Block, Document, View};
+use crate::render::{Block, Document, HostLists, View};
 
 const HOST_KEYS: [&str; 5] = ["host", "title", "status", "gpu_count", "last_seen"];
 
@@ -21,7 +21,7 @@ fn host_object(machine: &Machine) -> Json {
 pub struct HostTable<'a>(pub &'a [Machine]);
 
 impl View for HostTable<'_> {
-    fn document(&self) -> Document {
+    fn document(&self, lists: &HostLists) -> Document {
         let cells = |machine: &Machine| {
             let models = machine::group_by(machine.gpus().map(Component::model), |model| *model);
             let tags: Vec<_> =
@@ -47,7 +47,7 @@ impl View for HostTable<'_> {
         let row = |hosts: Vec<(&str, [String; 5])>| {
             let [status, count, models, last_seen, tags] = hosts[0].1.clone();
             [
-                counted_hosts(hosts.iter().map(|(host, _)| *host)),
+                lists.cell(hosts.iter().map(|(host, _)| *host)),
                 status,
                 count,
                 models,
@@ -113,7 +113,7 @@ pub fn machine_object(machine: &Machine) -> Json {
 }
 
 impl View for MachineList<'_> {
-    fn document(&self) -> Document {
+    fn document(&self, _: &HostLists) -> Document {
         self.0.iter().flat_map(machine_blocks).collect()
     }
 

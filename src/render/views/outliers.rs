@@ -2,33 +2,34 @@
 
 use serde_json::{Value as Json, json};
 
-use super::counted_hosts;
 use crate::fleet::outliers::Outlier;
 use crate::machine;
-use crate::render::{Block, Document, View};
+use crate::render::{Block, Document, HostLists, View};
 
 pub struct OutlierList<'a>(pub &'a [Outlier<'a>]);
 
 impl OutlierList<'_> {
     /// The hosts and the message of each line.
-    fn lines(&self) -> impl Iterator<Item = [String; 2]> {
+    fn lines(&self, lists: &HostLists) -> impl Iterator<Item = [String; 2]> {
         let equal = machine::group_by(self.0, |outlier| &outlier.message);
         equal.into_iter().map(|equal| {
-            [counted_hosts(equal.iter().map(|outlier| outlier.host)), equal[0].message.clone()]
+            [lists.cell(equal.iter().map(|outlier| outlier.host)), equal[0].message.clone()]
         })
     }
 
-    pub fn table(&self) -> Block {
-        Block::table(["hosts", "unlike their peers"], self.lines())
+    pub fn table(&self, lists: &HostLists) -> Block {
+        Block::table(["hosts", "unlike their peers"], self.lines(lists))
     }
 }
 
 impl View for OutlierList<'_> {
-    fn document(&self) -> Document {
+    fn document(&self, lists: &HostLists) -> Document {
         (!self.0.is_empty())
             .then(|| {
                 Block::Lines(
-                    self.lines().map(|[hosts, message]| format!("{hosts}: {message}")).collect(),
+                    self.lines(lists)
+                        .map(|[hosts, message]| format!("{hosts}: {message}"))
+                        .collect(),
                 )
             })
             .into_iter()

@@ -6,14 +6,14 @@ use crate::check::Rule;
 use crate::fleet::field_order;
 use crate::hardware::{Version, rocm};
 use crate::record::catalog::{self, Class, Type};
-use crate::render::{Block, Document, View, plain};
+use crate::render::{Block, Document, HostLists, View, plain};
 
 const KEYS: [&str; 6] = ["field", "type", "unit", "class", "labels", "note"];
 
 pub struct FieldTable<'a>(pub Vec<&'a str>);
 
 impl View for FieldTable<'_> {
-    fn document(&self) -> Document {
+    fn document(&self, _: &HostLists) -> Document {
         let row = |field: Json| {
             let [name, kind, unit, class, _, note] = KEYS.map(|key| plain(&field[key]));
             let class = if class == Class::Configuration.as_str() { String::new() } else { class };
@@ -48,7 +48,7 @@ impl View for FieldTable<'_> {
 pub struct RuleList<'a>(pub &'a [Rule]);
 
 impl View for RuleList<'_> {
-    fn document(&self) -> Document {
+    fn document(&self, _: &HostLists) -> Document {
         let page = |rule: &Rule| {
             let sources: Vec<_> =
                 rule.sources.iter().map(|source| ("Source", (*source).to_owned())).collect();
@@ -80,7 +80,7 @@ pub struct SupportList<'a> {
 }
 
 impl View for SupportList<'_> {
-    fn document(&self) -> Document {
+    fn document(&self, _: &HostLists) -> Document {
         let row = |row: Json| {
             let [first, last, status, source] =
                 ["first", "last", "status", "source"].map(|key| plain(&row[key]));

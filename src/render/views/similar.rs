@@ -3,13 +3,13 @@
 use serde_json::{Value as Json, json};
 
 use crate::fleet::similar::{Likeness, Traits};
-use crate::render::{Block, Document, View};
+use crate::render::{Block, Document, HostLists, View};
 
 /// The likest first.
 pub struct LikenessList<'a>(pub &'a [Likeness<'a>]);
 
 impl View for LikenessList<'_> {
-    fn document(&self) -> Document {
+    fn document(&self, _: &HostLists) -> Document {
         let row = |likeness: &Likeness| {
             let Traits { findings, notes, chips, products, releases } = &likeness.shares;
             [

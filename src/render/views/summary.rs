@@ -2,14 +2,14 @@
 
 use serde_json::{Value as Json, json};
 
+use super::UNKNOWN;
 use super::machines::hardware_facts;
-use super::{UNKNOWN, counted_hosts};
 use crate::fleet::count::Count;
 use crate::fleet::outline;
 use crate::fleet::summary::{self, Summary};
 use crate::machine::{self, Machine};
-use crate::record::{Lookup, Status, Value, hostlist, key, units};
-use crate::render::{Block, Document, View};
+use crate::record::{Lookup, Status, Value, key, units};
+use crate::render::{Block, Document, HostLists, View};
 
 const SUMMARY_FIELDS: [&str; 9] = [
     key::CPU_MODEL.name,
@@ -65,18 +65,17 @@ impl Summary<'_> {
         by_reason.into_iter().map(|machines| (reason(machines[0]), names(&machines))).collect()
     }
 
-    pub fn failure_table(&self) -> Option<Block> {
-        let rows =
-            self.failures().into_iter().map(|(reason, hosts)| [counted_hosts(hosts), reason]);
+    pub fn failure_table(&self, lists: &HostLists) -> Option<Block> {
+        let rows = self.failures().into_iter().map(|(reason, hosts)| [lists.cell(hosts), reason]);
         (!self.failed.is_empty()).then(|| Block::table(["failed", "reason"], rows))
     }
 
     /// A row for each configuration.
-    pub fn table(&self) -> Block {
+    pub fn table(&self, lists: &HostLists) -> Block {
         let row = |block: &summary::HostGroup| {
             let first = block.machines[0];
             [
-                counted_hosts(names(&block.machines)),
+                lists.cell(names(&block.machines)),
                 first.system().text(key::CPU_MODEL).unwrap_or_default().to_owned(),
                 block.ram().unwrap_or_default(),
                 outline::devices(first).unwrap_or_default(),
@@ -93,14 +92,14 @@ impl Summary<'_> {
 }
 
 impl View for Summary<'_> {
-    fn document(&self) -> Document {
+    fn document(&self, lists: &HostLists) -> Document {
         let block = |block: &summary::HostGroup| {
             let mut facts = hardware_facts(block.machines[0], block.ram());
             facts.extend(
                 (!block.differences.is_empty())
                     .then(|| ("Set apart by", block.described_differences())),
             );
-            let hosts = hostlist::fold(names(&block.machines));
+            let hosts = lists.uncounted(names(&block.machines));
             [
                 Block::Heading(format!(
                     "{}: {hosts}",
@@ -109,7 +108,7 @@ impl View for Summary<'_> {
                 Block::Facts(facts),
             ]
         };
-        self.blocks.iter().flat_map(block).chain(self.failure_table()).collect()
+        self.blocks.iter().flat_map(block).chain(self.failure_table(lists)).collect()
     }
 
     fn hosts(&self) -> impl Iterator<Item = &str> {
@@ -180,14 +179,18 @@ pub struct CountList<'a> {
 }
 
 impl View for CountList<'_> {
-    fn document(&self) -> Document {
+    fn document(&self, lists: &HostLists) -> Document {
         let row = |count: &Count| {
             let values = self.fields.iter().zip(&count.values).map(|(field, value)| {
                 value.as_ref().map_or(UNKNOWN.to_owned(), |value| units::show(field, value))
             });
             let devices = count.devices.map(|devices| devices.to_string()).unwrap_or_default();
             values
-                .chain([count.hosts.len().to_string(), devices, hostlist::fold(&count.hosts)])
+                .chain([
+                    count.hosts.len().to_string(),
+                    devices,
+                    lists.uncounted(count.hosts.iter().copied()),
+                ])
                 .collect()
         };
         let head = self

@@ -172,7 +172,7 @@ impl<'a> SharedParts<'a> {
             setup: self.hardware.setup(machine, &cards),
             verdict: self.text(views::verdict_line(alone.machines, alone.verdicts)),
             ram: outline::figure(machine.system(), key::RAM_BYTES).map(|ram| self.text(ram)),
-            unchecked: alone.unchecked().into_iter().map(|it| self.text(it)).collect(),
+            unchecked: alone.unchecked(&report.lists).into_iter().map(|it| self.text(it)).collect(),
             failure: machine.failure(),
             tags: machine.tags.iter().map(|(key, value)| format!("{key}={value}")).collect(),
             uuids: of_cards(key::UUID),
