@@ -1,6 +1,6 @@
 //! What a verdict rests on, and where to look when it names no cause.
 
-use super::context::{Request, commands};
+use super::context::{NextCommand, commands};
 use super::{Severity, Unchecked, Verdict};
 use crate::machine::{Event, Machine};
 use crate::record::ObservationKind::*;
@@ -60,12 +60,12 @@ pub fn program_failure(machine: &Machine) -> Option<&Event> {
 
 /// The commands most likely to show a cause, if the text is a complaint and no finding names one.
 pub fn next_commands(machine: &Machine, verdict: &Verdict) -> Option<String> {
-    use Request::*;
+    use NextCommand::*;
     if verdict.findings.iter().any(|finding| finding.severity > Severity::Note) {
         return None;
     }
     let is_post = machine.system().has(key::STATED);
-    let requests: &[Request] = match program_failure(machine).map(|failure| failure.kind) {
+    let requests: &[NextCommand] = match program_failure(machine).map(|failure| failure.kind) {
         Some(NoDevice) => &[Rocminfo, Environment, HipLog],
         Some(OutOfMemory) => &[Rocminfo, HipLog],
         Some(_) => &[Dmesg, HipLog],

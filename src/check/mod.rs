@@ -3,14 +3,14 @@
 mod cards;
 mod context;
 mod coverage;
+mod duplicates;
 mod evidence;
 mod expect;
-mod judge;
+mod fleet;
 mod peers;
 mod rules;
+mod runner;
 mod site;
-mod surroundings;
-mod twins;
 
 use std::sync::Arc;
 
@@ -21,9 +21,9 @@ pub use context::Options;
 pub use coverage::{grounds, has_whole_run, next_commands, program_failure};
 pub use evidence::{Evidence, evidence, observed_line};
 pub use expect::{Gate, gate};
+pub use fleet::{Absence, Fleet, HostToCheck, check, check_fleet};
 pub use rules::{RULES, Rule, RuleId};
 pub use site::Site;
-pub use surroundings::{Absence, Fleet, Subject, check, check_fleet};
 
 use crate::machine;
 use crate::record::{DiagnosticCode, spelled_enum};

@@ -19,7 +19,7 @@ pub struct Usual {
 }
 
 /// The hosts that have one number of cards.
-pub struct Equipped<'a> {
+pub struct CardCountGroup<'a> {
     pub cards: u64,
     pub hosts: Vec<&'a Machine>,
     /// When two of them had been seen.
@@ -32,7 +32,7 @@ type BySlot = FxHashMap<String, Usual>;
 pub struct Peers<'a> {
     voters: &'a [Alike<'a>],
     /// From the fewest cards to the most.
-    equipped: Vec<Equipped<'a>>,
+    equipped: Vec<CardCountGroup<'a>>,
     /// When enough of them had been seen for any value to be usual.
     pub known_since: Option<Timestamp>,
     pub ram_bytes: Option<Usual>,
@@ -54,7 +54,7 @@ impl<'a> Peers<'a> {
                 by_cards.entry(cards).or_default().extend(alike);
             }
         }
-        let equipped = by_cards.into_iter().map(|(cards, hosts)| Equipped {
+        let equipped = by_cards.into_iter().map(|(cards, hosts)| CardCountGroup {
             cards,
             known_since: known_since(&hosts, 2),
             hosts,
@@ -79,12 +79,12 @@ impl<'a> Peers<'a> {
     ///
     /// Cards are lost and never gained, so two hosts with 8 outweigh six with 7. But a host with
     /// half as many or fewer may have been built so, and then it takes a clear majority.
-    pub fn with_more_than(&self, cards: u64) -> Option<&Equipped<'a>> {
+    pub fn with_more_than(&self, cards: u64) -> Option<&CardCountGroup<'a>> {
         const LEAST_SHARE: usize = 5;
         let alike =
             self.equipped.iter().find(|it| it.cards == cards).map_or(0, |it| it.hosts.len());
         let all: usize = self.equipped.iter().map(|it| it.hosts.len()).sum();
-        let outweighs = |more: &&Equipped| {
+        let outweighs = |more: &&CardCountGroup| {
             let hosts = more.hosts.len();
             if cards * 2 > more.cards {
                 hosts >= 2 && hosts * LEAST_SHARE >= hosts + alike
@@ -98,7 +98,7 @@ impl<'a> Peers<'a> {
 
     /// Whether hosts with so many cards show others to be short of some.
     pub fn is_norm_for_others(&self, cards: u64) -> bool {
-        let norm = |fewer: &Equipped| self.with_more_than(fewer.cards).map(|more| more.cards);
+        let norm = |fewer: &CardCountGroup| self.with_more_than(fewer.cards).map(|more| more.cards);
         self.equipped.iter().any(|fewer| norm(fewer) == Some(cards))
     }
 
@@ -135,7 +135,7 @@ impl<'a> Peers<'a> {
     }
 }
 
-impl Equipped<'_> {
+impl CardCountGroup<'_> {
     /// The slots in which most of these hosts have a card.
     pub fn slots(&self) -> &BTreeSet<String> {
         self.slots.get_or_init(|| {

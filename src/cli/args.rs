@@ -130,7 +130,7 @@ pub fn rule_ids() -> impl TypedValueParser<Value = RuleId> {
 }
 
 #[derive(Args)]
-pub struct Judging {
+pub struct RuleArgs {
     /// Judge AMD targets by this ROCm release, as before an upgrade
     #[arg(long, value_name = "RELEASE")]
     rocm: Option<Version>,
@@ -145,7 +145,7 @@ pub struct Judging {
     ignore: Vec<RuleId>,
 }
 
-impl Judging {
+impl RuleArgs {
     pub fn options(&self, session: &Session) -> Result<check::Options> {
         let Self { rocm, cuda, ref ignore } = *self;
         Ok(check::Options { rocm, cuda, ignore: ignore.clone(), ..session.check_options()? })

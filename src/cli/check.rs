@@ -5,7 +5,7 @@ use anyhow::{Result, anyhow, bail};
 
 use jiff::Timestamp;
 
-use super::args::{Judging, MachineArgs};
+use super::args::{MachineArgs, RuleArgs};
 use super::evidence::GroupOriginals;
 use super::formats::CheckFormat;
 use super::gate::Gates;
@@ -36,7 +36,7 @@ pub struct CheckArgs {
     machines: MachineArgs,
 
     #[command(flatten)]
-    judging: Judging,
+    rules: RuleArgs,
 
     /// The least severity that gives exit status 1
     #[arg(long, value_enum, default_value = "warning", value_name = "SEVERITY")]
@@ -73,7 +73,7 @@ impl CheckArgs {
             return explain(session, id, format);
         }
         let group = self.machines.select_some(session, Subjects::Judged)?;
-        let mut verdicts = session.selector.verdicts(&group, &self.judging.options(session)?)?;
+        let mut verdicts = session.selector.verdicts(&group, &self.rules.options(session)?)?;
         if !self.expect.is_empty() {
             return self.gate(session, &group, &verdicts);
         }

@@ -12,7 +12,7 @@ use crate::machine::{Condition, FieldList, HostPattern, Machine};
 use crate::record::{DeviceKind, Status};
 use crate::render::Format;
 use crate::render::views::DeviceList;
-use crate::select::{Group, Roll};
+use crate::select::{Group, HostActivity};
 
 /// List devices across the fleet
 #[derive(clap::Args)]
@@ -165,10 +165,10 @@ impl QueryArgs {
 
 /// A word for each host whose devices may not be there to use.
 fn marks<'a>(session: &Session, machines: &'a [Machine]) -> Result<FxHashMap<&'a str, &'a str>> {
-    let (roll, site) = (Roll::call(session.selector.store()?)?, session.site()?);
+    let (activity, site) = (HostActivity::load(session.selector.store()?)?, session.site()?);
     let mut marks = FxHashMap::default();
     for machine in machines {
-        let mark = match roll.absence(&machine.host, site.silent_after)? {
+        let mark = match activity.absence(&machine.host, site.silent_after)? {
             Some(Absence::Silent(_)) => "silent",
             Some(_) => "never seen",
             None if machine.status() == Status::Failed || machine.has_broken_off() => "failed",

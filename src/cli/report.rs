@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use same_file::Handle;
 use walkdir::WalkDir;
 
-use super::args::{Judging, MachineArgs};
+use super::args::{MachineArgs, RuleArgs};
 use super::evidence::GroupOriginals;
 use super::session::{Exit, Session};
 
@@ -50,7 +50,7 @@ pub struct ReportArgs {
     no_redact: bool,
 
     #[command(flatten)]
-    judging: Judging,
+    rules: RuleArgs,
 }
 
 impl ReportArgs {
@@ -97,7 +97,7 @@ impl ReportArgs {
         let is_fleet = self.machines.names.is_empty();
         let group = self.machines.select_some(session, Subjects::Judged)?;
         let working = self.against.as_ref().map(|name| session.selector.one(name)).transpose()?;
-        let options = self.judging.options(session)?;
+        let options = self.rules.options(session)?;
         let verdicts = session.selector.verdicts(&group, &options)?;
         let changes = match format {
             ReportFormat::Html if is_fleet => session.selector.changes(&group, Timestamp::MIN)?,

@@ -1,7 +1,7 @@
 //! The fields on which a host departs from its peers, and which of them have one cause.
 
 use super::catalog::Cause;
-use super::peers::{self, Alike, PeerNorms, Slot, is_usual};
+use super::peers::{self, Alike, PeerBaseline, Slot, is_usual};
 use super::{cause, field_order, is_near};
 use crate::machine::{Component, Machine};
 use crate::record::{Lookup, Tool, Value, catalog, key};
@@ -19,7 +19,7 @@ pub struct Deviation {
 }
 
 /// The deviations of each of the machines.
-pub fn deviations(alike: &Alike, norms: &PeerNorms) -> impl Iterator<Item = Vec<Deviation>> {
+pub fn deviations(alike: &Alike, norms: &PeerBaseline) -> impl Iterator<Item = Vec<Deviation>> {
     let shared = [deviating_settings(alike[0], norms), absent_settings(alike[0], norms)].concat();
     deviating_sizes(alike, norms).into_iter().map(move |sizes| [shared.clone(), sizes].concat())
 }
@@ -32,7 +32,7 @@ pub fn positions(machine: &Machine, slot: &Slot, holds: impl Fn(Component) -> bo
         .collect()
 }
 
-fn deviating_settings(machine: &Machine, norms: &PeerNorms) -> Vec<Deviation> {
+fn deviating_settings(machine: &Machine, norms: &PeerBaseline) -> Vec<Deviation> {
     let settings = peers::settings(machine);
     let deviation = |(slot, field, value): &(Slot, &str, &Value)| {
         let votes =
@@ -59,7 +59,7 @@ fn deviating_settings(machine: &Machine, norms: &PeerNorms) -> Vec<Deviation> {
 }
 
 /// What rocminfo prints for the peers and, in a whole dump, not for this host.
-fn absent_settings(machine: &Machine, norms: &PeerNorms) -> Vec<Deviation> {
+fn absent_settings(machine: &Machine, norms: &PeerBaseline) -> Vec<Deviation> {
     if !machine.run(Tool::Rocminfo).is_some_and(|run| run.is_whole) {
         return Vec::new();
     }
@@ -97,7 +97,7 @@ fn absent_settings(machine: &Machine, norms: &PeerNorms) -> Vec<Deviation> {
 }
 
 /// For each machine, the memory sizes that are not near the usual one.
-fn deviating_sizes(alike: &Alike, norms: &PeerNorms) -> Vec<Vec<Deviation>> {
+fn deviating_sizes(alike: &Alike, norms: &PeerBaseline) -> Vec<Vec<Deviation>> {
     let mut deviations = vec![Vec::new(); alike.len()];
     let deviation =
         |(slot, _, field): &peers::SizeKey, value: Option<u64>, usual: u64, peers, positions| {

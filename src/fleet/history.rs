@@ -46,8 +46,9 @@ pub struct Transition {
 impl Transition {
     /// `None` if neither `history` nor any rule could tell the two apart.
     pub fn between(before: Option<Machine>, after: &Machine, at: Timestamp) -> Option<Self> {
-        // Readings are no changes, but a finding begins where a count of errors leaves zero, a
-        // repair becomes due, or a link loses lanes.
+        // Volatile values are not shown in history, but record a transition when one switches
+        // between zero/false and anything else, or the PCIe width changes, so findings can be
+        // dated.
         fn alarms(machine: &Machine) -> impl Iterator<Item = u64> {
             let is_clear = |value: &Value| matches!(value, Value::Int(0) | Value::Bool(false));
             let clear = machine.own.all().iter().flatten().map(move |it| u64::from(is_clear(it)));

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::catalog::Cause;
 use super::cause;
 use super::deviation::{Deviation, deviations, fold_causes, positions};
-use super::peers::{self, Alike, PeerNorms, Slot};
+use super::peers::{self, Alike, PeerBaseline, Slot};
 use crate::machine::Machine;
 use crate::record::{Lookup, Status, Value, hostlist, key, units};
 
@@ -36,7 +36,7 @@ pub struct Survey<'a> {
 pub fn survey<'a>(machines: impl IntoIterator<Item = &'a Machine>) -> Survey<'a> {
     let (mut outliers, mut peerless) = (Vec::new(), Vec::new());
     for group in peers::peer_groups(machines) {
-        let norms = PeerNorms::of(&group.voters);
+        let norms = PeerBaseline::of(&group.voters);
         for alike in &group.members {
             if !norms.can_judge() && alike[0].status() != Status::Failed {
                 peerless.extend(alike.iter().map(|machine| machine.host.as_str()));
@@ -49,7 +49,7 @@ pub fn survey<'a>(machines: impl IntoIterator<Item = &'a Machine>) -> Survey<'a>
 }
 
 /// How each of some machines of one configuration departs from the norms.
-pub fn of_each<'a>(alike: &Alike<'a>, norms: &PeerNorms) -> Vec<Vec<Outlier<'a>>> {
+pub fn of_each<'a>(alike: &Alike<'a>, norms: &PeerBaseline) -> Vec<Vec<Outlier<'a>>> {
     if alike[0].status() == Status::Failed {
         return alike.iter().map(|machine| vec![failure(machine, norms.hosts)]).collect();
     }
@@ -78,11 +78,12 @@ fn failure(machine: &Machine, peers: usize) -> Outlier<'_> {
     }
 }
 
-/// Makes one line of another number of GPUs, and drops the deviations that follow from it.
+/// If the GPU count differs from the peers', report that as one outlier and remove the differences
+/// that it causes.
 fn take_gpu_count<'a>(
     machine: &'a Machine,
     deviations: &mut Vec<Deviation>,
-    norms: &PeerNorms,
+    norms: &PeerBaseline,
 ) -> Option<Outlier<'a>> {
     let deviation = deviations
         .remove(deviations.iter().position(|deviation| deviation.field == key::GPU_COUNT.name)?);

@@ -51,7 +51,8 @@ fn groups_of_one_cpu<'a>(configurations: Vec<(PeerKey<'a>, Alike<'a>)>) -> Vec<P
     configurations
         .iter()
         .for_each(|((_, chips), alike)| *sizes.entry(chips.clone()).or_default() += alike.len());
-    // A host that lost its only card of one kind has no kin, so it joins those that it was like.
+    // A group of at most three hosts joins the largest group (of three or more, same CPU) whose
+    // chips include all of its own. So {A} is compared with {A, B}, in case B was lost.
     let home = |chips: &BTreeSet<String>| {
         let richer = sizes.iter().filter(|(other, size)| {
             sizes[chips] <= LEAST_PEERS
@@ -179,7 +180,7 @@ pub struct UsualSize {
     pub printing: usize,
 }
 
-pub struct PeerNorms<'a> {
+pub struct PeerBaseline<'a> {
     pub hosts: usize,
     pub settings: FxHashMap<(Slot, &'a str), Votes<'a>>,
     pub sizes: FxHashMap<SizeKey<'a>, UsualSize>,
@@ -189,7 +190,7 @@ pub struct PeerNorms<'a> {
     addresses: OnceCell<BTreeSet<&'a str>>,
 }
 
-impl<'a> PeerNorms<'a> {
+impl<'a> PeerBaseline<'a> {
     pub fn of(voters: &'a [Alike<'a>]) -> Self {
         let mut norms = Self {
             hosts: 0,

@@ -64,10 +64,13 @@ impl Filter {
 
     fn lists_bare_hosts(&self) -> bool {
         let Self { isas, names, vendors, kinds, extensions, is_apu, .. } = self;
-        let wants_device = !(isas.is_empty() && names.is_empty() && vendors.is_empty())
-            || !(kinds.is_empty() && extensions.is_empty())
-            || *is_apu;
-        self.takes_bare_hosts && !wants_device
+        let takes_any_device = isas.is_empty()
+            && names.is_empty()
+            && vendors.is_empty()
+            && kinds.is_empty()
+            && extensions.is_empty()
+            && !is_apu;
+        self.takes_bare_hosts && takes_any_device
     }
 
     fn fits_description(&self, device: Component) -> bool {

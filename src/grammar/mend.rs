@@ -21,7 +21,8 @@ type Emitted = Result<(), LimitExceeded>;
 
 /// No terminal or mail program wraps narrower lines.
 const NARROWEST_WRAP: usize = 40;
-/// The margin once a field has run past it, so that a line of just that width is whole.
+/// Sentinel for "this text is not wrapped". Set once a field's line exceeds the assumed width, so
+/// later lines of exactly that width are not joined for that reason.
 const UNWRAPPED: usize = usize::MAX;
 
 /// Holds back a line that may have been wrapped until the next one tells.
@@ -93,7 +94,8 @@ fn glue(first: &Line, next: &Line, margin: usize) -> Option<&'static str> {
     if next.text.is_empty() || !(fills_margin || may_continue_list()) || begins_a_line(&next.text) {
         return None;
     }
-    // A line that was padded to the margin is whole, unless its version is still to come.
+    // Join a full-width line unless it ends in two or more spaces. Even then, join if the next
+    // starts with `0` or `(`: `cl_khr_fp64    ` + `0x400000 (1.0.0)`.
     if fills_margin && (first.padding <= 1 || next.text.starts_with(['0', '('])) {
         return Some(blank);
     }
@@ -109,8 +111,8 @@ fn glue(first: &Line, next: &Line, margin: usize) -> Option<&'static str> {
     continues_list.then_some(if begins_a_name { " " } else { blank })
 }
 
-/// Any value can wrap, but only a margin that the text's lists confirm tells its rest from a
-/// foreign line.
+/// Rejoins any wrapped value, but only if the wrap width can be inferred from the text's extension
+/// lists. Without it, a continuation looks like unrelated output.
 fn glue_at_margin(
     first: &Line,
     next: &Line,

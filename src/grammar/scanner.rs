@@ -15,17 +15,20 @@ use super::{
 use crate::record::{DiagnosticCode, Dump, DumpLine, LimitExceeded, Role, Tool};
 use crate::transcript::Line;
 
-/// A compiler's log within a dump can be this long. After more, the dump is over.
+/// After this many unrecognised lines in a row, a dump is over. A compiler's log within clinfo's
+/// output can be nearly as long.
 const MOST_STRAYS: usize = 200;
-/// Standard error of one tool can land within another's output, but only a few lines of it.
+/// One tool's standard error can land within another's output. A dump is closed once more lines
+/// than this in a row have gone to other dumps.
 const MOST_INTRUDERS: usize = 3;
-/// A longer text that mentions ssh is some log, and not a host's answer.
+/// With more unrecognised lines than this, an ssh error is part of some log, and not a failed
+/// collection from the host.
 const LONGEST_ANSWER: usize = 20;
 
 pub struct Scanner {
     options: ReadOptions,
-    /// Several are open when one tool's error lands within another's output. The run that last
-    /// took a line comes first, unless its lines so far could be another program's.
+    /// The dumps being read: several when one tool's error lands within another's output. The one
+    /// that last took a line comes first, unless its lines so far could be another program's.
     runs: Vec<OpenRun>,
     pending: Vec<Pending>,
     title: Option<DumpLine>,
@@ -35,7 +38,7 @@ pub struct Scanner {
     terminal: Terminal,
     stray_count: usize,
     last_line: u32,
-    /// From a last line such as `Output: ROCk module is loaded`, what may be a dump's first line.
+    /// The end of the previous line, if it may begin a dump, as in `Output: ROCk module is loaded`.
     glued: Option<Mended<'static>>,
     refusal: Option<LimitExceeded>,
 }
@@ -67,7 +70,8 @@ impl Scanner {
         Ok(())
     }
 
-    /// Notes a line that a companion took. The dumps before it are over.
+    /// Records a line that was read as amd-smi's, nvidia-smi's or lspci's, and closes the open
+    /// dumps.
     pub fn pass_companion(&mut self, line: &Line, is_end_mark: bool) {
         self.close_all();
         self.terminal.output(line.number, is_end_mark);
@@ -149,7 +153,8 @@ impl Scanner {
         ];
         let (reader, mut builder, role) = attempts.iter().find_map(|attempt| attempt(line))?;
         builder.dump.line = line.number;
-        // Else what another program's `Version:` opened would take the `Name:` under `Agent 2`.
+        // A heading closes the unconfirmed dumps. Otherwise one that another program's `Version:`
+        // line opened would take the `Name:` under `Agent 2`.
         if role == Role::Heading {
             while let Some(lookalike) = self.runs.iter().position(|run| !run.is_genuine()) {
                 self.close(lookalike, false);
@@ -168,7 +173,7 @@ impl Scanner {
         Some((self.runs.len() - 1, role))
     }
 
-    /// Puts the run that took a line first, and closes those that it has displaced.
+    /// Moves the run that took a line to the front, and closes those that have been idle too long.
     fn settle(&mut self, index: usize, has_ended: bool) {
         if !self.runs[index].is_genuine() && !has_ended {
             return;
@@ -195,7 +200,8 @@ impl Scanner {
             self.terminal.output(mended.last_number, true);
             self.add_failure(Some(tool), code, dump_line(mended, Role::Message));
         } else if let Some(code) = shell::lost_host(text) {
-            // ssh's own words say more than the exit code or outcome that the collector adds.
+            // Prefer ssh's `No route to host` to the `ssh exited with exit code 255` that pdsh
+            // adds.
             let says_more = |(known, line): &(DiagnosticCode, DumpLine)| {
                 *known != DiagnosticCode::NoDump && line.text.contains(": ")
             };
@@ -247,7 +253,7 @@ impl Scanner {
             };
             let run = self.runs.first().filter(|_| self.pending.iter().all(is_own))?;
             let (label, value) = run.reader.unknown_field(&run.builder, text)?;
-            // It may be the start of a known line, and its value is in doubt anyway.
+            // The input ends within this line, so its label or value may be truncated.
             if mended.line.ends_text {
                 return None;
             }
@@ -279,7 +285,7 @@ impl Scanner {
         self.pending.clear();
     }
 
-    /// With `is_last`, no other run will claim the messages that follow this one.
+    /// With `is_last`, the messages that follow the dump are attached to it.
     fn close(&mut self, index: usize, is_last: bool) {
         let mut run = self.runs.remove(index);
         if !run.is_genuine() {
@@ -293,7 +299,7 @@ impl Scanner {
         }
     }
 
-    /// Adds a dump of one line.
+    /// Records a failed run, as a dump that holds only the error's line.
     fn add_failure(&mut self, tool: Option<Tool>, code: DiagnosticCode, line: DumpLine) {
         let mut builder = DumpBuilder::default();
         (builder.dump.line, builder.last_line) = (line.number, line.last_number);
@@ -323,7 +329,7 @@ impl Scanner {
         };
         let (code, line) = self.failure.take().unwrap_or_else(silence);
         let has_failed = match (code, self.dumps.is_empty()) {
-            // A collector says so once the host has fallen silent.
+            // A timeout counts only near the end of the host's output, where pdsh would print it.
             (DiagnosticCode::TimedOut, false) => {
                 self.last_line.saturating_sub(line.number) as usize <= LONGEST_ANSWER
             }

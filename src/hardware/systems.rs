@@ -104,8 +104,9 @@ pub fn has_no_wsl_edition(release: FullVersion) -> bool {
     wsl_rows().any(|(known, status, _)| known == release && status == "none")
 }
 
-/// Whether AMD has said that the release's WSL edition lacks the target. One that a later whole
-/// list lacks was in no earlier edition either.
+/// Whether AMD has said that the release's WSL edition lacks the target. An `only` row lists every
+/// supported target, so a target absent from it is unsupported in that release and all earlier
+/// ones. A `refused` row applies to its own release only.
 pub fn wsl_lacks(target: &str, release: Version) -> bool {
     wsl_rows().any(|(known, status, targets)| match status {
         "only" => known.series >= release && !targets.contains(&target),

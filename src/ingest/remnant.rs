@@ -25,7 +25,8 @@ pub fn read_as_failure(store: &Store, host: HostId, text: &mut Prepared) -> Resu
     }
     let failure = texts::read(bytes, false, false)?;
     let mut diagnostics = failure.dumps.iter().flat_map(|dump| &dump.diagnostics);
-    // Logs come through standard input as dumps do, so there it takes a crash.
+    // Stdin has no file name to tell a log from a dump, so count it as a failed run only if it
+    // shows a crash.
     if sighted.source != STDIN || diagnostics.any(|it| it.code == DiagnosticCode::Crashed) {
         parsed.contents = Arc::new(failure);
     }

@@ -105,7 +105,9 @@ impl Plan {
         let mut windows = timeline.windows().peekable();
         let start = std::iter::from_fn(|| windows.next_if(|window| window.at < since)).last();
 
-        // A late dump may be the host's first, and so end the life of logs at the next time.
+        // A backdated dump can move the host's first-seen time, which changes when logs expire. So
+        // treat sightings up to `LOG_LIFE` after the first window past the changed range as
+        // affected too.
         let (mut steps, mut settled) = (Vec::<Window>::new(), None);
         for window in windows.by_ref() {
             if window.at > *touched.end() {

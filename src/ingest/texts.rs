@@ -69,7 +69,8 @@ pub fn read_stored(
     Ok(contents)
 }
 
-/// A stored text that is no log gave a dump, or was a swept host's answer.
+/// Parses a stored text. Unless `is_log`, a dump is expected, so a text without one yields a failed
+/// dump.
 pub fn read(bytes: &[u8], is_log: bool, keep_lines: bool) -> Result<Contents, LimitExceeded> {
     Contents::read(&transcript::decode(bytes), ReadOptions { keep_lines, expects_dump: !is_log })
 }

@@ -1,4 +1,4 @@
-//! The few texts that bear on what a host was at one time, and the machine that they give.
+//! The stored texts that are needed to rebuild a host's machine at one time.
 
 use std::sync::Arc;
 
@@ -14,11 +14,11 @@ use crate::record::{Dump, Observation};
 use crate::store::{Sighting, Store};
 use crate::transcript::LineMap;
 
-/// A log counts until the host has a dump that is this much later: less than a night, so that
-/// each sweep stands on its own log.
+/// A log expires once the host has a dump this much newer. It is less than a day, so that a nightly
+/// sweep does not inherit yesterday's errors.
 pub const LOG_LIFE: SignedDuration = SignedDuration::from_hours(12);
 
-/// A support bundle has many more, which repeat each other.
+/// Per host. A support bundle can hold hundreds of logs, which repeat each other.
 const MOST_LOGS: usize = 64;
 
 #[derive(Clone, Default)]
@@ -26,15 +26,16 @@ pub struct Window {
     pub at: Timestamp,
     /// Oldest first.
     texts: Vec<Arc<SeenText>>,
-    /// The relevant dumps, oldest first: each as a place in `texts` and a position in that text.
+    /// The dumps that still count, oldest first: each as an index into `texts`, and its index among
+    /// that text's dumps.
     dumps: Vec<(usize, usize)>,
 }
 
-/// Dumps or observations, each with its time and the sighting of its text.
-type Found<'a, T> = Vec<(&'a Sighting, &'a T)>;
+/// Dumps or observations, each with the sighting of the text that it is from.
+type WithSighting<'a, T> = Vec<(&'a Sighting, &'a T)>;
 
 impl Window {
-    /// The window after the next time's texts have come.
+    /// Adds the texts of the next timestamp, and drops those that they supersede.
     pub(super) fn with(&self, new: &[Arc<SeenText>], first_seen: Option<Timestamp>) -> Self {
         let all: Vec<_> = self.texts.iter().chain(new).collect();
         let mut dumps: Vec<_> = (all.iter().enumerate())
@@ -71,8 +72,8 @@ impl Window {
         self.dumps.iter().map(|(place, _)| self.texts[*place].sighting.at)
     }
 
-    /// The places of the texts whose observations count: the logs, and the texts with no dump
-    /// that a later run has replaced. So a kernel error ends with the first sweep that lacks it.
+    /// The indices of the texts whose observations count: logs, and texts none of whose dumps a
+    /// later run has replaced. So a kernel error ends with the first sweep that lacks it.
     fn observed(&self) -> impl Iterator<Item = usize> {
         (0..self.texts.len()).filter(|place| {
             let later = self.texts[place + 1..].iter().flat_map(|text| &text.dumps);
@@ -108,8 +109,8 @@ impl Window {
     fn found<'a>(
         &'a self,
         contents: &'a [Arc<Contents>],
-    ) -> (Found<'a, Dump>, Found<'a, Observation>) {
-        // A damaged text has one failed dump, however many it once had.
+    ) -> (WithSighting<'a, Dump>, WithSighting<'a, Observation>) {
+        // A stored text that is corrupt reads as one failed dump, so the index may be past the end.
         let dumps = self.dumps.iter().filter_map(|(place, position)| {
             let all = &contents[*place].dumps;
             Some((&self.texts[*place].sighting, all.get(*position).or(all.last())?))
@@ -122,7 +123,7 @@ impl Window {
     }
 
     pub(super) fn build(&self, host: &str, contents: &[Arc<Contents>]) -> Machine {
-        fn dated<T>(found: Found<'_, T>) -> Vec<(Timestamp, &T)> {
+        fn dated<T>(found: WithSighting<'_, T>) -> Vec<(Timestamp, &T)> {
             found.into_iter().map(|(sighting, item)| (sighting.at, item)).collect()
         }
         let (dumps, observations) = self.found(contents);
@@ -160,8 +161,8 @@ impl Window {
     }
 }
 
-/// The places of the logs that still count. One from before the host's first dump is taken to be
-/// as old as that dump, since a ticket's files are often written days apart.
+/// The indices of the logs that still count. A log older than the host's first dump is dated at
+/// that dump, since a ticket's files are often written days apart.
 fn current_logs(
     all: &[&Arc<SeenText>],
     newest_dump: Option<Timestamp>,

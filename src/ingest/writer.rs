@@ -118,7 +118,7 @@ impl<'a> BatchWriter<'a> {
     pub fn finish(mut self, store: Option<&Store>) -> Result<Tally> {
         let mut logs = Vec::new();
         for mut log in std::mem::take(&mut self.waiting) {
-            if let Some(problem) = settle_remnant(store, &mut log)? {
+            if let Some(problem) = classify_short_text(store, &mut log)? {
                 self.tally.problems.push(problem);
                 continue;
             }
@@ -245,7 +245,7 @@ impl<'a> BatchWriter<'a> {
         let is_repeat = !stored.is_new && store.has_seen(host, stored.id)?;
         let dumps = own_dumps(sighting, &stored.dumps);
         self.tally.count(name, &Vec::from_iter(dumps.map(|(_, dump)| dump)), is_repeat);
-        if !is_repeat || self.is_news(store, host, sighting, sighted.time_rule)? {
+        if !is_repeat || self.should_record_again(store, host, sighting, sighted.time_rule)? {
             store.put_sighting((host, name), sighting, sweep_of(name, sighting))?;
             self.added.insert((host, sighting.key()));
             backlog.touch(host, name, sighting.at..=sighting.at);
@@ -254,7 +254,13 @@ impl<'a> BatchWriter<'a> {
     }
 
     /// Whether a text that the host has had before is to be recorded again.
-    fn is_news(&self, store: &Store, host: HostId, new: &Sighting, rule: TimeRule) -> Result<bool> {
+    fn should_record_again(
+        &self,
+        store: &Store,
+        host: HostId,
+        new: &Sighting,
+        rule: TimeRule,
+    ) -> Result<bool> {
         let of_that_time = store.sightings_at(host, new.at)?;
         if let Some(old) = of_that_time.iter().find(|old| old.original == new.original) {
             // A dated file that was written again puts its text after the others of that date.
@@ -269,7 +275,7 @@ impl<'a> BatchWriter<'a> {
 }
 
 /// Makes a short text a failed run where it is one. Returns the problem with one that says nothing.
-fn settle_remnant(store: Option<&Store>, text: &mut Prepared) -> Result<Option<Problem>> {
+fn classify_short_text(store: Option<&Store>, text: &mut Prepared) -> Result<Option<Problem>> {
     let (Some(bytes), [(sighted, _)]) = (&text.remnant, &text.sightings[..]) else {
         return Ok(None);
     };
@@ -307,7 +313,8 @@ fn store_text(
         }
     }
     store.put_dumps(id, &dumps)?;
-    // What is a log for this host may be another host's failed run, which must keep its dump.
+    // Texts are shared between hosts. Do not cache a dump-less parse of an existing text: another
+    // host may need it parsed as a failed run.
     if is_new || !dumps.is_empty() {
         backlog.texts.insert(id, parsed.contents);
     }

@@ -54,7 +54,7 @@ impl Walk<'_> {
     fn named(&mut self, path: &Path) -> ControlFlow<()> {
         let mut origin = Origin { source: display(path), ..Origin::default() };
         if path == Path::new(STDIN) {
-            let mut stdin = Counted(io::stdin().lock(), self.bytes_read);
+            let mut stdin = CountingReader(io::stdin().lock(), self.bytes_read);
             let outcome = unpack(&mut stdin, &origin, StreamInfo::default(), self.visit);
             return report(outcome, &origin, self.visit);
         }
@@ -123,7 +123,8 @@ impl Walk<'_> {
         }
         let start = self.bytes_read.get();
         let stream = StreamInfo { size, is_named, ..StreamInfo::default() };
-        let outcome = unpack_file(Counted(file, self.bytes_read), &origin, stream, self.visit);
+        let outcome =
+            unpack_file(CountingReader(file, self.bytes_read), &origin, stream, self.visit);
         // A file that was skipped or refused is done with, however little of it was read.
         if let Some(size) = size {
             self.bytes_read.set(start.saturating_add(size));
@@ -154,9 +155,9 @@ impl Walk<'_> {
 }
 
 /// Adds what it reads to a count.
-struct Counted<'a, R>(R, &'a Cell<u64>);
+struct CountingReader<'a, R>(R, &'a Cell<u64>);
 
-impl<R: Read> Read for Counted<'_, R> {
+impl<R: Read> Read for CountingReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.0.read(buffer)?;
         self.1.update(|total| total.saturating_add(count as u64));
@@ -164,7 +165,7 @@ impl<R: Read> Read for Counted<'_, R> {
     }
 }
 
-impl<R: Seek> Seek for Counted<'_, R> {
+impl<R: Seek> Seek for CountingReader<'_, R> {
     fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
         self.0.seek(to)
     }

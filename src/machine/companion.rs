@@ -67,14 +67,15 @@ pub fn attach<'a>(
                     .extend((partners[place].is_none() && is_current).then_some(entry));
                 continue;
             }
-            match standing(&entry, identity.vendor, bases, companions) {
-                Standing::Gone => continue,
-                Standing::Unlisted => {
-                    // One of the tied cards is missing, and it need not be this one.
+            match presence(&entry, identity.vendor, bases, companions) {
+                GpuPresence::Gone => continue,
+                GpuPresence::Unlisted => {
+                    // Several entries matched equally well, so we cannot tell which card the
+                    // runtime lacks. Drop the PCI address rather than name the wrong card.
                     identity.address.take_if(|_| is_tied[place]);
                     unlisted_places.push(devices.len());
                 }
-                Standing::Added => {
+                GpuPresence::Added => {
                     let dump = entry.dated.dump;
                     leftovers.is_count_in_doubt |= identity.vendor == Some(Vendor::Amd)
                         || !is_whole(dump.status, dump.dialect);
@@ -106,19 +107,19 @@ fn add_entries<'a>(devices: &mut [Merged<'a>], list: &[Listed<'a>], partners: &[
 }
 
 /// What becomes of a GPU that is none of the machine's devices so far.
-enum Standing {
+enum GpuPresence {
     Added,
     Unlisted,
     /// A much newer list does not have it.
     Gone,
 }
 
-fn standing(
+fn presence(
     entry: &DeviceEntry,
     vendor: Option<Vendor>,
     bases: &[DatedDump],
     companions: &[DatedDump],
-) -> Standing {
+) -> GpuPresence {
     let lists_vendor = |other: &&DatedDump| {
         let sees = other.dump.tool.map(|tool| tool.spec().sees);
         let is_vendors = vendor.is_some() && sees.and_then(Sees::only_vendor) == vendor;
@@ -129,7 +130,7 @@ fn standing(
     let decider = merge::deciding_dump(bases, vendor);
     let at = entry.dated.at;
     if others.clone().chain(&decider).any(|newer| !is_same_state(at, newer.at)) {
-        return Standing::Gone;
+        return GpuPresence::Gone;
     }
     // CUDA does not need the OpenCL driver, so clinfo decides nothing for NVIDIA's cards.
     let runtime_lacks_it =
@@ -142,9 +143,9 @@ fn standing(
         && others.any(|other| is_proof(other) && is_same_state(other.at, at));
     let is_for_guests = entry.device.fields.text(key::KERNEL_DRIVER) == Some("vfio-pci");
     if runtime_lacks_it || driver_lacks_it || is_for_guests {
-        Standing::Unlisted
+        GpuPresence::Unlisted
     } else {
-        Standing::Added
+        GpuPresence::Added
     }
 }
 
@@ -159,7 +160,7 @@ struct Pairing<'a, 'b> {
     is_taken: Vec<bool>,
 }
 
-type Likeness = fn(&Merged, &Listed) -> bool;
+type MatchTest = fn(&Merged, &Listed) -> bool;
 
 impl<'a, 'b> Pairing<'a, 'b> {
     fn new(devices: &'b [Merged<'a>], list: &'b [Listed<'a>]) -> Self {
@@ -174,7 +175,7 @@ impl<'a, 'b> Pairing<'a, 'b> {
     }
 
     fn run(&mut self) {
-        let passes: [Likeness; 7] = [
+        let passes: [MatchTest; 7] = [
             |it, (_, new)| it.identity.has_same_uuid(new) && it.identity.has_same_address(new),
             |it, (_, new)| it.identity.has_same_uuid(new),
             |it, listed| it.identity.has_same_address(&listed.1) && !was_replaced(it, listed),
@@ -195,7 +196,7 @@ impl<'a, 'b> Pairing<'a, 'b> {
     }
 
     /// The first free device that is like the entry, if no other card on either side is alike.
-    fn sole_match(&self, place: usize, is_like: Likeness) -> Option<usize> {
+    fn sole_match(&self, place: usize, is_like: MatchTest) -> Option<usize> {
         let is_like = |device: usize, place: usize| {
             let (device, listed) = (&self.devices[device], &self.list[place]);
             is_like(device, listed) && !device.identity.is_other_chip(&listed.1)
@@ -218,7 +219,8 @@ impl<'a, 'b> Pairing<'a, 'b> {
         (0..self.devices.len()).find(could_be)
     }
 
-    /// The entries that remain when each free device has been set against one that it could be.
+    /// Indices of the entries left after greedily matching unpaired entries to compatible unpaired
+    /// devices. Eight entries and seven devices leave one.
     fn extras(mut self) -> Vec<usize> {
         let mut extras = Vec::new();
         for place in 0..self.list.len() {

@@ -39,7 +39,9 @@ pub fn merge<'a>(dumps: &[DatedDump<'a>]) -> Vec<Merged<'a>> {
             .iter()
             .map(|entry| describe::identify(entry.device, entry.tool, entry.platform))
             .collect();
-        // Within a day, an override can explain two targets at one address. Later, a new card does.
+        // Two dumps may give different gfx targets for one PCI address. Within 24 hours, assume
+        // `HSA_OVERRIDE_GFX_VERSION` and allow a merge; further apart, assume that the card was
+        // replaced.
         let allowed = |known: usize, new: usize| {
             let (one, other) = (entries[known][0].dated.at, list[new].dated.at);
             let is_replaced = !is_same_state(one.min(other), one.max(other))
@@ -120,7 +122,8 @@ fn has_driver_for(dated: DatedDump, vendor: Option<Vendor>) -> bool {
 }
 
 impl Merged<'_> {
-    /// A GPU that only dumps from long before the decider show is gone.
+    /// A GPU is gone if it was last listed over 24 hours before the newest complete dump that would
+    /// have shown it.
     pub fn still_exists(&self, decider: Option<DatedDump>) -> bool {
         self.identity.kind != Some(DeviceKind::Gpu)
             || decider.is_none_or(|decider| {

@@ -153,7 +153,8 @@ impl Machine {
             system.text(key::RUNTIME_VERSION)?,
             system.text(key::RUNTIME_EXT_VERSION),
         );
-        // The runtime's version is mute before 6.1, but some labels came with a known release.
+        // Releases up to 6.0 all print the same runtime version. Narrow by fields: Mwaitx implies
+        // 5.7 or later, ASIC Revision 5.3 or later.
         Some(if system.has(key::MWAITX) {
             releases.since(Version { major: 5, minor: 7 })
         } else if self.devices().any(|device| device.has(key::ASIC_REVISION)) {

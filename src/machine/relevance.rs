@@ -13,7 +13,8 @@ const SAME_STATE: SignedDuration = SignedDuration::from_hours(24);
 const SAME_SWEEP: SignedDuration = SignedDuration::from_mins(10);
 /// How many of a tool's newest failed or partial dumps are weighed against its last whole one.
 const MOST_FLAWED: usize = 16;
-/// A failure, the same under sudo, and that again through grep.
+/// How many of a tool's latest runs to search for a failure. Three covers a plain run, one under
+/// sudo, and that again through grep.
 const RECENT_RUNS: usize = 3;
 
 /// What the database knows of a dump without parsing it.

@@ -130,13 +130,15 @@ pub(super) fn standing_failure<'a>(
         Some((one, other)) => {
             one != other || around.any(|it| it.kind == ObservationKind::ContainerRun)
         }
-        // A log repeats one command, but a person pastes a failure because it still matters.
+        // If either command is unknown, keep the earlier failure only if it failed to open /dev/kfd
+        // or the text has human-written facts, such as an issue form.
         None => has(DiagnosticCode::KfdOpenFailed) || around.any(|it| it.basis == Basis::Stated),
     };
     stands.then_some((failed, EarlierFailure::Unexplained))
 }
 
-/// A person who shortens a dump leaves a mark or drops its head, or quotes it below the whole one.
+/// Whether the tool itself stopped part-way. False if the dump looks hand-edited: it has `...`,
+/// lacks its header, or follows the full dump in the same text.
 fn is_cut_off(newest: DatedDump, basis: Option<&DatedDump>) -> bool {
     let dump = newest.dump;
     let is_edit = |found: &Diagnostic| match found.code {

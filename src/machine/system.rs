@@ -159,7 +159,8 @@ pub fn copy_printed_fields<'a>(
     }
 }
 
-/// Platforms without devices have no other place.
+/// Stores the fields of OpenCL platforms that have no devices on the host, as
+/// `platform.<name>.<field>`.
 fn copy_idle_platforms(system: &mut Fields, dump: &Dump) {
     let is_idle = |index| dump.devices.iter().all(|device| device.platform != Some(index));
     let idle = (0..dump.platforms.len()).filter(|index| is_idle(*index));

@@ -58,7 +58,7 @@ fn finding(finding: &FindingBlock) -> String {
         format!("- Seen at {}: {}", escape(&document::place(line)), code(&document::quote(line)))
     }));
     lines.push(format!("- Try: {}", finding.advice));
-    // As a link, it would put a mention of this ticket on that one.
+    // Put the URL in backticks, so GitHub does not add a cross-reference to the cited issue.
     lines.extend(finding.source.map(|source| format!("- More: `{source}`")));
     lines.join("\n")
 }

@@ -16,7 +16,7 @@ use anyhow::{Result, ensure};
 
 pub use group::Group;
 use group::Storage;
-pub use silence::Roll;
+pub use silence::HostActivity;
 
 use crate::ingest::{self, Naming};
 use crate::input;
@@ -33,7 +33,7 @@ pub enum Subjects {
 
 /// What a prefix forces an argument to mean.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Reading {
+enum ArgumentKind {
     Any,
     File,
     Host,
@@ -41,7 +41,7 @@ enum Reading {
     Model,
 }
 
-impl Reading {
+impl ArgumentKind {
     fn split(argument: &str) -> (Self, &str) {
         match argument.split_once(':') {
             Some(("file", text)) => (Self::File, text),
@@ -150,9 +150,11 @@ impl Selector {
         // A file needs no database, so one that cannot be opened is no obstacle.
         let is_host =
             |name| matches!(self.store().map(|store| store.find_host(name)), Ok(Ok(Some(_))));
-        Ok(match Reading::split(argument) {
-            (Reading::File, path) | (Reading::Any, path @ input::STDIN) => Some(path.into()),
-            (Reading::Any, path) if Path::new(path).exists() => {
+        Ok(match ArgumentKind::split(argument) {
+            (ArgumentKind::File, path) | (ArgumentKind::Any, path @ input::STDIN) => {
+                Some(path.into())
+            }
+            (ArgumentKind::Any, path) if Path::new(path).exists() => {
                 ensure!(
                     !is_host(path),
                     "`{path}` is both a path and a stored host; write `file:{path}` or \

@@ -1,13 +1,14 @@
 //! Which hosts have dropped out of the sweeps. This goes by the sightings, and not by the clock.
 
 use std::cell::RefCell;
+use std::collections::hash_map::Entry;
 
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxHashMap;
 
 use crate::check::Absence;
-use crate::store::{Attendance, HostId, Store, SweepId};
+use crate::store::{HostId, SeenRange, Store, SweepId};
 
 /// How far back to look for a sweep with other hosts, past runs on the one host alone.
 const MOST_SWEEPS: usize = 16;
@@ -18,18 +19,18 @@ const LEAST_HOSTS: usize = 2;
 const LEAST_SHARE: usize = 5;
 
 /// When each host of a database was first and last seen.
-pub struct Roll<'a> {
+pub struct HostActivity<'a> {
     store: &'a Store,
-    hosts: FxHashMap<HostId, Attendance>,
+    hosts: FxHashMap<HostId, SeenRange>,
     ids: FxHashMap<String, HostId>,
     newest: Timestamp,
     /// The hosts of each sweep that was looked at, the most recently seen first.
     sweeps: RefCell<FxHashMap<SweepId, Vec<(Timestamp, HostId)>>>,
 }
 
-impl<'a> Roll<'a> {
-    pub fn call(store: &'a Store) -> Result<Self> {
-        let all = store.attendance()?;
+impl<'a> HostActivity<'a> {
+    pub fn load(store: &'a Store) -> Result<Self> {
+        let all = store.seen_ranges()?;
         Ok(Self {
             store,
             ids: all.iter().map(|host| (host.name.clone(), host.id)).collect(),
@@ -59,10 +60,10 @@ impl<'a> Roll<'a> {
         };
         let mut sweeps = self.sweeps.borrow_mut();
         for sweep in self.store.last_sweeps(*id, MOST_SWEEPS)? {
-            if !sweeps.contains_key(&sweep) {
-                sweeps.insert(sweep, self.members(sweep)?);
-            }
-            let members = &sweeps[&sweep];
+            let members = match sweeps.entry(sweep) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(self.members(sweep)?),
+            };
             if let others @ 1.. = members.len().saturating_sub(1) {
                 let seen_since = &members[..members.partition_point(|(seen, _)| *seen >= due)];
                 let needed = LEAST_HOSTS.min(others).max(others.div_ceil(LEAST_SHARE));

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
-use super::{Group, Reading, Selector, Storage, Subjects, word};
+use super::{ArgumentKind, Group, Selector, Storage, Subjects, word};
 use crate::ingest;
 use crate::machine::{self, HostPattern, Machine};
 use crate::record::{Lookup, hostlist, key, units};
@@ -19,7 +19,7 @@ impl Selector {
                 self.database.display()
             );
         }
-        let (reading, text) = Reading::split(argument);
+        let (reading, text) = ArgumentKind::split(argument);
         let group = self.current(reading, text, subjects)?;
         if !group.machines.is_empty() {
             return Ok(group);
@@ -101,10 +101,10 @@ impl Selector {
         Ok(group)
     }
 
-    fn current(&self, reading: Reading, text: &str, subjects: Subjects) -> Result<Group> {
-        if matches!(reading, Reading::Any | Reading::Host) {
+    fn current(&self, reading: ArgumentKind, text: &str, subjects: Subjects) -> Result<Group> {
+        if matches!(reading, ArgumentKind::Any | ArgumentKind::Host) {
             let group = self.by_name(text, subjects)?;
-            if !group.machines.is_empty() || reading == Reading::Host {
+            if !group.machines.is_empty() || reading == ArgumentKind::Host {
                 return Ok(group);
             }
         }

@@ -6,9 +6,9 @@ use anyhow::Result;
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
-use super::silence::Roll;
+use super::silence::HostActivity;
 use super::{Group, Selector, Storage};
-use crate::check::{self, Absence, Fleet, Options, Subject, Verdict};
+use crate::check::{self, Absence, Fleet, HostToCheck, Options, Verdict};
 use crate::fleet::history::{self, Transition};
 use crate::machine::Machine;
 use crate::store::Store;
@@ -37,27 +37,27 @@ impl Selector {
     ) -> Result<Vec<Arc<Verdict>>> {
         let until = if let Storage::Database(until) = storage { *until } else { Timestamp::MAX };
         let store = self.store_of(storage)?;
-        let roll = store.map(Roll::call).transpose()?;
+        let activity = store.map(HostActivity::load).transpose()?;
         let asked: FxHashSet<_> = hosts.iter().map(|(machine, _)| machine.host.as_str()).collect();
         let mut others = Vec::new();
-        if let Some((store, roll)) = store.zip(roll.as_ref())
-            && roll.names().any(|name| !asked.contains(name))
+        if let Some((store, activity)) = store.zip(activity.as_ref())
+            && activity.names().any(|name| !asked.contains(name))
         {
             others = self.fleet_at(store, until, |name| !asked.contains(name))?;
         }
         let mut subjects = Vec::new();
         for (machine, past) in hosts {
-            let absence = match &roll {
+            let absence = match &activity {
                 None => Some(Absence::NeverSeen),
                 Some(_) if until < Timestamp::MAX => None,
-                Some(roll) => roll.absence(&machine.host, options.site.silent_after)?,
+                Some(activity) => activity.absence(&machine.host, options.site.silent_after)?,
             };
-            subjects.push(Subject { machine, past, absence });
+            subjects.push(HostToCheck { machine, past, absence });
         }
         let fleet = Fleet {
             subjects,
             others: &others,
-            first_seen: roll.iter().flat_map(Roll::first_seen).collect(),
+            first_seen: activity.iter().flat_map(HostActivity::first_seen).collect(),
             is_stored: matches!(storage, Storage::Database(_)),
         };
         Ok(check::check_fleet(&fleet, options))

@@ -11,11 +11,11 @@ use super::{APPLICATION_ID, Access, Store, corrupt};
 const MAGIC: &[u8] = b"SQLite format 3\0";
 const APPLICATION_ID_BYTES: std::ops::Range<usize> = 68..72;
 
-/// Refuses what is not ours without SQLite, which would replay another program's journal and
-/// takes some short files for empty databases.
+/// Checks the header with plain file I/O and rejects non-gpudb files. Opening it through SQLite
+/// could replay another program's journal, or treat a short file as an empty database.
 ///
 /// Closing the file drops this process's locks on it, so no connection may be in use meanwhile.
-pub fn screen(path: &Path, access: Access) -> Result<()> {
+pub fn check_header(path: &Path, access: Access) -> Result<()> {
     let name = path.display();
     let metadata = match path.metadata() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {

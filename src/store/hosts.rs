@@ -12,7 +12,7 @@ use super::{Store, optional_time_column, time_column};
 pub struct HostId(pub(super) i64);
 
 /// When a host was first and last seen.
-pub struct Attendance {
+pub struct SeenRange {
     pub id: HostId,
     pub name: String,
     pub first_seen: Timestamp,
@@ -22,7 +22,7 @@ pub struct Attendance {
 
 impl Store {
     /// Of the hosts that are not retired.
-    pub fn attendance(&self) -> Result<Vec<Attendance>> {
+    pub fn seen_ranges(&self) -> Result<Vec<SeenRange>> {
         let mut select = self.connection.prepare(
             "SELECT id, name, (SELECT min(at) FROM transition WHERE transition.host = id),
                     last_seen, is_ticket
@@ -30,7 +30,7 @@ impl Store {
              WHERE retired_after IS NULL OR last_good > retired_after",
         )?;
         let hosts = select.query_map([], |row| {
-            Ok(Attendance {
+            Ok(SeenRange {
                 id: HostId(row.get(0)?),
                 name: row.get(1)?,
                 first_seen: time_column(row, 2)?,

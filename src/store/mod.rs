@@ -23,7 +23,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
 
 pub use configurations::ConfigurationRows;
-pub use hosts::{Attendance, HostId};
+pub use hosts::{HostId, SeenRange};
 pub use interrupt::check_interrupt;
 pub use originals::{OriginalId, Packed};
 pub use sightings::{Sighting, SightingKey, SweepId};
@@ -52,7 +52,7 @@ impl Store {
     /// A file that is not a gpudb database, or is from a newer gpudb, is refused untouched. One
     /// from an older gpudb is brought up to date.
     pub fn open(path: &Path, access: Access, derivation: &Derivation) -> Result<Self> {
-        file::screen(path, access)?;
+        file::check_header(path, access)?;
         // Readers too open it for writing where they may, to roll back what a killed writer left.
         let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         flags.set(OpenFlags::SQLITE_OPEN_CREATE, access == Access::Create);

@@ -92,8 +92,8 @@ pub fn confirmed_labels(LabelUses { uses, other_lines }: LabelUses<'_>) -> Confi
     let proven_lines: usize =
         uses.values().filter(|usage| usage.is_proven).map(|usage| usage.lines).sum();
     let is_pure_sweep = proven_lines > 4 * other_lines;
-    // `grep -n` numbers lines too, but never gives two the same number. CTest gives them its
-    // test's number, but srun's only task is 0.
+    // Treat `N:` prefixes as srun task ids only if some number repeats (rules out `grep -n`: `12:`,
+    // `13:`), and there are several numbers or the only one is 0 (rules out CTest: `7:`, `7:`).
     let tasks = || uses.iter().filter(|(label, _)| matches!(label, HostLabel::Task(_)));
     let is_srun = tasks().any(|(_, usage)| usage.lines > 1)
         && (tasks().count() > 1 || uses.contains_key(&HostLabel::Task("0")));

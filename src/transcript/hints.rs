@@ -12,8 +12,9 @@ pub struct Hints(Vec<AhoCorasick>);
 
 impl Hints {
     pub fn new<'a>(hints: impl IntoIterator<Item = &'a str>) -> Self {
-        // The search compares half-bytes, and the ASCII signs up to `/` share one with the blank. A
-        // phrase that began with one would stop it at each blank, and half of a dump is blanks.
+        // Trim leading characters up to `/` (`/dev/kfd` becomes `dev/kfd`). The SIMD search
+        // compares nibbles; 0x21-0x2F share their high nibble with space, so padding would cause
+        // constant false matches.
         let trimmed = hints.into_iter().map(|hint| hint.trim_start_matches(|c| c <= '/'));
         let mut hints: Vec<_> = trimmed.collect();
         // A group is searched by as many bytes as its shortest phrase has.

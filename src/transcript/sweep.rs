@@ -67,7 +67,8 @@ pub fn split(text: &str) -> Result<Option<Vec<Section>>, LimitExceeded> {
     }
     // Decoding can make a text longer than its file was.
     u32::try_from(text.len()).map_err(|_| LimitExceeded::Text)?;
-    // In a plain sweep every candidate is a label, and the pass that shows it has sorted the lines.
+    // Fast path: group the lines assuming that every prefix such as `n01:` is a host. Regroup only
+    // if one, such as `Name:`, turns out not to be.
     let mut uses = LabelUses::default();
     let hopeful = sort(text, Confirmed::All, |mark| uses.count(mark)).ok();
     let confirmed = confirmed_labels(if hopeful.is_some() { uses } else { LabelUses::of(text) });

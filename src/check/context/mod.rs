@@ -9,12 +9,12 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-pub use requests::{Request, commands};
+pub use requests::{NextCommand, commands};
 pub use targets::{UsedTarget, chip_named, target_named};
 
+use super::duplicates::Duplicate;
 use super::peers::Peers;
 use super::site::HostClass;
-use super::twins::Twin;
 use super::{Absence, Clue, Finding, Rule, RuleId, Severity, Site, Unchecked, Verdict};
 use crate::fleet::outliers::Outlier;
 use crate::hardware::Version;
@@ -34,12 +34,12 @@ pub struct Options {
 
 /// What is known of a machine besides its own dumps.
 #[derive(Clone, Copy, Default)]
-pub struct Standing<'a> {
+pub struct FleetContext<'a> {
     /// Its earlier states, oldest first.
     pub past: &'a [&'a Machine],
     pub peers: Option<&'a Peers<'a>>,
     pub outliers: &'a [Outlier<'a>],
-    pub twins: &'a [Twin<'a>],
+    pub duplicates: &'a [Duplicate<'a>],
     pub classes: &'a [&'a HostClass],
     pub absence: Option<Absence>,
 }
@@ -47,7 +47,7 @@ pub struct Standing<'a> {
 pub struct Context<'a> {
     pub machine: &'a Machine,
     pub options: &'a Options,
-    pub(super) standing: &'a Standing<'a>,
+    pub(super) fleet: &'a FleetContext<'a>,
     pub(super) rule: &'static Rule,
     pub(super) verdict: &'a mut Verdict,
 }
@@ -65,7 +65,7 @@ impl<'a> Context<'a> {
         self.add(Finding { clues: clues.into_iter().collect(), ..finding });
     }
 
-    /// A finding of this rule that rests on the machine's standing, for [`Self::add`]. Its `since`
+    /// A finding of this rule that rests on the machine's past or peers, for [`Self::add`]. Its `since`
     /// may be set to the earliest time at which it could have been made.
     pub fn about(&self, topic: &str, severity: Severity, message: String, advice: &str) -> Finding {
         let finding = Finding::new(self.rule.id, severity, message, advice);
@@ -80,15 +80,15 @@ impl<'a> Context<'a> {
     }
 
     /// A rule that asks for this runs for each machine, and not once for each configuration.
-    pub fn standing(&self) -> &'a Standing<'a> {
+    pub fn fleet(&self) -> &'a FleetContext<'a> {
         self.machine.own.mark_as_read();
-        self.standing
+        self.fleet
     }
 
     /// Whether the host's class says what one of these fields should be, and the host agrees. Its
     /// peers are then no guide.
     pub fn is_as_expected(&self, fields: &[&str]) -> bool {
-        let all = self.standing().classes.iter().flat_map(|class| &class.expectations);
+        let all = self.fleet().classes.iter().flat_map(|class| &class.expectations);
         let mut stated = all.filter(|it| fields.contains(&it.field.as_str())).peekable();
         stated.peek().is_some() && stated.all(|it| super::expect::is_met(self.machine, it))
     }

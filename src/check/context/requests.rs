@@ -9,7 +9,7 @@ use crate::record::{Lookup, Tool, key};
 const MOST_REQUESTS: usize = 2;
 
 #[derive(Clone, Copy)]
-pub enum Request {
+pub enum NextCommand {
     Dmesg,
     Lspci,
     Dkms,
@@ -23,7 +23,7 @@ pub enum Request {
     Environment,
 }
 
-impl Request {
+impl NextCommand {
     fn command(self) -> &'static str {
         match self {
             Self::Dmesg => "sudo dmesg | grep -iE 'amdgpu|kfd'",
@@ -57,7 +57,7 @@ impl Request {
 }
 
 /// `` `dkms status` and `lspci -nnk` ``: the first of these that would add something.
-pub fn commands(machine: &Machine, requests: &[Request]) -> Option<String> {
+pub fn commands(machine: &Machine, requests: &[NextCommand]) -> Option<String> {
     let useful = requests.iter().filter(|request| !request.is_idle(machine)).take(MOST_REQUESTS);
     let commands: Vec<_> = useful.map(|request| format!("`{}`", request.command())).collect();
     (!commands.is_empty()).then(|| commands.join(" and "))
@@ -65,7 +65,7 @@ pub fn commands(machine: &Machine, requests: &[Request]) -> Option<String> {
 
 impl Context<'_> {
     /// A sentence of advice, or nothing if the machine's texts hold all of it.
-    pub fn ask_for(&self, requests: &[Request]) -> String {
+    pub fn ask_for(&self, requests: &[NextCommand]) -> String {
         let sentence = |commands| format!("To find the cause, run {commands}.");
         commands(self.machine, requests).map(sentence).unwrap_or_default()
     }

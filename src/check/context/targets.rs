@@ -131,7 +131,8 @@ impl<'a> Context<'a> {
         gpus.into_iter().filter_map(used).collect()
     }
 
-    /// Whether the GPU runs under an override. It is no answer to a question about another release.
+    /// Whether the GPU runs under an override. Always false when `options.rocm` asks about a
+    /// specific release: today's override may not work there.
     pub fn is_worked_around(&self, target: &UsedTarget) -> bool {
         self.options.rocm.is_none() && target.gpu.is_some_and(is_overridden)
     }
@@ -175,7 +176,7 @@ impl<'a> Context<'a> {
     }
 
     /// For a target that AMD does not list, why it is likely to work all the same.
-    pub fn excuse(&self, target: &UsedTarget) -> Option<&'static str> {
+    pub fn why_it_may_work(&self, target: &UsedTarget) -> Option<&'static str> {
         let is_present_state = self.options.rocm.is_none();
         let is_opencl_only = target
             .gpu

@@ -26,7 +26,7 @@ struct Figure<'a> {
 
 /// Returns the fields that it found short.
 pub(super) fn check(context: &mut Context) -> Vec<&'static str> {
-    let (machine, past) = (context.machine, context.standing().past);
+    let (machine, past) = (context.machine, context.fleet().past);
     let mut falls = Vec::new();
     for key in [key::RAM_BYTES, key::CPU_THREADS] {
         let figure = |state| {

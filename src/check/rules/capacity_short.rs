@@ -32,13 +32,14 @@ pub(super) fn advice(is_of_gpu: bool) -> &'static str {
 }
 
 fn check(context: &mut Context) {
-    let Some(peers) = context.standing().peers else {
+    let Some(peers) = context.fleet().peers else {
         capacity_before::check(context);
         return;
     };
-    // What the past shows says more, and need not be said again.
+    // Compare with the host's history first, and skip the peer comparison for fields already
+    // reported.
     let mut told = capacity_before::check(context);
-    for outlier in context.standing().outliers {
+    for outlier in context.fleet().outliers {
         let Some((key, is_of_gpu)) = shortfall(context, outlier) else { continue };
         let topic = if key.name == key::MEMORY_BYTES && !is_of_gpu { key::RAM_BYTES } else { key };
         if !told.contains(&topic.name) && !context.is_as_expected(&[topic.name]) {
@@ -74,22 +75,21 @@ pub(super) fn shortfall(context: &Context, outlier: &Outlier) -> Option<(Key<u64
     let lost_all = (key.name == key::MEMORY_BYTES && !is_of_gpu).then_some(0);
     let value = outlier.value.as_ref().and_then(Value::as_int).or(lost_all)?;
 
-    let standing = context.standing();
+    let fleet = context.fleet();
     let is_software = |other: &Outlier| {
         matches!(cause(&other.field), Some(Cause::Software | Cause::Firmware | Cause::Vbios))
     };
-    let has_other_software = standing.outliers.iter().any(is_software);
-    let is_excused =
-        if is_of_gpu && peers::partitions(context.machine) != standing.peers?.partitions {
-            true
-        } else if key.name == key::MAX_CLOCK_MHZ {
-            // A CPU's top clock follows its governor, and a guest prints 0.
-            !is_of_gpu || value == 0 || has_other_software || is_near(value, usual, CLOCK_TOLERANCE)
-        } else if key.name == key::MEMORY_BYTES && is_of_gpu {
-            component.flag(key::APU) == Some(true)
-                || has_other_software && is_near(value, usual, UPGRADE_TOLERANCE)
-        } else {
-            false
-        };
+    let has_other_software = fleet.outliers.iter().any(is_software);
+    let is_excused = if is_of_gpu && peers::partitions(context.machine) != fleet.peers?.partitions {
+        true
+    } else if key.name == key::MAX_CLOCK_MHZ {
+        // A CPU's top clock follows its governor, and a guest prints 0.
+        !is_of_gpu || value == 0 || has_other_software || is_near(value, usual, CLOCK_TOLERANCE)
+    } else if key.name == key::MEMORY_BYTES && is_of_gpu {
+        component.flag(key::APU) == Some(true)
+            || has_other_software && is_near(value, usual, UPGRADE_TOLERANCE)
+    } else {
+        false
+    };
     (value < usual && !is_excused).then_some((key, is_of_gpu))
 }

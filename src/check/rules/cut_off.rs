@@ -3,17 +3,18 @@
 use super::prelude::*;
 use crate::machine::{Machine, Run};
 
-/// People cut what they paste, so this takes a host whose dumps, or whose peers', are whole.
+/// Report a truncated dump only if this host has had a complete one, or most peers have, and it is
+/// not a ticket. Otherwise it may be a partial paste.
 pub(super) fn check(context: &mut Context, run: &Run) {
     let Some(tool) = run.tool.filter(|_| run.is_cut_off) else { return };
-    let standing = context.standing();
+    let fleet = context.fleet();
     let was_whole = |state: &&Machine| state.run(tool).is_some_and(|run| run.is_whole);
     let should_be_whole = run.is_whole
-        || standing.past.iter().any(was_whole)
-        || standing.peers.is_some_and(|peers| peers.mostly_have_whole(tool));
+        || fleet.past.iter().any(was_whole)
+        || fleet.peers.is_some_and(|peers| peers.mostly_have_whole(tool));
     if should_be_whole && !context.machine.is_ticket {
         let again = "A hung GPU makes it hang too. Run it again on the host.";
-        let advice = format!("{again} {}", context.ask_for(&[Request::Dmesg]));
+        let advice = format!("{again} {}", context.ask_for(&[NextCommand::Dmesg]));
         context.report(Error, format!("{tool} stopped part-way"), advice, []);
     }
 }

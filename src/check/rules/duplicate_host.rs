@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::check::twins::has_same_cards;
+use crate::check::duplicates::has_same_cards;
 
 pub const RULE: Rule = Rule {
     id: RuleId::DuplicateHost,
@@ -15,14 +15,14 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(context: &mut Context) {
-    for twin in context.standing().twins {
-        if has_same_cards(context.machine, twin.machine) {
-            let other = &twin.machine.host;
+    for duplicate in context.fleet().duplicates {
+        if has_same_cards(context.machine, duplicate.machine) {
+            let other = &duplicate.machine.host;
             let advice = "If they are one machine, join them with `gpudb rename OLD NEW`. If the \
                           cards were moved, run `gpudb retire` on the host that lost them.";
             let finding =
                 context.about(other, Warning, format!("{other} has the same cards"), advice);
-            context.add(Finding { since: twin.first_seen, ..finding });
+            context.add(Finding { since: duplicate.first_seen, ..finding });
         }
     }
 }

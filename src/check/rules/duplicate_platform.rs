@@ -22,16 +22,16 @@ const ADVICE: &str = "Remove the extra driver: on Linux its file in /etc/OpenCL/
 
 fn check(context: &mut Context) {
     let platforms = context.platforms();
-    let twins = machine::group_by(
+    let duplicates = machine::group_by(
         platforms.iter().filter(|platform| platform.version.is_some()),
         |platform| (&platform.name, &platform.version),
     );
-    if let Some(twin) = twins.iter().find(|equal| equal.len() > 1).map(|equal| equal[0]) {
+    if let Some(duplicate) = duplicates.iter().find(|equal| equal.len() > 1).map(|equal| equal[0]) {
         context.report(
             Warning,
-            format!("the platform {} is registered twice", twin.name),
+            format!("the platform {} is registered twice", duplicate.name),
             ADVICE,
-            [Clue::Platform(twin.name.clone())],
+            [Clue::Platform(duplicate.name.clone())],
         );
         return;
     }

@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(context: &mut Context) {
-    for class in context.standing().classes {
+    for class in context.fleet().classes {
         for condition in &class.expectations {
             match judge(context.machine, condition) {
                 Judgement::Met => {}

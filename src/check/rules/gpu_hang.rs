@@ -33,7 +33,7 @@ fn check(context: &mut Context) {
     context.report(
         Warning,
         format!("{} hung ({})", place.as_deref().unwrap_or("a GPU"), first.subject()),
-        sentences(advice) + " " + &context.ask_for(&[Request::Dmesg]),
+        sentences(advice) + " " + &context.ask_for(&[NextCommand::Dmesg]),
         lines.map(Clue::from),
     );
 }

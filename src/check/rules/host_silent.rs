@@ -17,8 +17,8 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(context: &mut Context) {
-    let standing = context.standing();
-    let (message, advice, since) = match (standing.absence, standing.classes.first()) {
+    let fleet = context.fleet();
+    let (message, advice, since) = match (fleet.absence, fleet.classes.first()) {
         (Some(Absence::Silent(since)), _) => (
             format!(
                 "not seen since {}, though the hosts that it was swept with have been",

@@ -36,7 +36,7 @@ fn check(context: &mut Context) {
             context.event(Seen::RanAsRoot).is_none(),
             "If `sudo rocminfo` works, it is a matter of permissions.",
         ),
-        (true, &context.ask_for(&[Request::Dmesg, Request::Lspci, Request::ThunkLog])),
+        (true, &context.ask_for(&[NextCommand::Dmesg, NextCommand::Lspci, NextCommand::ThunkLog])),
         (may_be_apu, "A recent Ryzen APU needs the kernel's own driver, and not the DKMS one."),
         (true, "An `HSA_OVERRIDE_GFX_VERSION` that is set but empty also causes this."),
     ]);

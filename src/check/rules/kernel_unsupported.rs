@@ -22,7 +22,8 @@ fn check(context: &mut Context) {
     let hang = context.hang_or_page_fault().map(Clue::from);
     let mut has_warned = false;
     for (row, kernel) in context.bad_versions(RULE.id) {
-        // `7.2` may be the patch release that mended it.
+        // Without a hang or page fault, warn only if the patch version is known: a bare `ROCm 7.2`
+        // could be a fixed 7.2.x.
         let is_warning = hang.is_some() || row.warns_alone && release.patch.is_some();
         has_warned |= is_warning;
         context.report(

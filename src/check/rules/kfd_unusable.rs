@@ -28,7 +28,7 @@ fn check(context: &mut Context) {
             _ => "Usually the driver accepted no GPU.",
         };
         let run = context.in_which_run(Tool::Rocminfo);
-        let requests = [Request::Dmesg, Request::Lspci, Request::ThunkLog];
+        let requests = [NextCommand::Dmesg, NextCommand::Lspci, NextCommand::ThunkLog];
         context.report(
             Error,
             format!("/dev/kfd cannot be opened{run} ({reason}), which is not a matter of groups"),

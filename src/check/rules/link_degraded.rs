@@ -17,11 +17,12 @@ const ADVICE: &str = "Drain the node, power it off, and reseat the card and its 
     link stays narrow, `gpudb report HOST --no-redact` writes the vendor's report.";
 
 fn check(context: &mut Context) {
-    // A configuration fixes which fields its GPUs have, so hosts without this one share a verdict.
+    // Return before calling `fleet()` if no GPU has a link width, so that the result can be
+    // cached per configuration.
     if context.gpus().all(|gpu| gpu.int(key::LINK_WIDTH).is_none()) {
         return;
     }
-    let Some(peers) = context.standing().peers else { return };
+    let Some(peers) = context.fleet().peers else { return };
     for card in context.machine.cards() {
         if let Some(gpu) = card.iter().find(|gpu| gpu.int(key::LINK_WIDTH).is_some())
             && let Some((address, width)) = gpu.text(key::PCI_ADDRESS).zip(gpu.int(key::LINK_WIDTH))

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::prelude::*;
 use crate::check::AffectedCard;
-use crate::check::peers::{Equipped, exact_cards};
+use crate::check::peers::{CardCountGroup, exact_cards};
 use crate::fleet::peers::{self, slot};
 use crate::machine::{self, Identity, Machine};
 use crate::record::units;
@@ -15,14 +15,15 @@ const ADVICE: &str = "Drain the node, compare `lspci` with `sudo dmesg`, and pow
 
 /// Returns whether it found a loss.
 pub(super) fn check(context: &mut Context) -> bool {
-    let standing = context.standing();
-    // A dump that leaves the count in doubt does not bring a card back.
-    let states = standing.past.iter().copied().chain([context.machine]).rev();
+    let fleet = context.fleet();
+    // Use the newest state with an exact card count, so that a partial dump does not clear the
+    // finding.
+    let states = fleet.past.iter().copied().chain([context.machine]).rev();
     let mut counted = states.filter_map(|state| Some((state, exact_cards(state)?)));
     let Some((machine, cards)) = counted.next() else { return false };
     let fuller: Vec<_> = counted.filter(|(_, had)| *had > cards).map(|(state, _)| state).collect();
     let loss = loss(machine, &fuller);
-    let peers = standing.peers.and_then(|peers| peers.with_more_than(cards)).filter(|peers| {
+    let peers = fleet.peers.and_then(|peers| peers.with_more_than(cards)).filter(|peers| {
         // Other rules say why a host never showed any GPU.
         (cards > 0 || loss.is_some())
             && !context.is_as_expected(&[key::GPU_COUNT.name, key::PHYSICAL_GPU_COUNT.name])
@@ -108,8 +109,13 @@ fn gone(before: &Machine, now: &Machine) -> Vec<AffectedCard> {
     unpaired.map(|place| AffectedCard::of(old[place], before)).collect()
 }
 
-/// Where the peers have a card and the host has none, if their other cards are where its are.
-fn empty_slots(machine: &Machine, peers: &Equipped, known: &[AffectedCard]) -> Vec<AffectedCard> {
+/// PCI slots filled on peers but empty here. Returns none unless all this host's cards are in the
+/// peers' slots. Peers {03:00, 23:00} and host {03:00} give `23:00.0`.
+fn empty_slots(
+    machine: &Machine,
+    peers: &CardCountGroup,
+    known: &[AffectedCard],
+) -> Vec<AffectedCard> {
     let own = peers::addresses(machine);
     let is_like_them = Some(own.len() as u64) == exact_cards(machine)
         && own.iter().all(|slot| peers.slots().contains(*slot));

@@ -10,7 +10,7 @@ mod prelude {
     pub use super::{Rule, RuleId};
     pub use crate::check::Severity::{Error, Note, Warning};
     pub use crate::check::context::{
-        Context, Request, field, is_overridden, sentences, system_field,
+        Context, NextCommand, field, is_overridden, sentences, system_field,
     };
     pub use crate::check::{Clue, Finding, Severity};
     pub use crate::machine::{Component, Event};
@@ -64,8 +64,9 @@ impl Rule {
         RULES.iter().find(|rule| rule.id == id)
     }
 
-    /// Whether `cause` is the root cause of this rule's finding of that severity. A lesser finding
-    /// explains nothing, unless it says that there is no fault.
+    /// Whether `cause` is the root cause of this rule's finding of that severity. A `caused_by`
+    /// finding must be at least as severe as this one, except `non-amd-host`. Any error in
+    /// `STOP_A_START` also explains the `FAILED_START` rules.
     pub(super) fn follows_from(&self, cause: &Finding, severity: Severity) -> bool {
         let stops_start = cause.severity == Severity::Error && STOP_A_START.contains(&cause.id);
         let is_enough = cause.severity >= severity || cause.id == RuleId::NonAmdHost;

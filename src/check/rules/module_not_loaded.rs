@@ -20,7 +20,8 @@ fn check(context: &mut Context) {
     let advice = if context.is_whole(Tool::Lspci) && context.cards().is_empty() {
         "lspci lists no AMD GPU. If one is fitted, check its power and seating.".to_owned()
     } else {
-        let requests = [Request::Modprobe, Request::Dkms, Request::Dmesg, Request::Uname];
+        let requests =
+            [NextCommand::Modprobe, NextCommand::Dkms, NextCommand::Dmesg, NextCommand::Uname];
         context.ask_for(&requests)
             + " The usual causes are a kernel that the driver does not support, Secure Boot, and a \
                blacklist in /etc/modprobe.d."

@@ -34,7 +34,10 @@ fn check(context: &mut Context) {
         "lspci lists no AMD GPU either. If one is fitted, check its power and seating.".to_owned()
     } else {
         sentences([
-            (true, &context.ask_for(&[Request::Dmesg, Request::Lspci, Request::ThunkLog])),
+            (
+                true,
+                &context.ask_for(&[NextCommand::Dmesg, NextCommand::Lspci, NextCommand::ThunkLog]),
+            ),
             (may_be_gfx8, "A gfx8 card needs a slot, CPU and board that have PCIe atomics."),
             (true, "`ROCR_VISIBLE_DEVICES`, or no access to /dev/dri, also hides a GPU."),
         ])

@@ -71,7 +71,10 @@ fn check(context: &mut Context) {
             continue;
         } else if has(Crashed) {
             let check = "Check that the kernel driver and the runtime are of one release.";
-            (format!("{tool} crashed"), &*format!("{check} {}", context.ask_for(&[Request::Dmesg])))
+            (
+                format!("{tool} crashed"),
+                &*format!("{check} {}", context.ask_for(&[NextCommand::Dmesg])),
+            )
         } else if has(SmiFailed) {
             (format!("{tool} cannot reach the driver or a GPU"), FIND_THE_DRIVER)
         } else if has_stopped || is_unexplained {

@@ -53,7 +53,8 @@ fn check(context: &mut Context) {
     }
 }
 
-/// What tells a real problem from a harmless gap in AMD's list is the failure, and not the card.
+/// Reports a target missing from AMD's support list. The severity depends mainly on whether the
+/// input shows a missing-kernel error.
 pub(super) fn report_unlisted(
     context: &mut Context,
     target: &UsedTarget,
@@ -62,20 +63,21 @@ pub(super) fn report_unlisted(
     advice: String,
 ) {
     let clues = target.clues().chain([context.release_clue()]);
-    match (target.no_code, context.excuse(target)) {
+    match (target.no_code, context.why_it_may_work(target)) {
         (Some(_), _) if !context.ships(target.name) => {
             context.report(Error, message, advice, clues)
         }
-        // The error says whose copy of a library lacks the target, which is `missing-kernels`.
+        // AMD's rocBLAS ships this target and the error names it, so the application's own build
+        // lacks it. Leave that to `missing-kernels`.
         (Some(error), _) if target_named(error).is_some() => {}
         _ if context.is_worked_around(target) => {}
         (Some(_), _) => {
             let advice = "That is why most wheels and applications leave it out.";
             context.report(Warning, message, advice, clues);
         }
-        (None, Some(excuse)) => context.report(
+        (None, Some(reason)) => context.report(
             Note,
-            format!("{message}, but {excuse}"),
+            format!("{message}, but {reason}"),
             format!("If a library lacks code for it, use a build made for {}.", target.name),
             clues,
         ),

@@ -16,8 +16,8 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(context: &mut Context) {
-    let standing = context.standing();
-    let Some(peers) = standing.peers else { return };
+    let fleet = context.fleet();
+    let Some(peers) = fleet.peers else { return };
     // Where some hosts lack cards, `gpu-count-short` is on those, and the others are not odd.
     let is_about_a_loss = |outlier: &Outlier| {
         let Some(cards) = exact_cards(context.machine) else { return false };
@@ -32,7 +32,7 @@ fn check(context: &mut Context) {
             && shortfall(context, outlier).is_none()
             && !context.is_as_expected(&[&outlier.field])
     };
-    for outlier in Vec::from_iter(standing.outliers.iter().filter(is_worth_a_note)) {
+    for outlier in Vec::from_iter(fleet.outliers.iter().filter(is_worth_a_note)) {
         let advice = "`gpudb compare` with a peer shows every difference.";
         let finding = context.about(&outlier.field, Note, outlier.message.clone(), advice);
         let spec = catalog::spec(&outlier.field).filter(|spec| spec.name == outlier.field);

@@ -100,7 +100,8 @@ impl Reader for LspciReader {
         LineUse::Taken(role)
     }
 
-    /// A line about a network card is no list of GPUs, but a whole list without one is.
+    /// Accept the output if it lists a GPU or looks like complete lspci output. A lone line about a
+    /// network card is rejected.
     fn is_genuine(&self, builder: &DumpBuilder) -> bool {
         !builder.devices.is_empty() || self.looks_whole()
     }

@@ -148,7 +148,8 @@ impl Companions {
             let mut dump = Dump { lines, ..builder.into_dump(Some(tool), dialect) };
             for device in &mut dump.devices {
                 device.board = Some(Board::of(&device.fields));
-                // On a machine, OpenCL's driver takes the first name.
+                // Copy `driver_version` to `kernel_driver_version`, because after merging,
+                // `driver_version` means the OpenCL driver's.
                 device.fields.copy(key::KERNEL_DRIVER_VERSION, key::DRIVER_VERSION);
             }
             self.found.push(dump);

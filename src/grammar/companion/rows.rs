@@ -74,7 +74,8 @@ pub fn record(
     Role::Field
 }
 
-/// Half a serial is another serial. Half a count of errors still shows errors.
+/// Whether to discard a value at the very end of the input as possibly truncated (serial `69225`
+/// from `692251001124`). ECC counts, PCI addresses and values with a space (`8176 MB`) are kept.
 fn may_be_cut(row: &Row, printed: &str) -> bool {
     let shows_its_end = row.field == key::PCI_ADDRESS || printed.contains(' ');
     let is_error_count = row.field.starts_with("ecc.");

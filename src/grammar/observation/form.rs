@@ -177,7 +177,8 @@ fn releases(text: &str) -> Vec<(ObservationKind, String)> {
     let mut found: Vec<(String, String)> = Vec::new();
     for number in NUMBER.captures_iter(text.as_bytes()) {
         let [word, major, minor, patch, nightly] = [1, 2, 3, 4, 5].map(|at| group(&number, at));
-        // Ubuntu's 22.04 and the driver's 30.10 are no releases, nor is HIP's build a patch.
+        // A ROCm version has a major of 1-15 and no zero-padded minor, which rejects `22.04` and
+        // `30.10`. A patch of over two digits is HIP's build number: `6.2.41134` gives `6.2`.
         let is_release = matches!(major.parse(), Ok(1..=15_u8))
             && (minor == "0" || !minor.starts_with('0') && minor.len() <= 2)
             && !OTHER_SOFTWARE.iter().any(|other| other.eq_ignore_ascii_case(word));

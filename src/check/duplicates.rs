@@ -12,16 +12,17 @@ use crate::record::{Lookup, Vendor, hostlist, key};
 const MOST_NAMES: usize = 3;
 
 /// Another host that has most of a host's cards.
-pub struct Twin<'a> {
+pub struct Duplicate<'a> {
     pub machine: &'a Machine,
     pub first_seen: Option<Timestamp>,
 }
 
 /// The hosts of each UUID that a few hosts have.
-pub struct Twins<'a>(FxHashMap<&'a str, Vec<&'a Machine>>);
+pub struct DuplicateHosts<'a>(FxHashMap<&'a str, Vec<&'a Machine>>);
 
-impl<'a> Twins<'a> {
-    /// A few files are one machine before and after, and no fleet.
+impl<'a> DuplicateHosts<'a> {
+    /// Finds none among three or fewer machines from files, which are probably one host before and
+    /// after a change.
     pub fn among(machines: &[&'a Machine], is_stored: bool) -> Self {
         let mut hosts: FxHashMap<&str, Vec<&Machine>> = FxHashMap::default();
         let mut first = FxHashMap::default();
@@ -36,7 +37,11 @@ impl<'a> Twins<'a> {
         Self(hosts)
     }
 
-    pub fn of(&self, machine: &Machine, first_seen: &FxHashMap<&str, Timestamp>) -> Vec<Twin<'a>> {
+    pub fn of(
+        &self,
+        machine: &Machine,
+        first_seen: &FxHashMap<&str, Timestamp>,
+    ) -> Vec<Duplicate<'a>> {
         if self.0.is_empty() {
             return Vec::new();
         }
@@ -45,11 +50,11 @@ impl<'a> Twins<'a> {
         let mut others: Vec<_> = machine::group_by(others, |other| &other.host);
         others.retain(|other| has_same_cards(machine, other[0]));
         others.sort_by(|a, b| hostlist::natural(&a[0].host, &b[0].host));
-        let twin = |machine: &'a Machine| Twin {
+        let duplicate = |machine: &'a Machine| Duplicate {
             machine,
             first_seen: first_seen.get(&*machine.host).copied(),
         };
-        others.iter().map(|other| twin(other[0])).collect()
+        others.iter().map(|other| duplicate(other[0])).collect()
     }
 }
 

@@ -1,33 +1,34 @@
-//! The one verdict: each host judged with its past, its peers and its class.
+//! Runs the rules on each host, with its history, its peers and its classes in the site file.
 
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
-use super::context::Standing;
-use super::judge::{self, Judge};
+use super::context::FleetContext;
+use super::duplicates::DuplicateHosts;
 use super::peers::Peers;
-use super::twins::Twins;
+use super::runner::{self, RuleRunner};
 use super::{Finding, Options, RuleId, Severity, Verdict, cards};
 use crate::fleet::history::{self, Transition};
 use crate::fleet::outliers::{self, Outlier};
-use crate::fleet::peers::{self, PeerNorms};
+use crate::fleet::peers::{self, PeerBaseline};
 use crate::machine::{self, Machine};
 use crate::record::Status;
 
-/// Hosts that were collected in one place, as of one time.
+/// What [`check_fleet`] works on: hosts from the database, or from some files.
 pub struct Fleet<'a> {
     /// The hosts to give a verdict on.
-    pub subjects: Vec<Subject<'a>>,
-    /// The rest, so that a host has the same peers whichever hosts are asked about.
+    pub subjects: Vec<HostToCheck<'a>>,
+    /// Hosts that only serve as peers, so that a host's verdict is the same whichever hosts are
+    /// asked about.
     pub others: &'a [Machine],
     pub first_seen: FxHashMap<&'a str, Timestamp>,
     /// The hosts come from the database. Otherwise they are files, whose times may mean nothing.
     pub is_stored: bool,
 }
 
-pub struct Subject<'a> {
+pub struct HostToCheck<'a> {
     pub machine: &'a Machine,
     pub past: &'a [Transition],
     pub absence: Option<Absence>,
@@ -37,14 +38,14 @@ pub struct Subject<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Absence {
     NeverSeen,
-    /// The sweeps have gone on without it for too long, since this time.
+    /// Missing from recent sweeps. The time is when that was first noticed.
     Silent(Timestamp),
     Retired,
 }
 
 /// Checks machines that have no past, as each other's peers.
 pub fn check(machines: &[Machine], options: &Options) -> Vec<Arc<Verdict>> {
-    let subjects = machines.iter().map(|machine| Subject { machine, past: &[], absence: None });
+    let subjects = machines.iter().map(|machine| HostToCheck { machine, past: &[], absence: None });
     let (subjects, first_seen) = (subjects.collect(), FxHashMap::default());
     check_fleet(&Fleet { subjects, others: &[], first_seen, is_stored: false }, options)
 }
@@ -52,13 +53,13 @@ pub fn check(machines: &[Machine], options: &Options) -> Vec<Arc<Verdict>> {
 /// A verdict for each subject.
 pub fn check_fleet(fleet: &Fleet, options: &Options) -> Vec<Arc<Verdict>> {
     let is_present =
-        |subject: &&Subject| matches!(subject.absence, None | Some(Absence::Silent(_)));
+        |subject: &&HostToCheck| matches!(subject.absence, None | Some(Absence::Silent(_)));
     let present = fleet.subjects.iter().filter(is_present).map(|subject| subject.machine);
     let members: Vec<_> = present.chain(fleet.others).filter(|it| !it.is_ticket).collect();
     let places: FxHashMap<_, _> =
         fleet.subjects.iter().map(|subject| subject.machine.host.as_str()).zip(0..).collect();
-    let twins = Twins::among(&members, fleet.is_stored);
-    let mut judging = Judging { fleet, options, judge: Judge::new(options) };
+    let duplicates = DuplicateHosts::among(&members, fleet.is_stored);
+    let mut checker = FleetChecker { fleet, options, runner: RuleRunner::new(options) };
 
     let mut verdicts = vec![None; fleet.subjects.len()];
     for group in peers::peer_groups(members.iter().copied()) {
@@ -68,19 +69,23 @@ pub fn check_fleet(fleet: &Fleet, options: &Options) -> Vec<Arc<Verdict>> {
             continue;
         }
         let states: Vec<_> = asked.iter().map(|place| fleet.subjects[*place].states()).collect();
-        let norms = PeerNorms::of(&group.voters);
-        let outliers = outliers_of(&states, &norms);
+        let baseline = PeerBaseline::of(&group.voters);
+        let outliers = outliers_of(&states, &baseline);
         let peers = Peers::new(&group.voters, &fleet.first_seen);
         for (place, outliers) in asked.into_iter().zip(outliers) {
             let subject = &fleet.subjects[place];
-            let twins = twins.of(subject.machine, &fleet.first_seen);
-            let standing = Standing { peers: Some(&peers), twins: &twins, ..Standing::default() };
-            let verdict = judging.verdict(subject, standing, &outliers);
-            verdicts[place] = Some(Verdict { has_peers: norms.can_judge(), ..verdict });
+            let duplicates = duplicates.of(subject.machine, &fleet.first_seen);
+            let fleet = FleetContext {
+                peers: Some(&peers),
+                duplicates: &duplicates,
+                ..FleetContext::default()
+            };
+            let verdict = checker.verdict(subject, fleet, &outliers);
+            verdicts[place] = Some(Verdict { has_peers: baseline.can_judge(), ..verdict });
         }
     }
     let or_alone = |(subject, verdict): (_, Option<_>)| {
-        Arc::new(verdict.unwrap_or_else(|| judging.verdict(subject, Standing::default(), &[])))
+        Arc::new(verdict.unwrap_or_else(|| checker.verdict(subject, FleetContext::default(), &[])))
     };
     fleet.subjects.iter().zip(verdicts).map(or_alone).collect()
 }
@@ -88,14 +93,14 @@ pub fn check_fleet(fleet: &Fleet, options: &Options) -> Vec<Arc<Verdict>> {
 /// A host's states, oldest first, each with the time at which it began.
 type States<'a> = Vec<(Timestamp, &'a Machine)>;
 
-impl<'a> Subject<'a> {
+impl<'a> HostToCheck<'a> {
     fn states(&self) -> States<'a> {
         history::states(self.past, self.machine)
     }
 }
 
 /// For each state of each host, how it departs from what is usual today.
-fn outliers_of<'a>(hosts: &[States<'a>], norms: &PeerNorms) -> Vec<Vec<Vec<Outlier<'a>>>> {
+fn outliers_of<'a>(hosts: &[States<'a>], baseline: &PeerBaseline) -> Vec<Vec<Vec<Outlier<'a>>>> {
     let mut found: Vec<Vec<_>> =
         hosts.iter().map(|states| states.iter().map(|_| Vec::new()).collect()).collect();
     let all = hosts.iter().enumerate().flat_map(|(host, states)| {
@@ -103,25 +108,26 @@ fn outliers_of<'a>(hosts: &[States<'a>], norms: &PeerNorms) -> Vec<Vec<Vec<Outli
     });
     for alike in machine::group_by(all, |(_, _, machine)| machine.configuration.id()) {
         let machines = alike.iter().map(|(_, _, machine)| *machine).collect();
-        for ((host, state, _), outliers) in alike.iter().zip(outliers::of_each(&machines, norms)) {
+        for ((host, state, _), outliers) in alike.iter().zip(outliers::of_each(&machines, baseline))
+        {
             found[*host][*state] = outliers;
         }
     }
     found
 }
 
-struct Judging<'a> {
+struct FleetChecker<'a> {
     fleet: &'a Fleet<'a>,
     options: &'a Options,
-    judge: Judge<'a>,
+    runner: RuleRunner<'a>,
 }
 
-impl<'a> Judging<'a> {
+impl<'a> FleetChecker<'a> {
     /// `outliers` has those of each of the subject's states, or is empty.
     fn verdict(
         &mut self,
-        subject: &Subject<'a>,
-        standing: Standing,
+        subject: &HostToCheck<'a>,
+        fleet: FleetContext,
         outliers: &[Vec<Outlier>],
     ) -> Verdict {
         let (machine, states) = (subject.machine, subject.states());
@@ -129,18 +135,18 @@ impl<'a> Judging<'a> {
         let classes = self.options.site.classes_of(&machine.host);
         let newest = states.len() - 1;
         let mut judge_state = |state: usize| {
-            let standing = Standing {
+            let fleet = FleetContext {
                 past: &machines[..state],
                 outliers: outliers.get(state).map_or(&[], Vec::as_slice),
                 classes: &classes,
                 absence: subject.absence.filter(|_| state == newest),
-                ..standing
+                ..fleet
             };
-            self.judge.judge(machines[state], &standing)
+            self.runner.run(machines[state], &fleet)
         };
         let mut verdict = Verdict { absence: subject.absence, ..judge_state(newest) };
         let findings = &mut verdict.findings;
-        judge::drop_symptoms(findings);
+        runner::drop_symptoms(findings);
         findings.retain(|finding| !self.options.ignore.contains(&finding.id));
         if subject.absence == Some(Absence::NeverSeen) {
             findings.retain(|finding| finding.id == RuleId::HostSilent);
@@ -154,13 +160,13 @@ impl<'a> Judging<'a> {
             }
         }
         findings.iter_mut().for_each(|finding| accept(finding, &machine.host, self.options));
-        judge::sort(findings);
+        runner::sort(findings);
         verdict
     }
 }
 
-/// For each finding, the state from which the host has had it without a break. A night on which
-/// the run failed is no break, since it showed nothing either way.
+/// For each finding, the index of the state in which it began. A state in which the run failed is
+/// skipped, since it shows nothing either way.
 fn first_states(
     findings: &[Finding],
     states: &[&Machine],
@@ -187,7 +193,8 @@ fn first_states(
     firsts
 }
 
-/// An accepted finding is a note. When the acceptance ends, it is news again.
+/// Lowers an accepted finding to a note. Once the acceptance has expired, the finding counts as
+/// beginning then, so that `check --since` reports it again.
 fn accept(finding: &mut Finding, host: &str, options: &Options) {
     let Some(acceptance) = options.site.acceptance(host, finding.id) else { return };
     match acceptance.ends.filter(|end| *end <= options.now) {

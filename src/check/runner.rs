@@ -4,33 +4,33 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::context::{Context, Standing};
+use super::context::{Context, FleetContext};
 use super::{Clue, Finding, Options, RULES, Rule, RuleId, Verdict, coverage};
 use crate::machine::{ConfigurationId, Event, Machine};
 
 /// Most rules read only a machine's configuration and events, which a fleet repeats. Those rules
 /// run once for all the machines that share them.
-pub struct Judge<'a> {
+pub struct RuleRunner<'a> {
     options: &'a Options,
     shared: FxHashMap<(ConfigurationId, &'a [Event]), SharedVerdict>,
 }
 
 struct SharedVerdict {
     verdict: Verdict,
-    /// The rules that read a machine's own values or standing, and so must run for each machine.
+    /// The rules that read a machine's own values, past or peers, and so must run for each machine.
     own_rules: Vec<&'static Rule>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> RuleRunner<'a> {
     pub fn new(options: &'a Options) -> Self {
         Self { options, shared: FxHashMap::default() }
     }
 
     /// All that the rules find, symptoms included and in no order.
-    pub fn judge(&mut self, machine: &'a Machine, standing: &Standing) -> Verdict {
+    pub fn run(&mut self, machine: &'a Machine, fleet: &FleetContext) -> Verdict {
         let options = self.options;
         let apply = |rule: &'static Rule, verdict: &mut Verdict| {
-            (rule.check)(&mut Context { machine, options, standing, rule, verdict });
+            (rule.check)(&mut Context { machine, options, fleet, rule, verdict });
         };
         let key = (machine.configuration.id(), machine.events());
         let shared = self.shared.entry(key).or_insert_with(|| {
