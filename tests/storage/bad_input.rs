@@ -82,7 +82,7 @@ fn ranges_over_1_000_000_hosts_in_all_are_refused() {
 
 #[test]
 fn a_million_line_numbers_are_not_taken_for_too_many_hosts() {
-    let log = rocminfo(3) + &"ok\n".repeat(1_000_001);
+    let log = rocminfo(3) + &"\n".repeat(1_000_001);
     let numbered = (1..).zip(log.lines()).map(|(number, line)| format!("{number}: {line}\n"));
     let workspace = Workspace::new();
     workspace.write("n3", numbered.collect::<String>());
