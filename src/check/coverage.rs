@@ -32,7 +32,11 @@ pub(super) fn unchecked_tools(machine: &Machine) -> Vec<Unchecked> {
         message: message.to_owned(),
         command: Some(tool.as_str()),
     };
-    gaps.into_iter().filter(|(_, is_gap, _)| *is_gap).map(unchecked).collect()
+    let outdated = machine.configuration.runs.iter().filter(|run| run.has_old_error_counts);
+    let outdated = outdated.filter_map(|run| {
+        Some((run.tool?, true, "memory errors, since the newest sweeps have no counts of them"))
+    });
+    gaps.into_iter().filter(|(_, is_gap, _)| *is_gap).chain(outdated).map(unchecked).collect()
 }
 
 /// Whether a tool that lists compute devices ran to its end, so that a clean verdict means health.
@@ -43,7 +47,8 @@ pub fn has_whole_run(machine: &Machine) -> bool {
 /// What was read of a machine: `rocminfo`, `part of clinfo`, `the kernel log`.
 pub fn grounds(machine: &Machine) -> Vec<String> {
     let tools = machine.configuration.runs.iter().filter_map(|run| {
-        let tool = run.tool.filter(|_| run.status != Status::Failed)?;
+        let tool =
+            run.tool.filter(|_| run.status != Status::Failed && !run.has_old_error_counts)?;
         let name = if tool == Tool::HipBanner { "the HIP banner" } else { tool.as_str() };
         Some(if run.is_whole { name.to_owned() } else { format!("part of {name}") })
     });
@@ -53,8 +58,9 @@ pub fn grounds(machine: &Machine) -> Vec<String> {
 
 /// A program's failure that the machine's texts show.
 pub fn program_failure(machine: &Machine) -> Option<&Event> {
-    let is_failure =
-        |event: &&Event| matches!(event.kind, NoDevice | OutOfMemory | PageFault | Segfault);
+    let is_failure = |event: &&Event| {
+        matches!(event.kind, NoDevice | OutOfMemory | PageFault | GpuCallFailed | Segfault)
+    };
     machine.events().iter().find(is_failure)
 }
 

@@ -28,6 +28,9 @@ pub struct Run {
     pub gpu_count: usize,
     /// The newest dump has its beginning and not its end, as when the tool hangs and is killed.
     pub is_cut_off: bool,
+    /// The tool last printed counts of memory errors over a day before the host's newest dump, as
+    /// when amd-smi has begun to hang or has dropped out of the sweep.
+    pub has_old_error_counts: bool,
     /// Set if `complaints` holds those of a failed run that came before this one in its text.
     pub earlier_failure: Option<EarlierFailure>,
 }
@@ -156,6 +159,16 @@ fn is_cut_off(newest: DatedDump, basis: Option<&DatedDump>) -> bool {
         && !is_quote
 }
 
+fn has_old_error_counts(tool: Option<Tool>, in_use: &[DatedDump]) -> bool {
+    let has_counts = |dated: &&DatedDump| {
+        let mut devices = dated.dump.devices.iter();
+        dated.dump.tool == tool && devices.any(|device| device.fields.has(key::ECC_UNCORRECTABLE))
+    };
+    let counted = in_use.iter().filter(has_counts).map(|dated| dated.at).max();
+    let newest = in_use.iter().map(|dated| dated.at).max();
+    counted.zip(newest).is_some_and(|(counted, newest)| !is_same_state(counted, newest))
+}
+
 impl Run {
     /// Why it failed, or the run before it did, in the words of the tool or the shell.
     pub fn failure(&self) -> Option<&str> {
@@ -209,6 +222,7 @@ impl Run {
             platforms: platforms.collect(),
             gpu_count: super::DumpSummary::of(dump, 0).gpu_count,
             is_cut_off: is_cut_off(newest, basis),
+            has_old_error_counts: has_old_error_counts(newest.dump.tool, bases),
             earlier_failure: earlier.map(|(_, why)| why),
         }
     }

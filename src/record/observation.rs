@@ -113,7 +113,7 @@ spelled_enum! {
         GpuHang = "gpu-hang",
         /// The driver reset a GPU.
         GpuReset = "gpu-reset",
-        /// An AMD card left the bus, or had an uncorrectable error.
+        /// A card left the bus, overheated, or had an uncorrectable error.
         HardwareError = "hardware-error",
         /// An error of NVIDIA's driver: `Xid 79`.
         Xid = "xid",
@@ -125,6 +125,8 @@ spelled_enum! {
         NoDevice = "no-device",
         /// An allocation on the GPU failed.
         OutOfMemory = "out-of-memory",
+        /// A call to HIP or CUDA failed in a way that names no cause: `unspecified launch failure`.
+        GpuCallFailed = "gpu-call-failed",
         /// A program crashed.
         Segfault = "segfault",
         /// A library of ROCm that the loader did not find.

@@ -218,6 +218,28 @@ fn memory_faults_are_judged_by_what_is_still_to_be_done() {
 }
 
 #[test]
+fn a_deferred_error_is_a_warning() {
+    let smi = amd_smi().replacen("DEFERRED_COUNT: 0", "DEFERRED_COUNT: 57", 1);
+    assert_eq!(
+        findings(&(rocminfo() + &smi)),
+        ["warning ecc-errors: AMD Instinct MI300X at 0000:0c:00.0 has 57 deferred memory errors"]
+    );
+}
+
+#[test]
+fn old_error_counts_are_no_ground_for_an_all_clear() {
+    for left in ["", cut_before(&amd_smi(), "GPU: 2")] {
+        let workspace = Workspace::new();
+        ingest_text(&workspace, "n1", "2026-03-01", rocminfo() + &amd_smi());
+        assert!(workspace.output(&["check"]).contains("no problem found in rocminfo, amd-smi\n"));
+        ingest_text(&workspace, "n1", "2026-03-03", rocminfo() + left);
+        let check = workspace.run(&["check"]).exits(0);
+        check.prints("no problem found in rocminfo\n").prints("memory errors, since the newest");
+        assert_eq!(workspace.json(&["history", "--since", "2026-03-02"]), json!([]));
+    }
+}
+
+#[test]
 fn errors_on_a_card_that_cannot_be_placed_are_still_reported() {
     let text = rocminfo() + "GPU: 3\n    ECC:\n        TOTAL_UNCORRECTABLE_COUNT: 5\n";
     assert_eq!(of_gpus(&shown(&text), "ecc.uncorrectable"), [const { Value::Null }; 8]);

@@ -180,6 +180,18 @@ fn cases() -> Vec<(&'static str, String, &'static [&'static str])> {
             &["error gpu-hardware-error"],
         ),
         (
+            "a card that overheated",
+            healthy.clone()
+                + "[ 61.2] amdgpu 0000:03:00.0: ERROR: GPU over temperature range(SW CTF) detected!\n",
+            &["error gpu-hardware-error"],
+        ),
+        (
+            "a fatal PCIe error of another device",
+            healthy.clone()
+                + "[ 61.2] nvme 0000:04:00.0: PCIe Bus Error: severity=Uncorrectable (Fatal), type=Inaccessible\n",
+            &[],
+        ),
+        (
             "a program's Xid",
             corpus("h200/clinfo.txt") + "[ 9.1] NVRM: Xid (PCI:0000:9b:00): 31, pid=4321\n",
             &[],

@@ -18,8 +18,9 @@ fn check(context: &mut Context) {
     for duplicate in context.fleet().duplicates {
         if has_same_cards(context.machine, duplicate.machine) {
             let other = &duplicate.machine.host;
-            let advice = "If they are one machine, join them with `gpudb rename OLD NEW`. If the \
-                          cards were moved, run `gpudb retire` on the host that lost them.";
+            let advice = "If they are one machine, join them with `gpudb rename OLD NEW`, \
+                          where NEW is the name that it has now. If the cards were moved, run \
+                          `gpudb retire` on the host that lost them.";
             let finding =
                 context.about(other, Warning, format!("{other} has the same cards"), advice);
             context.add(Finding { since: duplicate.first_seen, ..finding });

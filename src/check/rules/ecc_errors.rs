@@ -6,8 +6,8 @@ pub const RULE: Rule = Rule {
     summary: "A card has uncorrectable memory errors",
     explanation: "amd-smi or nvidia-smi counts uncorrectable errors since the driver was loaded, \
         or says that a repair of the memory failed. Results that were computed on the card may be \
-        wrong. A page that waits to be retired, or a row to be remapped, is a warning until the \
-        GPU is reset.\n\n\
+        wrong. A deferred error, a page that waits to be retired or a row to be remapped is a \
+        warning until the GPU is reset.\n\n\
         Errors from before the last reset are a note, and correctable ones are no finding. A count \
         of 0 does not prove that a card has ECC.",
     sources: &["https://docs.nvidia.com/deploy/a100-gpu-mem-error-mgmt/"],
@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
 };
 
 const DRAIN: &str = "Drain the node and reset the GPU. If the errors return, send the vendor the \
-    output of `gpudb report --no-redact`, which has the card's serial number.";
+    output of `gpudb report HOST --no-redact`, which has the card's serial number.";
 
 fn check(context: &mut Context) {
     let machine = context.machine;
@@ -28,7 +28,10 @@ fn check(context: &mut Context) {
                 let place = gpu.text(key::PCI_ADDRESS).map(|address| format!(" at {address}"));
                 let message =
                     format!("{}{} {}", gpu.model(), place.unwrap_or_default(), fault.what);
-                context.report(fault.severity, message, fault.advice, [fault.clue]);
+                let finding = Finding::new(RULE.id, fault.severity, message, fault.advice);
+                // The rule's source is NVIDIA's manual, which is no help with another card.
+                let source = finding.source.filter(|_| gpu.vendor() == Some(Vendor::Nvidia));
+                context.add(Finding { source, clues: vec![fault.clue], ..finding });
             }
         }
     }
@@ -56,7 +59,7 @@ fn fault(gpu: Component) -> Option<Fault> {
         |key| Some(counted(gpu.int(key).filter(|n| *n > 0)?, "uncorrectable memory error"));
     let (severity, what, advice, clue) = if gpu.flag(key::ECC_REPAIR_FAILED) == Some(true) {
         let advice = "Drain the node, and ask the vendor to replace the card. \
-            `gpudb report --no-redact` has its serial number.";
+            `gpudb report HOST --no-redact` has its serial number.";
         let what = "has more faulty memory than it can repair".to_owned();
         (Error, what, advice, field(gpu, key::ECC_REPAIR_FAILED))
     } else if let Some(errors) = errors(key::ECC_UNCORRECTABLE) {
@@ -65,6 +68,9 @@ fn fault(gpu: Component) -> Option<Fault> {
         let advice = "Let its jobs end, and then reboot or run `sudo nvidia-smi --gpu-reset`.";
         let what = "has faulty memory that stays in use until a reset".to_owned();
         (Warning, what, advice, field(gpu, key::ECC_REPAIR_PENDING))
+    } else if let Some(count) = gpu.int(key::ECC_DEFERRED).filter(|count| *count > 0) {
+        let what = format!("has {}", counted(count, "deferred memory error"));
+        (Warning, what, DRAIN, field(gpu, key::ECC_DEFERRED))
     } else {
         let what =
             format!("had {} before its last reset", errors(key::ECC_LIFETIME_UNCORRECTABLE)?);

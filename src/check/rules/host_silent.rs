@@ -24,13 +24,18 @@ fn check(context: &mut Context) {
                 "not seen since {}, though the hosts that it was swept with have been",
                 units::day(context.machine.last_seen)
             ),
-            "Check that it is up and in the sweep's list. If it is gone for good, run `gpudb \
-             retire HOST`.",
+            if fleet.duplicates.is_empty() {
+                "Check that it is up and in the sweep's list. If it is gone for good, run `gpudb \
+                 retire HOST`."
+            } else {
+                "Another host has its cards. If it was renamed, run `gpudb rename OLD NEW`."
+            },
             Some(since),
         ),
         (Some(Absence::NeverSeen), Some(class)) => (
             format!("in class {}, and not in the database", class.name),
-            "Add it to the sweep, or take it out of the class.",
+            "Add it to the sweep, or take it out of the class. If it was renamed, change its name \
+             in the site file too.",
             None,
         ),
         (Some(Absence::NeverSeen), None) => {

@@ -11,7 +11,8 @@ use crate::record::units;
 
 const ADVICE: &str = "Drain the node, compare `lspci` with `sudo dmesg`, and power-cycle it. If \
     the card stays away, `gpudb report HOST --no-redact` writes the vendor's report. If it was \
-    taken out, accept the finding in the site file.";
+    taken out, accept the finding in the site file, and take the host out of any class that \
+    expects the card.";
 
 /// Returns whether it found a loss.
 pub(super) fn check(context: &mut Context) -> bool {

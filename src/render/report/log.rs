@@ -95,9 +95,9 @@ fn is_program_error(event: &Event) -> bool {
     match event.kind {
         // The kernel logs a page fault too, with the card's address.
         PageFault | GpuHang => event.address().is_none(),
-        NoCode | NoDevice | OutOfMemory | Segfault | LibraryMissing | HeaderMissing
-        | DeviceLibraryMissing | CudaRequired | WslFailure | HostcallRefused | KfdDenied
-        | DkmsFailed | ModuleRefused => true,
+        NoCode | NoDevice | OutOfMemory | GpuCallFailed | Segfault | LibraryMissing
+        | HeaderMissing | DeviceLibraryMissing | CudaRequired | WslFailure | HostcallRefused
+        | KfdDenied | DkmsFailed | ModuleRefused => true,
         _ => false,
     }
 }

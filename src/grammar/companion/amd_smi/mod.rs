@@ -56,6 +56,7 @@ const ROWS: &[Row] = &[
     Row::new("PCIE", "WIDTH", key::LINK_WIDTH, count),
     Row::new("PCIE", "SPEED", key::LINK_SPEED, text),
     Row::new("ECC", "TOTAL_UNCORRECTABLE_COUNT", key::ECC_UNCORRECTABLE, count),
+    Row::new("ECC", "TOTAL_DEFERRED_COUNT", key::ECC_DEFERRED, count),
     Row::new("ECC", "TOTAL_CORRECTABLE_COUNT", key::ECC_CORRECTABLE, count),
 ];
 
