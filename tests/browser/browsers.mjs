@@ -13,7 +13,8 @@ export const LAUNCHERS = {
       executablePath: process.env.CHROMIUM ?? onPath("chromium"),
       args: ["--disable-gpu", "--disable-background-networking"],
     }),
-  // This channel speaks WebDriver BiDi, and so needs no patched Firefox.
+  // This channel speaks WebDriver BiDi, and so needs no patched Firefox. package.json holds Playwright
+  // at 1.64: later ones send `emulation.setMediaFeaturesOverride`, which Firefox 153 ESR refuses.
   Firefox: () => firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX ?? onPath("firefox-esr") }),
 };
 

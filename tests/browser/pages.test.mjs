@@ -76,7 +76,7 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
 
     on(cluster, "a host opens in place with all that is known of it, and Back closes it", async (page) => {
       await page.locator("#grid i.error").first().scrollIntoViewIfNeeded();
-      const scrolled = await page.evaluate(() => scrollY);
+      const scrolled = await page.evaluate(() => Math.round(scrollY));
       await page.locator("#grid i.error").first().click();
       assert.equal(await openHost(page), "n1");
       assert.match(await page.evaluate(() => location.hash), /^#host=n1$/);
@@ -87,7 +87,7 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
       assert.match(await page.getAttribute("#host .finding a", "href"), /^https:\/\/github\.com\//);
       assert.match(await copied(page, page.getByText("Copy as text")), /^n1\nVerdict: 1 error[^]*\nCard: .* at df:00\.0, GPU-\w{12}0001/);
       await back(page);
-      assert.deepEqual([await openHost(page), await page.evaluate(() => scrollY)], [undefined, scrolled]);
+      assert.deepEqual([await openHost(page), await page.evaluate(() => Math.round(scrollY))], [undefined, scrolled]);
     });
 
     on(cluster, "the keyboard finds a host, opens it and closes it", async (page) => {
@@ -188,7 +188,8 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
     on(odd, "what is cut short can be opened, and names stay text", async (page) => {
       await page.locator("#products button").click();
       const hosts = (await rows(page, "#products tbody tr")).map((row) => Number(row[1]));
-      assert.deepEqual([hosts.length, hosts.reduce((sum, count) => sum + count)], [16, 32]);
+      const stored = JSON.parse(gpudb(odd, ["hosts", "-f", "json"]));
+      assert.deepEqual([hosts.length, hosts.reduce((sum, count) => sum + count)], [16, stored.length]);
       await page.getByRole("link", { name: ODD_HOST }).last().click();
       assert.equal(await openHost(page), ODD_HOST);
       await back(page);
