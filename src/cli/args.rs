@@ -1,6 +1,7 @@
 //! Arguments that mean the same in every command that has them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use anyhow::Result;
 use clap::Args;
@@ -12,6 +13,7 @@ use crate::check::{self, RULES, RuleId};
 use crate::hardware::Version;
 use crate::ingest::Naming;
 use crate::machine::{self, FieldList, HostPattern, Machine, by_configuration};
+use crate::record::hostlist::HostList;
 use crate::render::Format;
 use crate::select::{Group, Subjects};
 use crate::store::{HostId, Store};
@@ -98,7 +100,10 @@ impl MachineArgs {
 
     pub fn select_as(&self, session: &Session, subjects: Subjects) -> Result<Group> {
         let naming = self.naming.naming();
-        let mut group = session.selector.all(&self.names, &naming, subjects)?;
+        let mut group = match self.only_never_seen(session, subjects)? {
+            Some(absent) => absent,
+            None => session.selector.all(&self.names, &naming, subjects)?,
+        };
         if let Some(host) = naming.host.filter(|_| group.is_stored()) {
             anyhow::bail!(
                 "--host names the host of a file; for a stored host, write `{host}` without the \
@@ -110,6 +115,24 @@ impl MachineArgs {
             group.append(session.selector.absent(session.site()?.expected_hosts())?);
         }
         Ok(group)
+    }
+
+    /// The named hosts, if the site file expects them all and the database lacks them all. Without
+    /// a stored host beside them they would be taken for a mistake in typing.
+    fn only_never_seen(&self, session: &Session, subjects: Subjects) -> Result<Option<Group>> {
+        let hosts_in = |name: &String| {
+            HostList::parse(name).filter(|_| !Path::new(name).exists())?.expand().ok()
+        };
+        let lists: Option<Vec<_>> = self.names.iter().map(hosts_in).collect();
+        let named = BTreeSet::from_iter(lists.iter().flatten().flatten().map(String::as_str));
+        if subjects != Subjects::Judged || named.is_empty() {
+            return Ok(None);
+        }
+        if !named.is_subset(&session.site()?.expected_hosts().collect()) {
+            return Ok(None);
+        }
+        let absent = session.selector.absent(named.iter().copied())?;
+        Ok((absent.machines.len() == named.len()).then_some(absent))
     }
 
     /// For commands that would call an empty selection healthy.

@@ -109,6 +109,8 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
       assert.deepEqual((await texts(page, "#host dd")).slice(0, 3), ["1 warning (host-silent)", "never", "Add it to the sweep, or take it out of the class."]);
       const [row] = await rows(page, "#list tbody tr");
       assert.deepEqual(row.slice(0, 6), ["n41", "warningnever seen", "GPUs unknown", "", "", ""]);
+      const name = await copied(page, page.getByText("Copy name"));
+      assert.equal(shell(cluster, `"$GPUDB" check ${name} --format hostlist || true`), "n41");
     }, "#q=is:never-seen&host=n41");
 
     on(odd, "each host has the findings that check gives it", async (page) => {

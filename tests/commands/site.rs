@@ -95,3 +95,15 @@ fn silence_takes_as_long_as_the_site_says() {
     workspace.write("gpudb.toml", "silent_after = '12h'");
     assert_eq!(findings(&workspace, &[]), ["n03 warning host-silent"]);
 }
+
+#[test]
+fn an_expected_host_that_was_never_seen_can_be_named_alone() {
+    let workspace = with_site("[[class]]\nname = 'mi300x'\nhosts = 'n[01-04]'\nexpect = []");
+    let silent = ["n03 warning host-silent", "n04 warning host-silent"];
+    assert_eq!(findings(&workspace, &["n[03-04]"]), silent);
+    for format in ["md", "text", "html", "json"] {
+        let report = workspace.output(&["report", "n03", "--no-redact", "-f", format]);
+        assert!(report.contains("host-silent") && !report.contains("1970-"), "{report}");
+    }
+    workspace.run(&["check", "n05"]).exits(2).says("is no file, host, ISA or model");
+}
