@@ -199,6 +199,21 @@ fn the_fleet_as_mail_is_two_pages_and_says_what_it_left_out() {
 }
 
 #[test]
+fn the_fleet_page_says_what_it_left_out_and_full_has_it() {
+    let fleet = Workspace::new();
+    for day in 1..=12 {
+        sweep(&fleet, day, 1, |_, node| {
+            node.gpus.truncate(1);
+            node.set_all("Packet Processor uCode::", &(100 + day).to_string());
+        });
+    }
+    let page = fleet.output(&["report", "-f", "html"]);
+    assert!(page.contains("Left out: 2 older changes.") && !page.contains("101 -> 102"));
+    let full = fleet.output(&["report", "-f", "html", "--full"]);
+    assert!(!full.contains("Left out:") && full.contains("101 -> 102"));
+}
+
+#[test]
 fn a_ticket_opens_with_its_software_and_error_and_quotes_only_matched_lines() {
     let workspace = Workspace::new();
     let ticket = format!(
