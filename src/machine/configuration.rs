@@ -81,7 +81,7 @@ fn content_hash(content: impl Hash) -> ContentHash {
         }
     }
 
-    let mut bytes = Bytes(Vec::new());
+    let mut bytes = Bytes(Vec::with_capacity(4096));
     content.hash(&mut bytes);
     blake3::hash(&bytes.0).into()
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{Key, spelled_enum, tsv};
+use super::{FieldName, Key, spelled_enum, tsv};
 
 /// The prefix of a label that the table lacks.
 pub const RAW: &str = "raw.";
@@ -210,8 +210,31 @@ static SPECS: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| {
         .collect()
 });
 
-static BY_NAME: LazyLock<FxHashMap<&str, &FieldSpec>> =
-    LazyLock::new(|| all().iter().map(|spec| (spec.name, spec)).collect());
+/// Most of an agent's fields are those of these pools and this further ISA.
+const USUAL_POOLS: [&str; 5] =
+    ["global_coarse", "global_fine", "global_extended_fine", "global_kernarg_fine", "group"];
+const USUAL_ISAS: [&str; 1] = ["generic"];
+
+/// For each row, its name under each usual qualifier, so that those cost no allocation either.
+static USUAL_MEMBERS: LazyLock<Vec<Vec<(&str, String)>>> = LazyLock::new(|| {
+    let names = |spec: &FieldSpec| {
+        let qualifiers: &[&'static str] = match spec.scope {
+            Scope::Pool if spec.name.contains('*') => &USUAL_POOLS,
+            Scope::Isa => &USUAL_ISAS,
+            _ => &[],
+        };
+        qualifiers.iter().map(|qualifier| (*qualifier, qualified(spec, qualifier))).collect()
+    };
+    all().iter().map(names).collect()
+});
+
+/// The rows by their own names and their usual qualified ones. Its own row describes a name best.
+static BY_NAME: LazyLock<FxHashMap<&str, &FieldSpec>> = LazyLock::new(|| {
+    let members = |spec: &'static FieldSpec| {
+        USUAL_MEMBERS[spec.index].iter().map(move |(_, name)| (name.as_str(), spec))
+    };
+    all().iter().flat_map(members).chain(all().iter().map(|spec| (spec.name, spec))).collect()
+});
 
 /// The fields of pools and ISAs, by their first and last word.
 static MEMBERS: LazyLock<FxHashMap<(&str, &str), &FieldSpec>> = LazyLock::new(|| {
@@ -224,6 +247,25 @@ static MEMBERS: LazyLock<FxHashMap<(&str, &str), &FieldSpec>> = LazyLock::new(||
 
 pub fn all() -> &'static [FieldSpec] {
     &SPECS
+}
+
+/// `pool.group.allocatable` for the row `pool.*.allocatable` and the pool `group`, or
+/// `isa.generic.name` for `isa.name` and the ISA `generic`.
+pub fn member_name(spec: &FieldSpec, qualifier: &str) -> FieldName {
+    let usual = USUAL_MEMBERS[spec.index].iter().find(|(usual, _)| *usual == qualifier);
+    usual.map_or_else(|| qualified(spec, qualifier).into(), |(_, name)| name.as_str().into())
+}
+
+fn qualified(spec: &FieldSpec, qualifier: &str) -> String {
+    let group = spec.name.split('.').next().unwrap_or_default();
+    let member = spec.name.rsplit('.').next().unwrap_or_default();
+    [group, qualifier, member].join(".")
+}
+
+/// The same name, which takes no memory of its own if the table has it.
+pub fn shared_name(name: String) -> FieldName {
+    let known: &'static FxHashMap<&'static str, _> = &BY_NAME;
+    known.get_key_value(name.as_str()).map(|(known, _)| (*known).into()).unwrap_or(name.into())
 }
 
 /// The row of a field, also of one that is qualified by a pool, a second ISA or a platform.
@@ -281,7 +323,7 @@ mod tests {
 
     #[test]
     fn names_are_unique() {
-        assert_eq!(BY_NAME.len(), all().len());
+        assert!(all().iter().all(|spec| BY_NAME[spec.name].index == spec.index));
     }
 
     #[test]

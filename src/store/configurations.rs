@@ -9,6 +9,7 @@ use serde_json::{Map, json};
 
 use super::{Store, corrupt, json_column};
 use crate::machine::{Configuration, ConfigurationId, Description};
+use crate::record::catalog;
 
 /// The rows that have been read or written so far, so that each is handled once and machines
 /// share them in memory too.
@@ -135,11 +136,11 @@ impl Store {
         let (slots, shared): (Map<_, _>, Map<_, _>) =
             select.query_row([id], |row| Ok((json_column(row, 0)?, json_column(row, 1)?)))?;
         let field = |(name, value): (String, _)| {
-            Ok((name.into(), serde_json::from_value(value).map_err(corrupt)?))
+            Ok((catalog::shared_name(name), serde_json::from_value(value).map_err(corrupt)?))
         };
         let description = Description::new(
             shared.into_iter().map(field).collect::<Result<_>>()?,
-            slots.into_iter().map(|(name, _)| name.into()).collect(),
+            slots.into_iter().map(|(name, _)| catalog::shared_name(name)).collect(),
         );
         Ok(loaded.descriptions.entry(id).or_insert(Arc::new(description)).clone())
     }

@@ -206,6 +206,15 @@ fn read_machine(row: &Row, host: String, configuration: Arc<Configuration>) -> R
         title: row.get(4)?,
         tags: Default::default(),
         configuration,
-        own: OwnValues::new(own).with_events(json_column(row, 5)?),
+        own: OwnValues::new(own.into_iter().map(without_spare_room).collect())
+            .with_events(json_column(row, 5)?),
     })
+}
+
+/// These lists are much of a fleet's memory. `shrink_to_fit` would free none of it, since the
+/// allocator leaves a block in place while half of it is in use.
+fn without_spare_room<T>(mut list: Vec<T>) -> Vec<T> {
+    let mut exact = Vec::with_capacity(list.len());
+    exact.append(&mut list);
+    exact
 }

@@ -4,7 +4,7 @@ use crate::grammar::builder::{Draft, DumpBuilder, SpecSet, Subject};
 use crate::grammar::label::{Heading, Labelled};
 use crate::grammar::target;
 use crate::grammar::value::Address;
-use crate::record::catalog::{FieldSpec, Scope, Syntax};
+use crate::record::catalog::{self, FieldSpec, Scope, Syntax};
 use crate::record::{
     DeviceKind, DiagnosticCode, Field, FieldName, Fields, List, Lookup, Role, Value, key,
 };
@@ -181,10 +181,8 @@ impl AgentReader {
         let spec = in_scope(scope).find(|spec| !self.section_labels.contains(spec));
         let name = spec.and_then(|spec| match &self.section {
             AgentBlock::Isa(None) => Some(spec.name.into()),
-            AgentBlock::Isa(Some(isa)) => Some(member_name("isa.", isa, &spec.name["isa".len()..])),
-            AgentBlock::Pool(Some(pool)) => {
-                Some(member_name("pool.", pool, &spec.name["pool.*".len()..]))
-            }
+            AgentBlock::Isa(Some(isa)) => Some(catalog::member_name(spec, isa)),
+            AgentBlock::Pool(Some(pool)) => Some(catalog::member_name(spec, pool)),
             _ => None,
         });
         let (Some(spec), Some(name)) = (spec, name) else {
@@ -240,11 +238,6 @@ impl AgentReader {
         }
         builder.record_as(name, spec.syntax, printed, line)
     }
-}
-
-fn member_name(group: &str, qualifier: &str, member: &str) -> FieldName {
-    let name = String::with_capacity(group.len() + qualifier.len() + member.len());
-    (name + group + qualifier + member).into()
 }
 
 /// When someone deletes from the middle of a CPU agent to the middle of a GPU agent, the CPU would
