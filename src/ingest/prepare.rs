@@ -23,7 +23,7 @@ pub struct Prepared {
 
 pub enum Body {
     Parsed(Parsed),
-    /// The database had it when the run began, so it will rarely need parsing.
+    /// The database has it, so it will rarely need parsing.
     Known(Vec<u8>),
 }
 
@@ -35,10 +35,10 @@ pub struct Parsed {
 
 impl Prepared {
     /// `None` for a text that says nothing of any host.
-    pub fn new(text: HostText, known: &FxHashSet<Hash>) -> Result<Option<Self>> {
+    pub fn new(text: HostText, known: Option<&FxHashSet<Hash>>) -> Result<Option<Self>> {
         let hash = blake3::hash(text.bytes);
         let mut remnant = None;
-        let body = if known.contains(&hash) {
+        let body = if known.is_some_and(|known| known.contains(&hash)) {
             Body::Known(text.bytes.to_vec())
         } else {
             let contents = text.read(false)?;

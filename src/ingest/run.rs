@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::sync::{OnceLock, mpsc};
 
 use anyhow::Result;
 
@@ -41,11 +41,13 @@ pub fn ingest(
     create: impl Fn() -> Result<Store>,
     mut progress: impl FnMut(u64),
 ) -> Result<(Tally, Option<Store>)> {
-    let known = store.as_ref().map(Store::hashes_with_dumps).transpose()?.unwrap_or_default();
+    // Stored texts need no parsing, but listing their hashes takes longer with every night stored.
+    // So they are listed only once the run has turned out to be mostly old texts.
+    let known = OnceLock::new();
     let mut writer = BatchWriter::new(request);
     std::thread::scope(|scope| {
         let (sender, batches) = mpsc::sync_channel(0);
-        let prepare = |text: HostText| Prepared::new(text, &known);
+        let prepare = |text: HostText| Prepared::new(text, known.get());
         scope.spawn(move || {
             let mut deliver = |batch, done| match sender.send((batch, done)) {
                 Ok(()) => ControlFlow::Continue(()),
@@ -65,6 +67,13 @@ pub fn ingest(
                 store = Some(create()?);
             }
             writer.write(store.as_ref(), texts)?;
+            if let Some(store) = &store
+                && known.get().is_none()
+                && writer.tally.unchanged > writer.tally.new
+            {
+                let hashes = store.hashes_with_dumps()?;
+                known.get_or_init(|| hashes);
+            }
             progress(done);
         }
         anyhow::Ok(())

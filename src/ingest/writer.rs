@@ -312,7 +312,10 @@ fn store_text(
             backlog.touch_all(store.add_host(&name)?, &name);
         }
     }
-    store.put_dumps(id, &dumps)?;
+    // Reading a file again must not write to the database.
+    if is_new || store.dumps(id)? != dumps {
+        store.put_dumps(id, &dumps)?;
+    }
     // Texts are shared between hosts. Do not cache a dump-less parse of an existing text: another
     // host may need it parsed as a failed run.
     if is_new || !dumps.is_empty() {
