@@ -5,6 +5,7 @@ use nom::bytes::complete::{tag, take_until};
 use nom::character::complete::char;
 use nom::{IResult, Parser};
 
+use super::label::Labelled;
 use super::parsers::parse;
 use super::{elision, label, notice, value};
 use crate::record::catalog::{self, FieldSpec, Syntax};
@@ -12,7 +13,7 @@ use crate::record::{
     Device, Diagnostic, DiagnosticCode, Dialect, Dump, FieldName, Fields, Key, Lookup, Platform,
     Role, Status, Tool, Value, key, limits,
 };
-use crate::transcript::Line;
+use crate::transcript::{ByWording, Line};
 
 /// What the current line describes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -91,9 +92,24 @@ pub struct DumpBuilder {
     /// Lines whose value was read, and those among them that were padded as the tools pad them.
     pub read_lines: usize,
     pub padded_lines: usize,
+    /// For each wording, its label and the length of its value.
+    labels: ByWording<Option<(Labelled<'static>, usize)>>,
 }
 
 impl DumpBuilder {
+    /// [`label::leading`] of `text`, cached by the line's wording. So `text` must depend on nothing
+    /// but the line's text, as it does when a reader trims `***` off it.
+    #[inline]
+    pub fn labelled<'a>(&mut self, line: &Line, text: &'a str) -> Option<Labelled<'a>> {
+        /// Each stray line is tried with a new builder, for which a table would not pay.
+        const LEAST_LINES: usize = 8;
+
+        let wording = line.wording().filter(|_| self.read_lines >= LEAST_LINES);
+        let find = || label::leading(text).map(|it| (Labelled { value: "", ..it }, it.value.len()));
+        let (labelled, length) = self.labels.get(wording, find)?;
+        Some(Labelled { value: &text[text.len() - length..], ..labelled })
+    }
+
     pub fn draft(&mut self, subject: Subject) -> &mut Draft {
         match subject {
             Subject::Platform(index) if index < self.platforms.len() => &mut self.platforms[index],
@@ -176,7 +192,9 @@ impl DumpBuilder {
     /// Reads a value. A bad one costs a diagnostic and that one field.
     pub fn read(&mut self, syntax: Syntax, printed: &str, line: &Line) -> (Option<Value>, Role) {
         let printed = printed.strip_prefix('`').map_or(printed, |code| code.trim_matches('`'));
-        if let Some(code) = parse(inline_error, printed) {
+        if printed.starts_with('<')
+            && let Some(code) = parse(inline_error, printed)
+        {
             self.note(code, line.number, printed);
             return (None, Role::Message);
         }

@@ -13,7 +13,7 @@ pub struct Margin {
 }
 
 impl Margin {
-    pub fn survey(text: &str) -> Option<Self> {
+    pub fn survey(text: &transcript::Transcript) -> Option<Self> {
         let mut margin: Option<Self> = None;
         let (mut widest_field, mut list_width) = (0, None);
         let read = transcript::read_lines(text, |line| {

@@ -9,7 +9,7 @@ use super::margin::{self, Margin};
 use super::stray::{self, Stray};
 use super::{banner, crash, notice, value};
 use crate::record::LimitExceeded;
-use crate::transcript::{Line, TERMINAL_WIDTH};
+use crate::transcript::{ByWording, Line, TERMINAL_WIDTH, Transcript};
 
 /// A mended line, and the last physical line that went into it.
 pub struct Mended<'a> {
@@ -30,14 +30,17 @@ pub struct Mender<'a> {
     held: Option<Mended<'a>>,
     /// The width at which this text wraps, as far as is known.
     margin: usize,
-    text: &'a str,
+    text: &'a Transcript<'a>,
     /// What the whole text shows of its margin. Few texts raise the question.
     surveyed: OnceCell<Option<Margin>>,
+    /// Whether a line holds one label at most, and so need not be cut.
+    are_single: ByWording<bool>,
 }
 
 impl<'a> Mender<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { held: None, margin: TERMINAL_WIDTH, text, surveyed: OnceCell::new() }
+    pub fn new(text: &'a Transcript<'a>) -> Self {
+        let (surveyed, are_single) = Default::default();
+        Self { held: None, margin: TERMINAL_WIDTH, text, surveyed, are_single }
     }
 
     pub fn push(
@@ -71,12 +74,24 @@ impl<'a> Mender<'a> {
             self.held = Some(mended);
             Ok(())
         } else {
-            split_joined(mended, emit)
+            self.split_joined(mended, emit)
         }
     }
 
     pub fn flush(&mut self, emit: &mut impl FnMut(Mended<'a>) -> Emitted) -> Emitted {
-        self.held.take().map_or(Ok(()), |held| split_joined(held, emit))
+        self.held.take().map_or(Ok(()), |held| self.split_joined(held, emit))
+    }
+
+    /// Emits a line whole, or in pieces if it holds several labels.
+    #[inline]
+    fn split_joined(
+        &mut self,
+        mended: Mended<'a>,
+        emit: &mut impl FnMut(Mended<'a>) -> Emitted,
+    ) -> Emitted {
+        let line = &mended.line;
+        let is_single = self.are_single.get(line.wording(), || cuts(&line.text).is_empty());
+        if is_single { emit(mended) } else { emit_pieces(mended, emit) }
     }
 }
 
@@ -162,20 +177,10 @@ fn begins_a_line(text: &str) -> bool {
         || banner::is_line(text)
 }
 
-/// Emits a line whole, or in pieces if it holds several labels.
-#[inline]
-fn split_joined<'a>(mended: Mended<'a>, emit: &mut impl FnMut(Mended<'a>) -> Emitted) -> Emitted {
-    let cuts = cuts(&mended.line.text);
-    if cuts.is_empty() { emit(mended) } else { emit_pieces(mended, &cuts, emit) }
-}
-
 #[cold]
-fn emit_pieces<'a>(
-    mended: Mended<'a>,
-    cuts: &[usize],
-    emit: &mut impl FnMut(Mended<'a>) -> Emitted,
-) -> Emitted {
+fn emit_pieces<'a>(mended: Mended<'a>, emit: &mut impl FnMut(Mended<'a>) -> Emitted) -> Emitted {
     let Mended { line, last_number } = mended;
+    let cuts = cuts(&line.text);
     let starts = std::iter::once(0).chain(cuts.iter().copied());
     for (start, end) in starts.zip(cuts.iter().copied().chain([line.text.len()])) {
         let text = line.text[start..end].trim_matches([' ', '\t', '=', '*']);

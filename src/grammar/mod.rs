@@ -35,7 +35,7 @@ pub use observation::observe;
 pub use value::decode_ascii_uuid;
 
 use crate::record::{Dialect, Dump, LimitExceeded, Role, Tool};
-use crate::transcript::{self, Line};
+use crate::transcript::{self, Line, Transcript};
 use builder::DumpBuilder;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -47,10 +47,10 @@ pub struct ReadOptions {
 }
 
 /// The dumps and companions in one host's text, in order.
-pub fn read(text: &str, options: ReadOptions) -> Result<Vec<Dump>, LimitExceeded> {
+pub fn read(text: &Transcript, options: ReadOptions) -> Result<Vec<Dump>, LimitExceeded> {
     let mut scanner = scanner::Scanner::new(options);
     let mut mender = mend::Mender::new(text);
-    let mut companions = companion::Companions::new(text, options);
+    let mut companions = companion::Companions::new(text.distinct(), options);
     transcript::read_lines(text, |line| {
         let Some(is_end_mark) = companions.take(&line)? else {
             return mender.push(line, &mut |line| scanner.feed(line));
@@ -95,4 +95,42 @@ enum LineUse {
     Declined,
     /// The line is this tool's, but begins another run.
     NextRun,
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const TEXTS: [&str; 2] = [
+        include_str!("../../corpus/mi300x-node/rocminfo.txt"),
+        include_str!("../../corpus/mi300x-node/clinfo.txt"),
+    ];
+
+    /// Each changes how its line, or the next, is read.
+    const DAMAGE: [&str; 12] =
+        ["\n", "\r", "\r\n", " ", "...", "^C", "\x1b[0m", "> ", "***", "\\n", "Name: ", "log: "];
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(48))]
+
+        #[test]
+        fn the_index_of_repeats_changes_no_result(
+            text in prop::sample::select(&TEXTS[..]),
+            edits in prop::collection::vec(
+                (any::<prop::sample::Index>(), 0..60_usize, prop::sample::select(&DAMAGE[..])),
+                0..40,
+            ),
+        ) {
+            let mut text = text.to_owned();
+            for (start, length, damage) in edits {
+                let start = text.floor_char_boundary(start.index(text.len()));
+                text.replace_range(start..text.floor_char_boundary(start + length), damage);
+            }
+            let options = ReadOptions { keep_lines: true, expects_dump: false };
+            let results = |text: Transcript| (read(&text, options).ok(), observe(&text));
+            prop_assert!(results(Transcript::new(&text)) == results(Transcript::unindexed(&text)));
+        }
+    }
 }

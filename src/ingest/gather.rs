@@ -16,7 +16,7 @@ use crate::grammar::ReadOptions;
 use crate::input::{self, Item, Origin, Problem};
 use crate::machine::Contents;
 use crate::record::LimitExceeded;
-use crate::transcript::{self, LineMap, Owner, Section};
+use crate::transcript::{self, LineMap, Owner, Section, Transcript};
 
 pub const NO_DUMP: &str = "no rocminfo, clinfo or HIP banner output in it";
 
@@ -35,12 +35,17 @@ pub struct HostText<'a> {
     pub expects_dump: bool,
     /// A file so short that it may be all that a crashed or hung run left.
     pub is_short: bool,
+    /// `bytes` decoded and indexed, if the search for host labels has done that already.
+    transcript: Option<&'a Transcript<'a>>,
 }
 
 impl HostText<'_> {
     pub fn read(&self, keep_lines: bool) -> Result<Contents, LimitExceeded> {
         let options = ReadOptions { keep_lines, expects_dump: self.expects_dump };
-        Contents::read(&transcript::decode(self.bytes), options)
+        match self.transcript {
+            Some(text) => Contents::read(text, options),
+            None => Contents::read(&Transcript::new(&transcript::decode(self.bytes)), options),
+        }
     }
 }
 
@@ -157,12 +162,12 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
             }
             Item::Text(origin, bytes) => {
                 let text = transcript::decode(&bytes);
+                let text = Transcript::new(&text);
                 match transcript::split(&text) {
-                    Ok(Some(sections)) => return self.sweep(&origin, &text, &sections, deliver),
-                    Ok(None) => {
-                        drop(text);
-                        vec![self.whole(&origin, &bytes)]
+                    Ok(Some(sections)) => {
+                        return self.sweep(&origin, text.whole(), &sections, deliver);
                     }
+                    Ok(None) => vec![self.whole(&origin, &bytes, &text)],
                     Err(limit) => vec![Outcome::Problem(Problem::refused(&origin.source, limit))],
                 }
             }
@@ -174,14 +179,15 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
         let bytes = records.first().map_or(file, |record| record.original(file));
         let expects_dump = records.iter().any(|record| !record.is_log);
         let sightings = records.into_iter().map(Sighted::from).collect();
-        let text = HostText { sightings, bytes, expects_dump, is_short: false };
+        let text = HostText { sightings, bytes, expects_dump, is_short: false, transcript: None };
         self.outcome(origin, text).unwrap_or_else(|| no_dump(origin, bytes))
     }
 
-    fn whole(&self, origin: &Origin, bytes: &[u8]) -> Outcome<T> {
+    fn whole(&self, origin: &Origin, bytes: &[u8], text: &Transcript) -> Outcome<T> {
         let sightings = vec![self.sighted(origin, &Owner::Unlabelled, None)];
         let is_short = bytes.len() <= SHORT_BYTES && !origin.is_misnamed;
-        let text = HostText { sightings, bytes, expects_dump: false, is_short };
+        let text =
+            HostText { sightings, bytes, expects_dump: false, is_short, transcript: Some(text) };
         self.outcome(origin, text).unwrap_or_else(|| no_dump(origin, bytes))
     }
 
@@ -200,7 +206,10 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
             let (own, lines) = section.extract(text);
             let sightings = vec![self.sighted(origin, &section.owner, Some(lines))];
             let (bytes, expects_dump) = (own.as_bytes(), section.expects_dump);
-            self.outcome(origin, HostText { sightings, bytes, expects_dump, is_short: false })
+            self.outcome(
+                origin,
+                HostText { sightings, bytes, expects_dump, is_short: false, transcript: None },
+            )
         };
         let (mut done, mut has_delivered) = (0, false);
         for chunk in sections.chunks(BATCH_TEXTS / 2) {

@@ -10,7 +10,7 @@ use crate::input::Problem;
 use crate::machine::Contents;
 use crate::record::LimitExceeded;
 use crate::store::{OriginalId, Packed, Sighting, Store};
-use crate::transcript;
+use crate::transcript::{self, Transcript};
 
 const DAMAGED: &str = "its stored text is damaged";
 
@@ -72,7 +72,8 @@ pub fn read_stored(
 /// Parses a stored text. Unless `is_log`, a dump is expected, so a text without one yields a failed
 /// dump.
 pub fn read(bytes: &[u8], is_log: bool, keep_lines: bool) -> Result<Contents, LimitExceeded> {
-    Contents::read(&transcript::decode(bytes), ReadOptions { keep_lines, expects_dump: !is_log })
+    let options = ReadOptions { keep_lines, expects_dump: !is_log };
+    Contents::read(&Transcript::new(&transcript::decode(bytes)), options)
 }
 
 /// What to tell the user of a damaged text.

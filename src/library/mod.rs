@@ -6,7 +6,7 @@ pub use diagnosis::{CheckedMachine, Diagnosis, ReportedFinding, diagnose};
 
 use crate::grammar::{self, ReadOptions};
 use crate::record::{Dump, LimitExceeded, limits};
-use crate::transcript::{self, LineMap, Owner};
+use crate::transcript::{self, LineMap, Owner, Transcript};
 
 /// Finds the dumps in a text, which is UTF-8, or UTF-16 with a byte-order mark.
 ///
@@ -36,7 +36,7 @@ pub fn parse(text: impl AsRef<[u8]>) -> Result<Vec<Dump>, LimitExceeded> {
 struct HostOutput<'a> {
     /// A single `None` for lines without a label.
     hosts: Vec<Option<String>>,
-    text: &'a str,
+    text: &'a Transcript<'a>,
     /// Where its lines stand in the whole text.
     lines: LineMap,
     expects_dump: bool,
@@ -50,17 +50,23 @@ fn split_by_host(
         return Err(LimitExceeded::Text);
     }
     let text = transcript::decode(bytes);
+    let text = Transcript::new(&text);
     let Some(sections) = transcript::split(&text)? else {
         let lines = LineMap::default();
         return visit(HostOutput { hosts: vec![None], text: &text, lines, expects_dump: false });
     };
     sections.into_iter().try_for_each(|section| {
-        let (own, lines) = section.extract(&text);
+        let (own, lines) = section.extract(text.whole());
         let hosts = match section.owner {
             Owner::Hosts(hosts) => hosts.into_iter().map(Some).collect(),
             Owner::Task(task) => vec![Some(task)],
             Owner::Unlabelled => vec![None],
         };
-        visit(HostOutput { hosts, text: &own, lines, expects_dump: section.expects_dump })
+        visit(HostOutput {
+            hosts,
+            text: &Transcript::new(&own),
+            lines,
+            expects_dump: section.expects_dump,
+        })
     })
 }

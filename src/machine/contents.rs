@@ -3,6 +3,7 @@
 use super::{DumpSummary, thread};
 use crate::grammar::{self, ReadOptions};
 use crate::record::{Dump, LimitExceeded, Observation, ObservationKind};
+use crate::transcript::Transcript;
 
 /// Markdown's fence and the headings of ROCm's issue form, which no sweep prints.
 const TICKET_MARKS: [&str; 3] = ["```", "### Problem Description", "### ROCm Version"];
@@ -19,10 +20,11 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub fn read(text: &str, options: ReadOptions) -> Result<Self, LimitExceeded> {
+    pub fn read(text: &Transcript, options: ReadOptions) -> Result<Self, LimitExceeded> {
         let (dumps, observations) = (grammar::read(text, options)?, grammar::observe(text));
-        let has_mark =
-            |mark: &&str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
+        let has_mark = |mark: &&str| {
+            memchr::memmem::find(text.distinct().as_bytes(), mark.as_bytes()).is_some()
+        };
         Ok(Self {
             machines: thread::separate(&dumps, &observations),
             is_ticket: TICKET_MARKS.iter().any(has_mark)

@@ -120,6 +120,7 @@ mod tests {
 
     /// The machine of each dump, and that of each observation.
     fn machines(text: &str) -> (Vec<u32>, Vec<Option<u32>>) {
+        let text = &crate::transcript::Transcript::new(text);
         let dumps = grammar::read(text, ReadOptions::default()).unwrap();
         let observations = grammar::observe(text);
         let machines = separate(&dumps, &observations);

@@ -8,7 +8,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 use super::clean::Cleaner;
 use super::prefix::Prefix;
-use super::strings;
+use super::{Transcript, strings};
 use crate::record::Tool;
 
 static OPENERS: LazyLock<Vec<&str>> =
@@ -63,9 +63,18 @@ pub struct Wrappers {
     /// Some dump has its line ends spelt `\n`, or lies in JSON strings.
     pub has_escapes: bool,
     pub has_json_strings: bool,
+    /// Something stands before an opener. Only the lines around it tell whether it is a prefix.
+    may_have_prefixes: bool,
 }
 
-pub fn survey(text: &str) -> Wrappers {
+/// The distinct lines are enough, except to learn a prefix, which takes a line's real neighbours.
+pub fn survey(text: &Transcript) -> Wrappers {
+    let survey = survey_lines(text.distinct());
+    let lacks_lines = text.distinct().len() < text.whole().len();
+    if survey.may_have_prefixes && lacks_lines { survey_lines(text.whole()) } else { survey }
+}
+
+fn survey_lines(text: &str) -> Wrappers {
     let mut survey = Wrappers::default();
     let cleaner = Cleaner::new(Vec::new());
     let line_end = char::from(super::line_end(text));
@@ -89,8 +98,9 @@ pub fn survey(text: &str) -> Wrappers {
             let neighbours = before.chain(after).map(|line| cleaner.clean(0, line, true).text);
             let line = cleaner.clean(0, line, true).text;
             let opener = &text[at..at + found.len()];
-            let prefix =
-                line.split_once(opener).and_then(|(head, _)| Prefix::learn(head, neighbours));
+            let head = line.split_once(opener).map(|(head, _)| head).filter(|it| !it.is_empty());
+            survey.may_have_prefixes |= head.is_some();
+            let prefix = head.and_then(|head| Prefix::learn(head, neighbours));
             survey.prefixes.extend(prefix.filter(|prefix| !survey.prefixes.contains(prefix)));
         }
     }

@@ -11,6 +11,7 @@ mod hints;
 mod label;
 mod line_map;
 mod prefix;
+mod repeats;
 mod strings;
 mod sweep;
 
@@ -20,6 +21,7 @@ pub use anchor::{find_opener, has_opener, phrases};
 pub use bytes::{find_colon, trim_blanks_start};
 pub use hints::Hints;
 pub use line_map::LineMap;
+pub use repeats::{ByWording, Transcript, Wording};
 pub use sweep::{Owner, Section, split};
 
 use crate::record::{LimitExceeded, limits};
@@ -50,23 +52,34 @@ pub struct Line<'a> {
     pub unterminated: bool,
     /// It ended in `^C`, which was taken off.
     pub is_interrupted: bool,
+    /// The wording of the physical line that this came from. Use [`Self::wording`].
+    pub source_wording: Option<Wording>,
+}
+
+impl Line<'_> {
+    /// Equal only for lines with equal text. A line that was repaired, joined or cut has none.
+    #[inline]
+    pub fn wording(&self) -> Option<Wording> {
+        self.source_wording.filter(|_| matches!(self.text, Cow::Borrowed(_)))
+    }
 }
 
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// Calls `visit` with each line of one host's text. No list of lines is built, since a log may
-/// be large and its dump small.
+/// Calls `visit` with each line of one host's text. They are not collected, since a log may be
+/// large and its dump small.
 pub fn read_lines<'a>(
-    text: &'a str,
+    text: &'a Transcript,
     mut visit: impl FnMut(Line<'a>) -> Result<(), LimitExceeded>,
 ) -> Result<(), LimitExceeded> {
     let survey = anchor::survey(text);
     let cleaner = Cleaner::new(survey.prefixes);
     let mut strings = strings::Unpacker::new(survey.has_json_strings);
-    let has_bare_returns = has_bare_returns(text);
-    for physical in physical_lines(text) {
+    let has_bare_returns = has_bare_returns(text.distinct());
+    let mut cleaned = ByWording::default();
+    for (physical, source_wording) in text.lines() {
         let Physical { number, text: raw, terminated, .. } = physical;
         if raw.len() > limits::LINE_BYTES {
             return Err(LimitExceeded::Line);
@@ -85,7 +98,8 @@ pub fn read_lines<'a>(
                 visit(cleaner.clean(number, part, terminated || parts.peek().is_some()))?;
             }
         } else {
-            visit(cleaner.clean(number, raw, terminated))?;
+            let line = cleaned.get(source_wording, || cleaner.clean(number, raw, terminated));
+            visit(Line { number, source_wording, ..line })?;
         }
     }
     Ok(())
@@ -97,6 +111,7 @@ fn has_bare_returns(text: &str) -> bool {
 }
 
 /// A line of the source, without its line end.
+#[derive(Clone, Copy)]
 pub struct Physical<'a> {
     pub number: u32,
     pub text: &'a str,

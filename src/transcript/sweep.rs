@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::anchor::has_opener;
 use super::confirm::{Confirmed, LabelUses, confirmed_labels, may_have_labels};
 use super::label::{self, HostLabel, Mark};
-use super::{LineMap, line_end, physical_lines};
+use super::{LineMap, Transcript, line_end, physical_lines};
 use crate::record::{LimitExceeded, limits};
 
 /// Whose output a section is.
@@ -61,10 +61,11 @@ impl Section {
 }
 
 /// The sections of a sweep, or `None` for a text without labels.
-pub fn split(text: &str) -> Result<Option<Vec<Section>>, LimitExceeded> {
-    if !may_have_labels(text) {
+pub fn split(text: &Transcript) -> Result<Option<Vec<Section>>, LimitExceeded> {
+    if !may_have_labels(text.distinct()) {
         return Ok(None);
     }
+    let text = text.whole();
     // Decoding can make a text longer than its file was.
     u32::try_from(text.len()).map_err(|_| LimitExceeded::Text)?;
     // Fast path: group the lines assuming that every prefix such as `n01:` is a host. Regroup only

@@ -10,7 +10,7 @@ use nom::{IResult, Parser};
 
 use super::listing::PlatformList;
 use crate::grammar::builder::{DumpBuilder, Subject};
-use crate::grammar::label::{self, Constant, Heading, Label, Labelled};
+use crate::grammar::label::{Constant, Heading, Label, Labelled};
 use crate::grammar::parsers::{accepts, any_tag, parse};
 use crate::grammar::value::{self, Address};
 use crate::grammar::{LineUse, Reader, notice, stray};
@@ -49,7 +49,7 @@ pub struct ColumnReader {
 impl Reader for ColumnReader {
     fn take(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse {
         let (is_tagged, text) = strip_raw_tag(&line.text);
-        let labelled = label::leading(text).filter(|labelled| {
+        let labelled = builder.labelled(line, text).filter(|labelled| {
             dialect_of(labelled.label)
                 .is_some_and(|dialect| self.dialect.is_none_or(|own| own == dialect))
                 && !extends_known_label(builder, labelled, line)

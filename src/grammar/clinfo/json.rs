@@ -233,6 +233,7 @@ fn record(builder: &mut DumpBuilder, properties: &Node) {
                     ends_text: false,
                     unterminated: false,
                     is_interrupted: false,
+                    source_wording: None,
                 };
                 builder.record(spec, &printed, &line);
             }

@@ -73,7 +73,7 @@ const LAYOUTS: [&str; 8] =
     [LSPCI, AMD_LIST, AMD_JSON, AMD_TABLE, STATIC_AND_METRIC, NVIDIA_TABLE, NVIDIA_LIST, QUERY];
 
 fn runs(text: &str) -> Vec<Dump> {
-    read(text, ReadOptions::default()).unwrap()
+    read(&crate::transcript::Transcript::new(text), ReadOptions::default()).unwrap()
 }
 
 /// The values of some fields for each device, with `-` for an unknown one.

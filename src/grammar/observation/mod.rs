@@ -20,7 +20,7 @@ use aho_corasick::AhoCorasick;
 
 use super::label;
 use crate::record::{Basis, Observation, ObservationKind};
-use crate::transcript::{self, Hints, Line, TERMINAL_WIDTH};
+use crate::transcript::{self, ByWording, Hints, Line, TERMINAL_WIDTH, Transcript};
 use found::Found;
 
 /// A text with none of these has no observation, and is not read line by line.
@@ -42,12 +42,13 @@ fn phrases() -> Vec<&'static str> {
 }
 
 /// The observations in one host's text, in order of line.
-pub fn observe(text: &str) -> Vec<Observation> {
+pub fn observe(text: &Transcript) -> Vec<Observation> {
     static HINTS: LazyLock<Hints> = LazyLock::new(|| Hints::new(phrases()));
-    if !HINTS.any_line(text, |line| PHRASES.is_match(line)) {
+    if !HINTS.any_line(text.distinct(), |line| PHRASES.is_match(line)) {
         return Vec::new();
     }
-    let mut observer = Observer { title: prose::heading_title(text), ..Observer::default() };
+    let mut observer =
+        Observer { title: prose::heading_title(text.whole()), ..Observer::default() };
     // A line beyond the limit ends the reading. `grammar::read` reports it.
     let _ = transcript::read_lines(text, |line| {
         observer.take(line);
@@ -71,6 +72,7 @@ struct Observer<'a> {
     title: Option<u32>,
     /// The last line that was neither blank nor a fence.
     previous: Option<Line<'a>>,
+    are_fields: ByWording<bool>,
     examples: prose::Examples,
     form: form::Form,
     container: container::Commands,
@@ -84,7 +86,8 @@ impl<'a> Observer<'a> {
             return;
         }
         // Where `uname -a` stands above a dump, nearly all lines are the dump's.
-        if label::leading(&line.text).is_some_and(|field| field.is_padded) {
+        let is_field = || label::leading(&line.text).is_some_and(|field| field.is_padded);
+        if self.are_fields.get(line.wording(), is_field) {
             self.read_field(&line);
         } else if !is_example && self.title != Some(line.number) {
             self.read(&line);

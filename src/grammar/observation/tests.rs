@@ -1,6 +1,10 @@
 use super::*;
 use crate::record::tsv;
 
+fn observe(text: &str) -> Vec<Observation> {
+    super::observe(&Transcript::new(text))
+}
+
 /// `kind=value` for each observation but the bare sign of a kernel log.
 fn seen(text: &str) -> Vec<String> {
     let found = observe(text).into_iter().filter(|found| found.kind != ObservationKind::KernelLog);

@@ -9,7 +9,7 @@ use nom::sequence::delimited;
 use nom::{IResult, Parser};
 
 use super::builder::{Draft, DumpBuilder, Subject};
-use super::label::{self, Heading, Labelled};
+use super::label::{Heading, Labelled};
 use super::notice::{self, Notice};
 use super::parsers::{accepts, parse};
 use super::{LineUse, Reader, stray, target};
@@ -44,7 +44,7 @@ impl Reader for RocminfoReader {
     fn take(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse {
         let has_rule = line.text.starts_with(['*', '_']);
         let text = if has_rule { line.text.trim_matches(['*', '_', ' ']) } else { &line.text };
-        match label::leading(text) {
+        match builder.labelled(line, text) {
             Some(labelled) if labelled.label.heading.is_none() => {
                 self.field(builder, labelled, line, after_break)
             }
