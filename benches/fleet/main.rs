@@ -28,7 +28,7 @@ struct Plan {
     backlog_hosts: usize,
     few_nights: usize,
     many_nights: usize,
-    bulk_runs: usize,
+    backlog_runs: usize,
     ingest_runs: usize,
     answer_runs: usize,
     one_file_runs: usize,
@@ -39,7 +39,7 @@ const FULL: Plan = Plan {
     backlog_hosts: 200,
     few_nights: 36,
     many_nights: 365,
-    bulk_runs: 3,
+    backlog_runs: 3,
     ingest_runs: 5,
     answer_runs: 15,
     one_file_runs: 301,
@@ -50,7 +50,7 @@ const SMALL: Plan = Plan {
     backlog_hosts: 10,
     few_nights: 3,
     many_nights: 12,
-    bulk_runs: 1,
+    backlog_runs: 1,
     ingest_runs: 1,
     answer_runs: 1,
     one_file_runs: 1,
@@ -228,7 +228,7 @@ fn year(plan: Plan) {
         let [many, few] = race(runs, [&|| timer(&many), &|| timer(&few)]);
         row(&format!("{work} {many_nights} nights / {few_nights}"), many, few, Some(target));
     };
-    compare("each night of a backlog of", plan.bulk_runs, 1.3, &|backlog| {
+    compare("each night of a backlog of", plan.backlog_runs, 1.3, &|backlog| {
         backlog.scratch.ingest_anew("nights") / backlog.next.get().night as f64
     });
     let uuid = few.next.get().some_uuid();
@@ -255,8 +255,8 @@ fn scale(plan: Plan) {
         }
         scratch.ingest_anew("fleet") / hosts as f64
     };
-    let [measured, baseline] =
-        race(plan.bulk_runs, [&|| each(&large, many), &|| each(&usual, few)]);
+    // One run of each, since the large fleet alone takes most of a minute.
+    let [measured, baseline] = race(1, [&|| each(&large, many), &|| each(&usual, few)]);
     row(&format!("`ingest` from disk, a host of {many} / of {few}"), measured, baseline, Some(1.5));
     row("its peak memory / 200 MB", large.peak_memory(), MEMORY, Some(1.0));
 }
