@@ -59,7 +59,10 @@ struct LabelUse {
 /// How a text uses each candidate.
 #[derive(Default)]
 pub struct LabelUses<'a> {
-    uses: FxHashMap<HostLabel<'a>, LabelUse>,
+    uses: Vec<(HostLabel<'a>, LabelUse)>,
+    index_of: FxHashMap<HostLabel<'a>, usize>,
+    /// The index that was last looked up, since a host's lines come in bursts.
+    latest: usize,
     other_lines: usize,
 }
 
@@ -74,29 +77,39 @@ impl<'a> LabelUses<'a> {
         let has_room = self.uses.len() < limits::TEXT_HOSTS;
         match mark {
             Some(Mark::Candidate(label, own)) if has_room => {
-                let usage = self.uses.entry(label).or_default();
+                let usage = self.usage(label);
                 usage.lines += 1;
                 usage.is_proven = usage.is_proven || is_proof(label, own);
             }
             // The collector names the host itself: `pdsh@admin: n01: ssh exited with exit code 1`.
             Some(Mark::Certain(label @ HostLabel::Hosts(_), _)) if has_room => {
-                self.uses.entry(label).or_default().is_proven = true;
+                self.usage(label).is_proven = true;
                 self.other_lines += 1;
             }
             _ => self.other_lines += 1,
         }
     }
+
+    fn usage(&mut self, label: HostLabel<'a>) -> &mut LabelUse {
+        if self.uses.get(self.latest).is_none_or(|(latest, _)| *latest != label) {
+            self.latest = *self.index_of.entry(label).or_insert_with(|| {
+                self.uses.push((label, LabelUse::default()));
+                self.uses.len() - 1
+            });
+        }
+        &mut self.uses[self.latest].1
+    }
 }
 
-pub fn confirmed_labels(LabelUses { uses, other_lines }: LabelUses<'_>) -> Confirmed<'_> {
+pub fn confirmed_labels(LabelUses { uses, other_lines, .. }: LabelUses<'_>) -> Confirmed<'_> {
     let proven_lines: usize =
-        uses.values().filter(|usage| usage.is_proven).map(|usage| usage.lines).sum();
+        uses.iter().filter(|(_, usage)| usage.is_proven).map(|(_, usage)| usage.lines).sum();
     let is_pure_sweep = proven_lines > 4 * other_lines;
     // Treat `N:` prefixes as srun task ids only if some number repeats (rules out `grep -n`: `12:`,
     // `13:`), and there are several numbers or the only one is 0 (rules out CTest: `7:`, `7:`).
     let tasks = || uses.iter().filter(|(label, _)| matches!(label, HostLabel::Task(_)));
     let is_srun = tasks().any(|(_, usage)| usage.lines > 1)
-        && (tasks().count() > 1 || uses.contains_key(&HostLabel::Task("0")));
+        && (tasks().count() > 1 || tasks().any(|(label, _)| *label == HostLabel::Task("0")));
     let is_label = |(label, usage): &(HostLabel, LabelUse)| match label {
         HostLabel::Hosts(name) if label::host_list(name).is_none() => false,
         // One line that begins `Result: ` is prose.

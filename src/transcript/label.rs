@@ -26,7 +26,7 @@ pub enum HostLabel<'a> {
 }
 
 /// What a line says of whose output it, or what follows it, is.
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mark<'a> {
     /// `n01: text`. Since `Name: gfx90c` looks the same, the whole text decides.
     Candidate(HostLabel<'a>, &'a str),
@@ -132,6 +132,19 @@ pub fn mark(line: &str) -> Option<Mark<'_>> {
     }
 }
 
+/// [`mark`], quicker for a line that has the same host as the line before, as most in a sweep do.
+pub fn mark_after<'a>(previous: Option<Mark<'a>>, line: &'a str) -> Option<Mark<'a>> {
+    if let Some(Mark::Candidate(label @ HostLabel::Hosts(name), _)) = previous
+        && let Some(text) = line.strip_prefix(name).and_then(|rest| rest.strip_prefix(": "))
+        // `ok: [n01] => {` is ansible's, even after `ok: done`.
+        && !text.starts_with('[')
+        && is_undecorated(line)
+    {
+        return Some(Mark::Candidate(label, text));
+    }
+    mark(line)
+}
+
 /// Whether what follows `n01:` is surely a command's output, as `ROCk module is loaded` is. Then
 /// `n01` is a host, and not a field's label.
 pub fn proves_label(text: &str) -> bool {
@@ -221,11 +234,15 @@ pub fn host_list(label: &str) -> Option<HostList<'_>> {
     HostList::parse(label)
 }
 
+/// A sweep has millions of lines, and nearly all begin with a bare name. `E` may begin `ESC`.
+fn is_undecorated(line: &str) -> bool {
+    line.starts_with(|c: char| c.is_ascii_alphabetic() && c != 'E')
+        && memchr::memchr2(b'\r', b'\t', line.as_bytes()).is_none()
+}
+
 /// Skips what may stand before a label: colour, quoting, timestamps and bracketed log fields.
 fn undecorated(mut line: &str) -> &str {
-    // A sweep has millions of lines, and nearly all begin with a bare name. `E` may begin `ESC`.
-    let begins_a_name = line.starts_with(|c: char| c.is_ascii_alphabetic() && c != 'E');
-    if begins_a_name && memchr::memchr2(b'\r', b'\t', line.as_bytes()).is_none() {
+    if is_undecorated(line) {
         return line;
     }
     // Progress that was overwritten, as clush's `5/6`, lies before the last carriage return.
@@ -309,5 +326,19 @@ fn report_marker(rest: &str) -> Option<Mark<'_>> {
         "skip" => Some(Mark::Skip),
         "read" => Some(Mark::Read(None)),
         other => Some(Mark::Read(Some(HostLabel::Pod(other.strip_prefix("read ")?)))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LINE: &str = "(> )?(n1|n12|ok|ESC|7): ?(\\[n1\\] =>|n1: |a|\t|\r| ){0,3}";
+
+    proptest::proptest! {
+        #[test]
+        fn the_line_before_changes_no_mark(previous in LINE, line in LINE) {
+            assert_eq!(mark_after(mark(&previous), &line), mark(&line));
+        }
     }
 }

@@ -87,7 +87,7 @@ fn sort<'a>(
 ) -> Result<Sorter<'a>, LimitExceeded> {
     let mut sorter = Sorter::new(confirmed);
     let mut lines = physical_lines(text).peekable();
-    let mut after_rule = false;
+    let mut previous = None;
     while let Some(line) = lines.next() {
         if line.text.len() > limits::LINE_BYTES {
             return Err(LimitExceeded::Line);
@@ -96,17 +96,17 @@ fn sort<'a>(
             return Err(LimitExceeded::Hosts);
         }
         let is_rule = |text| matches!(label::mark(text), Some(Mark::Rule));
-        if after_rule
+        if matches!(previous, Some(Mark::Rule))
             && let Some(name) = label::ruled_name(line.text)
             && lines.next_if(|next| is_rule(next.text)).is_some()
         {
             sorter.open_ruled_block(name);
-            after_rule = false;
+            previous = None;
             continue;
         }
-        let mark = label::mark(line.text);
+        let mark = label::mark_after(previous, line.text);
         note(mark);
-        after_rule = matches!(mark, Some(Mark::Rule));
+        previous = mark;
         let end = line.start + line.text.len();
         sorter.sort(mark, line.text, |own| LineStart {
             offset: (end - own.len()) as u32,
