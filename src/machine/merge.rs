@@ -138,8 +138,9 @@ impl Merged<'_> {
         {
             return Cow::Borrowed(&only.device.fields);
         }
-        let mut merged = Fields::default();
-        let mut names = FxHashSet::default();
+        let count = self.entries.iter().map(|entry| entry.device.fields.0.len()).sum();
+        let mut merged = Fields(Vec::with_capacity(count));
+        let mut names = FxHashSet::with_capacity_and_hasher(count, Default::default());
         let mut has_platform = false;
         for entry in &self.entries {
             let qualifier = entry.platform.filter(|_| has_platform).map(platform_prefix);
