@@ -106,7 +106,8 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
 
     on(cluster, "a link opens a host, and one that was never seen shows no date, GPU or health", async (page) => {
       assert.equal(await openHost(page), "n41");
-      assert.deepEqual((await texts(page, "#host dd")).slice(0, 3), ["1 warning (host-silent)", "never", "Add it to the sweep, or take it out of the class."]);
+      const advice = "Add it to the sweep, or take it out of the class. If it was renamed, change its name in the site file too.";
+      assert.deepEqual((await texts(page, "#host dd")).slice(0, 3), ["1 warning (host-silent)", "never", advice]);
       const [row] = await rows(page, "#list tbody tr");
       assert.deepEqual(row.slice(0, 6), ["n41", "warningnever seen", "GPUs unknown", "", "", ""]);
       const name = await copied(page, page.getByText("Copy name"));
