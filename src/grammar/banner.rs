@@ -184,7 +184,7 @@ impl Reader for BannerReader {
         LineUse::Taken(Role::Field)
     }
 
-    fn is_genuine(&self, builder: &DumpBuilder) -> bool {
+    fn is_confirmed(&self, builder: &DumpBuilder) -> bool {
         let has_figures = |device: &Draft| {
             device.fields.has(key::MEMORY_BYTES) || device.fields.has(key::MAX_CLOCK_MHZ)
         };

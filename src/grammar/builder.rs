@@ -13,7 +13,7 @@ use crate::record::{
     Device, Diagnostic, DiagnosticCode, Dialect, Dump, FieldName, Fields, Key, Lookup, Platform,
     Role, Status, Tool, Value, key, limits,
 };
-use crate::transcript::{ByWording, Line};
+use crate::transcript::{Line, LineCache};
 
 /// What the current line describes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -92,21 +92,21 @@ pub struct DumpBuilder {
     /// Lines whose value was read, and those among them that were padded as the tools pad them.
     pub read_lines: usize,
     pub padded_lines: usize,
-    /// For each wording, its label and the length of its value.
-    labels: ByWording<Option<(Labelled<'static>, usize)>>,
+    /// For each key, its label and the length of its value.
+    labels: LineCache<Option<(Labelled<'static>, usize)>>,
 }
 
 impl DumpBuilder {
-    /// [`label::leading`] of `text`, cached by the line's wording. So `text` must depend on nothing
+    /// [`label::leading`] of `text`, cached by the line's key. So `text` must depend on nothing
     /// but the line's text, as it does when a reader trims `***` off it.
     #[inline]
     pub fn labelled<'a>(&mut self, line: &Line, text: &'a str) -> Option<Labelled<'a>> {
         /// Each stray line is tried with a new builder, for which a table would not pay.
         const LEAST_LINES: usize = 8;
 
-        let wording = line.wording().filter(|_| self.read_lines >= LEAST_LINES);
+        let key = line.key().filter(|_| self.read_lines >= LEAST_LINES);
         let find = || label::leading(text).map(|it| (Labelled { value: "", ..it }, it.value.len()));
-        let (labelled, length) = self.labels.get(wording, find)?;
+        let (labelled, length) = self.labels.get(key, find)?;
         Some(Labelled { value: &text[text.len() - length..], ..labelled })
     }
 

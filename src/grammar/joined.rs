@@ -9,7 +9,7 @@ use nom::combinator::{recognize, rest, verify};
 use nom::{IResult, Parser};
 
 use super::label::{self, Heading, Labelled};
-use super::mend::Mended;
+use super::mend::LogicalLine;
 use super::parsers::accepts;
 use super::stray::{self, Stray};
 use super::{banner, notice};
@@ -17,10 +17,12 @@ use crate::transcript::{Line, find_colon, find_opener, has_opener};
 
 /// From `Here it is: ROCk module is loaded`, the part that could be a dump's first line. Prose
 /// quotes such lines too, so only [the next line](continues_a_run) can tell.
-pub fn glued_first_line(Mended { line, last_number }: &Mended) -> Option<Mended<'static>> {
+pub fn glued_first_line(
+    LogicalLine { line, last_number }: &LogicalLine,
+) -> Option<LogicalLine<'static>> {
     let tail = &line.text[find_opener(&line.text).filter(|&at| at > 0)?..];
     let is_laid_out = label::leading(tail).is_some_and(|line| line.is_padded);
-    (is_laid_out || accepts(first_line, tail)).then(|| Mended {
+    (is_laid_out || accepts(first_line, tail)).then(|| LogicalLine {
         line: Line { text: Cow::Owned(tail.to_owned()), ..*line },
         last_number: *last_number,
     })
@@ -43,7 +45,7 @@ fn first_line(input: &str) -> IResult<&str, &str> {
 
 pub fn continues_a_run(text: &str) -> bool {
     let is_own = label::leading(text).is_some_and(|line| !line.label.is_common_word())
-        || stray::classify(text) == Stray::Rule
+        || stray::classify(text) == Stray::Separator
         || notice::recognise(text).is_some()
         || banner::is_line(text)
         || is_list_entry(text);

@@ -9,10 +9,10 @@ use super::margin::{self, Margin};
 use super::stray::{self, Stray};
 use super::{banner, crash, notice, value};
 use crate::record::LimitExceeded;
-use crate::transcript::{ByWording, Line, TERMINAL_WIDTH, Transcript};
+use crate::transcript::{Line, LineCache, TERMINAL_WIDTH, Transcript};
 
-/// A mended line, and the last physical line that went into it.
-pub struct Mended<'a> {
+/// A line as the tool printed it, and the last physical line that went into it.
+pub struct LogicalLine<'a> {
     pub line: Line<'a>,
     pub last_number: u32,
 }
@@ -27,14 +27,14 @@ const UNWRAPPED: usize = usize::MAX;
 
 /// Holds back a line that may have been wrapped until the next one tells.
 pub struct Mender<'a> {
-    held: Option<Mended<'a>>,
+    held: Option<LogicalLine<'a>>,
     /// The width at which this text wraps, as far as is known.
     margin: usize,
     text: &'a Transcript<'a>,
     /// What the whole text shows of its margin. Few texts raise the question.
     surveyed: OnceCell<Option<Margin>>,
     /// Whether a line holds one label at most, and so need not be cut.
-    are_single: ByWording<bool>,
+    are_single: LineCache<bool>,
 }
 
 impl<'a> Mender<'a> {
@@ -46,7 +46,7 @@ impl<'a> Mender<'a> {
     pub fn push(
         &mut self,
         line: Line<'a>,
-        emit: &mut impl FnMut(Mended<'a>) -> Emitted,
+        emit: &mut impl FnMut(LogicalLine<'a>) -> Emitted,
     ) -> Emitted {
         let surveyed = || *self.surveyed.get_or_init(|| Margin::survey(self.text));
         if let Some(held) = &mut self.held
@@ -69,7 +69,7 @@ impl<'a> Mender<'a> {
         let may_be_wrapped = line.width == self.margin || line.text.len() >= NARROWEST_WRAP
             // Mail moves a whole list to the next line if its first name does not fit.
             || line.text.ends_with("Extensions") || line.text.ends_with("Extensions:");
-        let mended = Mended { last_number: line.number, line };
+        let mended = LogicalLine { last_number: line.number, line };
         if may_be_wrapped {
             self.held = Some(mended);
             Ok(())
@@ -78,7 +78,7 @@ impl<'a> Mender<'a> {
         }
     }
 
-    pub fn flush(&mut self, emit: &mut impl FnMut(Mended<'a>) -> Emitted) -> Emitted {
+    pub fn flush(&mut self, emit: &mut impl FnMut(LogicalLine<'a>) -> Emitted) -> Emitted {
         self.held.take().map_or(Ok(()), |held| self.split_joined(held, emit))
     }
 
@@ -86,11 +86,11 @@ impl<'a> Mender<'a> {
     #[inline]
     fn split_joined(
         &mut self,
-        mended: Mended<'a>,
-        emit: &mut impl FnMut(Mended<'a>) -> Emitted,
+        mended: LogicalLine<'a>,
+        emit: &mut impl FnMut(LogicalLine<'a>) -> Emitted,
     ) -> Emitted {
         let line = &mended.line;
-        let is_single = self.are_single.get(line.wording(), || cuts(&line.text).is_empty());
+        let is_single = self.are_single.get(line.key(), || cuts(&line.text).is_empty());
         if is_single { emit(mended) } else { emit_pieces(mended, emit) }
     }
 }
@@ -178,8 +178,11 @@ fn begins_a_line(text: &str) -> bool {
 }
 
 #[cold]
-fn emit_pieces<'a>(mended: Mended<'a>, emit: &mut impl FnMut(Mended<'a>) -> Emitted) -> Emitted {
-    let Mended { line, last_number } = mended;
+fn emit_pieces<'a>(
+    mended: LogicalLine<'a>,
+    emit: &mut impl FnMut(LogicalLine<'a>) -> Emitted,
+) -> Emitted {
+    let LogicalLine { line, last_number } = mended;
     let cuts = cuts(&line.text);
     let starts = std::iter::once(0).chain(cuts.iter().copied());
     for (start, end) in starts.zip(cuts.iter().copied().chain([line.text.len()])) {
@@ -189,7 +192,7 @@ fn emit_pieces<'a>(mended: Mended<'a>, emit: &mut impl FnMut(Mended<'a>) -> Emit
         let is_interrupted = line.is_interrupted && end == line.text.len();
         let text = Cow::Owned(text.to_owned());
         let piece = Line { text, ends_text, unterminated, is_interrupted, ..line };
-        emit(Mended { line: piece, last_number })?;
+        emit(LogicalLine { line: piece, last_number })?;
     }
     Ok(())
 }

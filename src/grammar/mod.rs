@@ -78,7 +78,7 @@ trait Reader {
     }
 
     /// Whether the lines so far are the tool's, and not text that merely resembles them.
-    fn is_genuine(&self, builder: &DumpBuilder) -> bool;
+    fn is_confirmed(&self, builder: &DumpBuilder) -> bool;
 
     /// Whether the layout's end mark was read.
     fn has_ended(&self) -> bool {

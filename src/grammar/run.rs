@@ -20,7 +20,7 @@ pub struct Pending {
 }
 
 pub enum PendingKind {
-    Rule,
+    Separator,
     Break,
     Foreign,
     Elision,
@@ -31,7 +31,7 @@ pub enum PendingKind {
 
 impl OpenRun {
     /// Takes the lines that were set aside. Before its first line, a run owns only the messages
-    /// and the rule just above it, with any noise that drivers print among them.
+    /// and the separator just above it, with any noise that drivers print among them.
     pub fn adopt(&mut self, pending: &mut Vec<Pending>, options: ReadOptions) {
         const FARTHEST_NOTICE: usize = 8;
         if self.builder.last_line == 0 {
@@ -39,8 +39,11 @@ impl OpenRun {
             let near = pending.iter().rev().take(FARTHEST_NOTICE).take_while(is_near).count();
             let last = pending.len() - 1;
             for (index, pending) in pending.drain(..).enumerate().skip(last + 1 - near) {
-                let is_notice = matches!(pending.kind, PendingKind::Notice(code) if code != DiagnosticCode::Crashed);
-                if is_notice || matches!(pending.kind, PendingKind::Rule) && index == last {
+                let is_notice = match pending.kind {
+                    PendingKind::Notice(code) => code != DiagnosticCode::Crashed,
+                    _ => false,
+                };
+                if is_notice || matches!(pending.kind, PendingKind::Separator) && index == last {
                     self.builder.dump.line = self.builder.dump.line.min(pending.line.number);
                     self.keep(pending, options);
                 }
@@ -49,8 +52,8 @@ impl OpenRun {
         pending.drain(..).for_each(|pending| self.keep(pending, options));
     }
 
-    pub fn is_genuine(&self) -> bool {
-        self.reader.is_genuine(&self.builder)
+    pub fn is_confirmed(&self) -> bool {
+        self.reader.is_confirmed(&self.builder)
     }
 
     /// Takes the lines that border on its end. With `is_last`, no other run will claim messages.
@@ -94,7 +97,7 @@ impl OpenRun {
 
     fn keep(&mut self, Pending { line, kind }: Pending, options: ReadOptions) {
         match kind {
-            PendingKind::Rule => {}
+            PendingKind::Separator => {}
             PendingKind::Break => return,
             PendingKind::Foreign => {
                 self.builder.note(DiagnosticCode::ForeignLine, line.number, &line.text)

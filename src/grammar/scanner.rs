@@ -4,7 +4,7 @@ use super::builder::DumpBuilder;
 use super::clinfo::{ColumnReader, JsonReader, ListReader};
 use super::elision::Elision;
 use super::joined::{self, continues_a_run};
-use super::mend::Mended;
+use super::mend::LogicalLine;
 use super::run::{OpenRun, Pending, PendingKind};
 use super::stray::{self, Stray};
 use super::terminal::Terminal;
@@ -39,7 +39,7 @@ pub struct Scanner {
     stray_count: usize,
     last_line: u32,
     /// The end of the previous line, if it may begin a dump, as in `Output: ROCk module is loaded`.
-    glued: Option<Mended<'static>>,
+    glued: Option<LogicalLine<'static>>,
     refusal: Option<LimitExceeded>,
 }
 
@@ -60,7 +60,7 @@ impl Scanner {
         }
     }
 
-    pub fn feed(&mut self, mended: Mended) -> Result<(), LimitExceeded> {
+    pub fn feed(&mut self, mended: LogicalLine) -> Result<(), LimitExceeded> {
         if !mended.line.text.is_empty() {
             self.read(&mended)?;
         }
@@ -78,7 +78,7 @@ impl Scanner {
         self.last_line = self.last_line.max(line.number);
     }
 
-    fn read(&mut self, mended: &Mended) -> Result<(), LimitExceeded> {
+    fn read(&mut self, mended: &LogicalLine) -> Result<(), LimitExceeded> {
         self.last_line = self.last_line.max(mended.line.number);
         if let Some(first) = self.glued.take()
             && continues_a_run(&mended.line.text)
@@ -86,9 +86,9 @@ impl Scanner {
             self.feed(first)?;
         }
         let taken = self.offer(&mended.line);
-        if taken.is_none() && stray::is_drawn_rule(&mended.line.text) {
+        if taken.is_none() && stray::is_separator(&mended.line.text) {
             self.stray_count += 1;
-            self.hold(mended, PendingKind::Rule, Role::Heading);
+            self.hold(mended, PendingKind::Separator, Role::Heading);
             return Ok(());
         }
         let Some((index, role)) = taken.or_else(|| self.open(&mended.line)) else {
@@ -102,7 +102,7 @@ impl Scanner {
             return Err(LimitExceeded::Devices);
         }
         if !self.pending.is_empty()
-            && (run.builder.last_line == 0 || run.is_genuine() || index == 0)
+            && (run.builder.last_line == 0 || run.is_confirmed() || index == 0)
         {
             run.adopt(&mut self.pending, self.options);
         }
@@ -156,7 +156,7 @@ impl Scanner {
         // A heading closes the unconfirmed dumps. Otherwise one that another program's `Version:`
         // line opened would take the `Name:` under `Agent 2`.
         if role == Role::Heading {
-            while let Some(lookalike) = self.runs.iter().position(|run| !run.is_genuine()) {
+            while let Some(lookalike) = self.runs.iter().position(|run| !run.is_confirmed()) {
                 self.close(lookalike, false);
             }
         }
@@ -175,13 +175,13 @@ impl Scanner {
 
     /// Moves the run that took a line to the front, and closes those that have been idle too long.
     fn settle(&mut self, index: usize, has_ended: bool) {
-        if !self.runs[index].is_genuine() && !has_ended {
+        if !self.runs[index].is_confirmed() && !has_ended {
             return;
         }
         self.runs[..=index].rotate_right(1);
         for other in (1..self.runs.len()).rev() {
             self.runs[other].intruders += 1;
-            if self.runs[other].intruders > MOST_INTRUDERS || !self.runs[other].is_genuine() {
+            if self.runs[other].intruders > MOST_INTRUDERS || !self.runs[other].is_confirmed() {
                 self.close(other, false);
             }
         }
@@ -190,7 +190,7 @@ impl Scanner {
         }
     }
 
-    fn set_aside(&mut self, mended: &Mended) {
+    fn set_aside(&mut self, mended: &LogicalLine) {
         let text = &*mended.line.text;
         self.stray_count += 1;
         if stray::title(text).is_some() {
@@ -219,7 +219,7 @@ impl Scanner {
     }
 
     /// Keeps a line until it is known whether the dump goes on.
-    fn hold(&mut self, mended: &Mended, kind: PendingKind, role: Role) {
+    fn hold(&mut self, mended: &LogicalLine, kind: PendingKind, role: Role) {
         if self.pending.len() >= MOST_STRAYS {
             self.close_all();
             self.title = None;
@@ -228,7 +228,7 @@ impl Scanner {
     }
 
     /// Keeps the line if it is the best reason so far why the text might hold no dump.
-    fn consider_as_reason(&mut self, mended: &Mended, is_notice: bool) {
+    fn consider_as_reason(&mut self, mended: &LogicalLine, is_notice: bool) {
         let (text, known) = (&*mended.line.text, self.failure.as_ref().map(|(code, _)| *code));
         let code = match known {
             None | Some(DiagnosticCode::NoDump)
@@ -242,14 +242,14 @@ impl Scanner {
         self.failure = Some((code, dump_line(mended, Role::Message)));
     }
 
-    fn pending_kind(&mut self, mended: &Mended) -> Option<(PendingKind, Role)> {
+    fn pending_kind(&mut self, mended: &LogicalLine) -> Option<(PendingKind, Role)> {
         let text = &*mended.line.text;
         if let Some(code) = notice::recognise(text).and_then(|(notice, _)| notice.code) {
             return Some((PendingKind::Notice(code), Role::Message));
         }
         let unknown = || {
             let is_own = |pending: &Pending| {
-                matches!(pending.kind, PendingKind::Rule | PendingKind::Unknown { .. })
+                matches!(pending.kind, PendingKind::Separator | PendingKind::Unknown { .. })
             };
             let run = self.runs.first().filter(|_| self.pending.iter().all(is_own))?;
             let (label, value) = run.reader.unknown_field(&run.builder, text)?;
@@ -269,7 +269,7 @@ impl Scanner {
                 self.close_all();
                 return None;
             }
-            Stray::Rule => (PendingKind::Rule, Role::Heading),
+            Stray::Separator => (PendingKind::Separator, Role::Heading),
             Stray::Fence => (PendingKind::Break, Role::Foreign),
             Stray::Elision(Elision::Mark) => (PendingKind::Elision, Role::Elision),
             Stray::Elision(Elision::Sentence) => (PendingKind::Remark, Role::Elision),
@@ -288,7 +288,7 @@ impl Scanner {
     /// With `is_last`, the messages that follow the dump are attached to it.
     fn close(&mut self, index: usize, is_last: bool) {
         let mut run = self.runs.remove(index);
-        if !run.is_genuine() {
+        if !run.is_confirmed() {
             self.title = self.title.take().or(run.title);
             return;
         }
@@ -344,7 +344,7 @@ impl Scanner {
     }
 }
 
-fn dump_line(Mended { line, last_number }: &Mended, role: Role) -> DumpLine {
+fn dump_line(LogicalLine { line, last_number }: &LogicalLine, role: Role) -> DumpLine {
     DumpLine {
         number: line.number,
         last_number: *last_number,

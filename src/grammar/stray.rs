@@ -16,7 +16,7 @@ pub enum Stray {
     /// A blank line or a pager's prompt, which means nothing.
     Debris,
     /// A line of `=` or `*`. It means nothing either, but the tool printed it.
-    Rule,
+    Separator,
     /// The start or end of a Markdown code block.
     Fence,
     /// A command was typed, so whatever ran before it is over.
@@ -26,8 +26,8 @@ pub enum Stray {
 }
 
 pub fn classify(text: &str) -> Stray {
-    if is_drawn_rule(text) {
-        return Stray::Rule;
+    if is_separator(text) {
+        return Stray::Separator;
     }
     if let Some(elision) = elision::recognise(text) {
         return Stray::Elision(elision);
@@ -38,14 +38,14 @@ pub fn classify(text: &str) -> Stray {
     let mut kinds = alt((
         debris.map(|_| Stray::Debris),
         fence.map(|_| Stray::Fence),
-        rule.map(|_| Stray::Rule),
+        separator.map(|_| Stray::Separator),
         prompt.map(|_| Stray::Command),
     ));
     kinds.parse(text).map_or(Stray::Other, |(_, kind)| kind)
 }
 
-/// A rule just as rocminfo draws it, twice for each agent. Such a line can be nothing else.
-pub fn is_drawn_rule(text: &str) -> bool {
+/// A separator just as rocminfo draws it, twice for each agent. Such a line can be nothing else.
+pub fn is_separator(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| matches!(byte, b'=' | b'*'))
 }
 
@@ -65,7 +65,7 @@ fn fence(input: &str) -> IResult<&str, &str> {
 }
 
 /// `=====================`, `*******`, or `\*\*\*` as Markdown escapes it.
-fn rule(input: &str) -> IResult<&str, &str> {
+fn separator(input: &str) -> IResult<&str, &str> {
     all_consuming(take_while(|c| "=*-_ \\".contains(c))).parse(input)
 }
 

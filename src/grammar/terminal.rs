@@ -88,7 +88,7 @@ impl Terminal {
             // People put a command and its output in separate code blocks.
             Stray::Fence if is_silent => self.context.awaits_prompt = false,
             Stray::Fence | Stray::Command => self.forget_context(),
-            Stray::Debris | Stray::Rule | Stray::Elision(_) => {}
+            Stray::Debris | Stray::Separator | Stray::Elision(_) => {}
             Stray::Other if self.context.awaits_prompt || is_message(&line.text) => {
                 if self.messages.len() == MOST_MESSAGES {
                     self.messages.remove(0);

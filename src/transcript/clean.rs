@@ -86,7 +86,7 @@ fn measure(number: u32, raw: &str, terminated: bool) -> Line<'_> {
         ends_text: !terminated,
         unterminated: !terminated && padding == 0,
         is_interrupted: false,
-        source_wording: None,
+        source_key: None,
     }
 }
 

@@ -39,10 +39,10 @@ pub fn may_have_labels(text: &str) -> bool {
         None | Some(Mark::Fence | Mark::TaskError(..)) => false,
         Some(_) => true,
     };
-    const RULE: &str = "---------------";
+    const SEPARATOR: &str = "---------------";
     HINTS.any_line(text, tells)
-        || memchr::memmem::find(text.as_bytes(), RULE.as_bytes()).is_some()
-            && physical_lines(text).any(|line| line.text.contains(RULE) && tells(line.text))
+        || memchr::memmem::find(text.as_bytes(), SEPARATOR.as_bytes()).is_some()
+            && physical_lines(text).any(|line| line.text.contains(SEPARATOR) && tells(line.text))
 }
 
 fn is_proof(label: HostLabel, text: &str) -> bool {

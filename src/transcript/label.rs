@@ -37,7 +37,7 @@ pub enum Mark<'a> {
     /// srun's word on how some tasks, such as `0-2,5`, ended.
     TaskError(&'a str, &'a str),
     /// The hyphens above and below a host's name in dshbak and `clush -b`.
-    Rule,
+    Separator,
     /// The end of a code block, and so of the last host's output.
     Fence,
     /// A gpudb report quotes lines in its findings, which must not be read as dumps.
@@ -128,7 +128,7 @@ pub fn mark(line: &str) -> Option<Mark<'_>> {
         None if rest.starts_with(" | ") => ad_hoc_heading(word, rest),
         None if word == "<!--" => report_marker(rest),
         None if word.starts_with("```") => Some(Mark::Fence),
-        None => (is_rule(word) && undecorated(rest).is_empty()).then_some(Mark::Rule),
+        None => (is_separator(word) && undecorated(rest).is_empty()).then_some(Mark::Separator),
     }
 }
 
@@ -187,7 +187,7 @@ pub fn shows_tool(text: &str) -> bool {
         || names_tool() && SHELL_MESSAGES.iter().any(|message| text.contains(message))
 }
 
-/// The name between two rules: `n[01-03,07]`, to which clush adds ` (4)`.
+/// The name between two separators: `n[01-03,07]`, to which clush adds ` (4)`.
 pub fn ruled_name(line: &str) -> Option<&str> {
     let line = undecorated(line);
     let mut words = line.split('\x1b').next()?.split_whitespace();
@@ -270,16 +270,16 @@ fn undecorated(mut line: &str) -> &str {
 }
 
 /// dshbak draws 16 hyphens and clush 15.
-fn is_rule(word: &str) -> bool {
+fn is_separator(word: &str) -> bool {
     matches!(word.len(), 15 | 16) && word.bytes().all(|byte| byte == b'-')
 }
 
-/// `clush: n[05-06] (2): exited with exit code 1`, or clush's progress with a rule glued on.
+/// `clush: n[05-06] (2): exited with exit code 1`, or clush's progress with a separator glued on.
 fn collector_message(rest: &str) -> Option<Mark<'_>> {
     let rest = undecorated(rest);
     let Some((hosts, message)) = rest.split_once(": ") else {
         let after_progress = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '/');
-        return is_rule(after_progress.trim_end()).then_some(Mark::Rule);
+        return is_separator(after_progress.trim_end()).then_some(Mark::Separator);
     };
     let hosts = ruled_name(hosts).filter(|hosts| host_list(hosts).is_some())?;
     Some(Mark::Certain(label(hosts)?, message))

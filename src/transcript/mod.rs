@@ -21,7 +21,7 @@ pub use anchor::{find_opener, has_opener, phrases};
 pub use bytes::{find_colon, trim_blanks_start};
 pub use hints::Hints;
 pub use line_map::LineMap;
-pub use repeats::{ByWording, Transcript, Wording};
+pub use repeats::{LineCache, LineKey, Transcript};
 pub use sweep::{Owner, Section, split};
 
 use crate::record::{LimitExceeded, limits};
@@ -52,15 +52,15 @@ pub struct Line<'a> {
     pub unterminated: bool,
     /// It ended in `^C`, which was taken off.
     pub is_interrupted: bool,
-    /// The wording of the physical line that this came from. Use [`Self::wording`].
-    pub source_wording: Option<Wording>,
+    /// The key of the physical line that this came from. Use [`Self::key`].
+    pub source_key: Option<LineKey>,
 }
 
 impl Line<'_> {
     /// Equal only for lines with equal text. A line that was repaired, joined or cut has none.
     #[inline]
-    pub fn wording(&self) -> Option<Wording> {
-        self.source_wording.filter(|_| matches!(self.text, Cow::Borrowed(_)))
+    pub fn key(&self) -> Option<LineKey> {
+        self.source_key.filter(|_| matches!(self.text, Cow::Borrowed(_)))
     }
 }
 
@@ -78,8 +78,8 @@ pub fn read_lines<'a>(
     let cleaner = Cleaner::new(survey.prefixes);
     let mut strings = strings::Unpacker::new(survey.has_json_strings);
     let has_bare_returns = has_bare_returns(text.distinct());
-    let mut cleaned = ByWording::default();
-    for (physical, source_wording) in text.lines() {
+    let mut cleaned = LineCache::default();
+    for (physical, source_key) in text.lines() {
         let Physical { number, text: raw, terminated, .. } = physical;
         if raw.len() > limits::LINE_BYTES {
             return Err(LimitExceeded::Line);
@@ -98,8 +98,8 @@ pub fn read_lines<'a>(
                 visit(cleaner.clean(number, part, terminated || parts.peek().is_some()))?;
             }
         } else {
-            let line = cleaned.get(source_wording, || cleaner.clean(number, raw, terminated));
-            visit(Line { number, source_wording, ..line })?;
+            let line = cleaned.get(source_key, || cleaner.clean(number, raw, terminated));
+            visit(Line { number, source_key, ..line })?;
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! An index of the equal lines within one text.
 //!
 //! A dump says nearly the same of each card, so four in five of a node's lines are repeats. Each
-//! distinct line is a [`Wording`], and work that depends only on a line's text is done once for it.
+//! distinct line has a [`LineKey`], and work that depends only on its text is done once.
 
 use std::borrow::Cow;
 
@@ -17,48 +17,48 @@ pub struct Transcript<'a> {
     whole: &'a str,
     distinct: Cow<'a, str>,
     /// For each line, its place in `distinct`. Empty if the text is not indexed.
-    order: Vec<Wording>,
+    order: Vec<LineKey>,
 }
 
-/// Lines of one text that have the same wording are equal, byte for byte.
+/// Lines of one text that have the same key are equal, byte for byte.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Wording(u32);
+pub struct LineKey(u32);
 
 impl<'a> Transcript<'a> {
     pub fn new(whole: &'a str) -> Self {
         /// About what an eight-GPU host's dump has.
-        const USUAL_WORDINGS: usize = 200;
+        const USUAL_DISTINCT: usize = 200;
 
         if whole.len() > LARGEST_INDEXED {
             return Self::unindexed(whole);
         }
         let line_end = line_end(whole);
-        let mut wordings: Vec<&str> = Vec::with_capacity(USUAL_WORDINGS);
+        let mut texts: Vec<&str> = Vec::with_capacity(USUAL_DISTINCT);
         let mut first_places =
-            FxHashMap::with_capacity_and_hasher(USUAL_WORDINGS, Default::default());
-        let mut order: Vec<Wording> = Vec::new();
+            FxHashMap::with_capacity_and_hasher(USUAL_DISTINCT, Default::default());
+        let mut order: Vec<LineKey> = Vec::new();
         // Lines repeat in runs, so the one to expect is what followed this line the first time.
         let (mut rest, mut expected) = (whole, 0);
         while !rest.is_empty() {
-            let is_next = |wording: &Wording| rest.starts_with(wordings[wording.0 as usize]);
+            let is_next = |key: &LineKey| rest.starts_with(texts[key.0 as usize]);
             if !order.get(expected).is_some_and(is_next) {
                 let end = memchr::memchr(line_end, rest.as_bytes()).map_or(rest.len(), |at| at + 1);
                 expected = *first_places.entry(&rest[..end]).or_insert(order.len());
                 if expected == order.len() {
-                    order.push(Wording(wordings.len() as u32));
-                    wordings.push(&rest[..end]);
+                    order.push(LineKey(texts.len() as u32));
+                    texts.push(&rest[..end]);
                     (rest, expected) = (&rest[end..], order.len());
                     continue;
                 }
             }
-            let wording = order[expected];
-            order.push(wording);
-            (rest, expected) = (&rest[wordings[wording.0 as usize].len()..], expected + 1);
+            let key = order[expected];
+            order.push(key);
+            (rest, expected) = (&rest[texts[key.0 as usize].len()..], expected + 1);
         }
-        Self { whole, distinct: wordings.concat().into(), order }
+        Self { whole, distinct: texts.concat().into(), order }
     }
 
-    /// Gives the same lines as [`Self::new`], but no wordings.
+    /// Gives the same lines as [`Self::new`], but no keys.
     pub fn unindexed(whole: &'a str) -> Self {
         Self { whole, distinct: whole.into(), order: Vec::new() }
     }
@@ -72,12 +72,12 @@ impl<'a> Transcript<'a> {
         &self.distinct
     }
 
-    pub(super) fn lines(&self) -> impl Iterator<Item = (Physical<'_>, Option<Wording>)> {
+    pub(super) fn lines(&self) -> impl Iterator<Item = (Physical<'_>, Option<LineKey>)> {
         let (indexed, unindexed) =
             if self.order.is_empty() { ("", self.whole) } else { (self.distinct(), "") };
         let lines: Vec<_> = physical_lines(indexed).collect();
-        let numbered = move |(wording, number): (&Wording, u32)| {
-            (Physical { number, ..lines[wording.0 as usize] }, Some(*wording))
+        let numbered = move |(key, number): (&LineKey, u32)| {
+            (Physical { number, ..lines[key.0 as usize] }, Some(*key))
         };
         let unindexed = physical_lines(unindexed).map(|line| (line, None));
         self.order.iter().zip(1..).map(numbered).chain(unindexed)
@@ -86,23 +86,23 @@ impl<'a> Transcript<'a> {
 
 /// The results of one function of a line, for the lines of one text.
 #[derive(Debug)]
-pub struct ByWording<T>(Vec<Option<T>>);
+pub struct LineCache<T>(Vec<Option<T>>);
 
-impl<T> Default for ByWording<T> {
+impl<T> Default for LineCache<T> {
     fn default() -> Self {
         Self(Vec::new())
     }
 }
 
-impl<T: Clone> ByWording<T> {
-    /// What `work` gave for this wording, or now gives.
+impl<T: Clone> LineCache<T> {
+    /// What `work` gave for this key, or now gives.
     #[inline]
-    pub fn get(&mut self, wording: Option<Wording>, work: impl FnOnce() -> T) -> T {
+    pub fn get(&mut self, key: Option<LineKey>, work: impl FnOnce() -> T) -> T {
         /// Each run in a text has a table of its own, so tables must stay small.
-        const MOST_WORDINGS: usize = 2048;
+        const MOST_KEYS: usize = 2048;
 
-        let place = wording.map(|wording| wording.0 as usize);
-        let Some(place) = place.filter(|place| *place < MOST_WORDINGS) else { return work() };
+        let place = key.map(|key| key.0 as usize);
+        let Some(place) = place.filter(|place| *place < MOST_KEYS) else { return work() };
         if place >= self.0.len() {
             self.0.resize_with((place + 1).next_multiple_of(256), || None);
         }
@@ -118,7 +118,7 @@ mod tests {
     fn a_repeated_line_is_kept_once() {
         let text = Transcript::new("a\nb\na\nb\nab\na\r\nb\na");
         assert_eq!(text.distinct(), "a\nb\nab\na\r\na");
-        assert_eq!(text.order, [0, 1, 0, 1, 2, 3, 1, 4].map(Wording));
+        assert_eq!(text.order, [0, 1, 0, 1, 2, 3, 1, 4].map(LineKey));
     }
 
     proptest::proptest! {

@@ -95,10 +95,10 @@ fn sort<'a>(
         if sorter.bucket_of.len() > limits::TEXT_HOSTS {
             return Err(LimitExceeded::Hosts);
         }
-        let is_rule = |text| matches!(label::mark(text), Some(Mark::Rule));
-        if matches!(previous, Some(Mark::Rule))
+        let is_separator = |text| matches!(label::mark(text), Some(Mark::Separator));
+        if matches!(previous, Some(Mark::Separator))
             && let Some(name) = label::ruled_name(line.text)
-            && lines.next_if(|next| is_rule(next.text)).is_some()
+            && lines.next_if(|next| is_separator(next.text)).is_some()
         {
             sorter.open_ruled_block(name);
             previous = None;
@@ -178,7 +178,7 @@ impl<'a> Sorter<'a> {
                 return;
             }
             _ if self.is_report => (self.block, line),
-            Some(Mark::Rule) => return,
+            Some(Mark::Separator) => return,
             Some(Mark::Fence) => {
                 self.block = Some(0);
                 (self.block, line)

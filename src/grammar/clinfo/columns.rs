@@ -98,7 +98,7 @@ impl Reader for ColumnReader {
         (stray::is_label_like(label) && builder.subject != Subject::Dump).then_some((label, value))
     }
 
-    fn is_genuine(&self, builder: &DumpBuilder) -> bool {
+    fn is_confirmed(&self, builder: &DumpBuilder) -> bool {
         const LEAST_UNPADDED: usize = 4;
         let is_laid_out = match self.dialect {
             Some(Dialect::Amd) => {

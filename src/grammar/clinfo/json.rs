@@ -106,7 +106,7 @@ impl Reader for JsonReader {
         LineUse::Taken(Role::Field)
     }
 
-    fn is_genuine(&self, _builder: &DumpBuilder) -> bool {
+    fn is_confirmed(&self, _builder: &DumpBuilder) -> bool {
         self.is_clinfo
     }
 
@@ -233,7 +233,7 @@ fn record(builder: &mut DumpBuilder, properties: &Node) {
                     ends_text: false,
                     unterminated: false,
                     is_interrupted: false,
-                    source_wording: None,
+                    source_key: None,
                 };
                 builder.record(spec, &printed, &line);
             }

@@ -82,7 +82,7 @@ impl Reader for ListReader {
         LineUse::Taken(builder.record_as(property.name.into(), Syntax::Text, name, line))
     }
 
-    fn is_genuine(&self, builder: &DumpBuilder) -> bool {
+    fn is_confirmed(&self, builder: &DumpBuilder) -> bool {
         !self.is_raw || !builder.devices.is_empty()
     }
 

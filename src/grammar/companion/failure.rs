@@ -35,7 +35,7 @@ impl Reader for FailureReader {
         LineUse::Taken(Role::Message)
     }
 
-    fn is_genuine(&self, _builder: &DumpBuilder) -> bool {
+    fn is_confirmed(&self, _builder: &DumpBuilder) -> bool {
         true
     }
 

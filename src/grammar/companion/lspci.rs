@@ -102,7 +102,7 @@ impl Reader for LspciReader {
 
     /// Accept the output if it lists a GPU or looks like complete lspci output. A lone line about a
     /// network card is rejected.
-    fn is_genuine(&self, builder: &DumpBuilder) -> bool {
+    fn is_confirmed(&self, builder: &DumpBuilder) -> bool {
         !builder.devices.is_empty() || self.looks_whole()
     }
 

@@ -97,7 +97,7 @@ impl Companions {
             let (number, indent, text) = (line.number, line.indent, line.text.to_string());
             run.lines.push(DumpLine { number, last_number: number, indent, text, role });
         }
-        let is_claimed = run.reader.is_genuine(&run.builder) && role != Role::Message;
+        let is_claimed = run.reader.is_confirmed(&run.builder) && role != Role::Message;
         let has_ended = run.reader.has_ended();
         if has_ended {
             self.close();
@@ -143,7 +143,7 @@ impl Companions {
 
     fn close(&mut self) {
         let Some(Listing { mut reader, mut builder, lines, .. }) = self.open.take() else { return };
-        if reader.is_genuine(&builder) {
+        if reader.is_confirmed(&builder) {
             let (tool, dialect) = reader.conclude(&mut builder);
             let mut dump = Dump { lines, ..builder.into_dump(Some(tool), dialect) };
             for device in &mut dump.devices {

@@ -122,7 +122,7 @@ impl Reader for QueryReader {
         LineUse::Taken(role)
     }
 
-    fn is_genuine(&self, _builder: &DumpBuilder) -> bool {
+    fn is_confirmed(&self, _builder: &DumpBuilder) -> bool {
         self.has_values
     }
 
@@ -209,7 +209,7 @@ impl Reader for ListReader {
         LineUse::Taken(Role::Field)
     }
 
-    fn is_genuine(&self, _builder: &DumpBuilder) -> bool {
+    fn is_confirmed(&self, _builder: &DumpBuilder) -> bool {
         true
     }
 
@@ -276,7 +276,7 @@ impl Reader for TableReader {
         })
     }
 
-    fn is_genuine(&self, _builder: &DumpBuilder) -> bool {
+    fn is_confirmed(&self, _builder: &DumpBuilder) -> bool {
         self.is_open
     }
 

@@ -13,19 +13,19 @@ use crate::grammar::parsers::{accepts, parse};
 use crate::record::Value;
 use crate::transcript::Line;
 
-/// The cells of `| a | b |`, and none for a rule such as `+----+` or a row within which the text
-/// ends. Any other line is no table's.
+/// The cells of `| a | b |`. A separator such as `+----+` has no cells, nor has a row that is cut
+/// off. `None` if the line is not part of a table.
 pub fn cells<'a>(line: &'a Line) -> Option<Vec<&'a str>> {
     let text = &*line.text;
     let is_cut = line.unterminated && text.starts_with('|') && !text.ends_with('|');
-    if is_cut || accepts(rule, text) {
+    if is_cut || accepts(separator, text) {
         return Some(Vec::new());
     }
     Some(text.strip_prefix('|')?.trim_end_matches('|').split('|').map(str::trim).collect())
 }
 
 /// The start of `+-------+`, `|-------+` or `|=======|`.
-fn rule(input: &str) -> IResult<&str, &str> {
+fn separator(input: &str) -> IResult<&str, &str> {
     recognize((alt((char('+'), char('|'))), alt((tag("--"), tag("=="))))).parse(input)
 }
 

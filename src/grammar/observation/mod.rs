@@ -20,7 +20,7 @@ use aho_corasick::AhoCorasick;
 
 use super::label;
 use crate::record::{Basis, Observation, ObservationKind};
-use crate::transcript::{self, ByWording, Hints, Line, TERMINAL_WIDTH, Transcript};
+use crate::transcript::{self, Hints, Line, LineCache, TERMINAL_WIDTH, Transcript};
 use found::Found;
 
 /// A text with none of these has no observation, and is not read line by line.
@@ -72,7 +72,7 @@ struct Observer<'a> {
     title: Option<u32>,
     /// The last line that was neither blank nor a fence.
     previous: Option<Line<'a>>,
-    are_fields: ByWording<bool>,
+    are_fields: LineCache<bool>,
     examples: prose::Examples,
     form: form::Form,
     container: container::Commands,
@@ -87,7 +87,7 @@ impl<'a> Observer<'a> {
         }
         // Where `uname -a` stands above a dump, nearly all lines are the dump's.
         let is_field = || label::leading(&line.text).is_some_and(|field| field.is_padded);
-        if self.are_fields.get(line.wording(), is_field) {
+        if self.are_fields.get(line.key(), is_field) {
             self.read_field(&line);
         } else if !is_example && self.title != Some(line.number) {
             self.read(&line);

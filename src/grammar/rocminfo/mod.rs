@@ -68,7 +68,7 @@ impl Reader for RocminfoReader {
         stray::colon_field(text, false).filter(|_| self.has_body(builder))
     }
 
-    fn is_genuine(&self, builder: &DumpBuilder) -> bool {
+    fn is_confirmed(&self, builder: &DumpBuilder) -> bool {
         let has_heading = self.has_header || self.agent_number.is_some();
         let names_a_target = || {
             builder.devices.iter().take(3).any(|agent| {
@@ -132,7 +132,7 @@ impl RocminfoReader {
             && builder.padded_lines == 0
             && builder.devices.first().is_some_and(|agent| agent.has_printed(key::NAME))
             && !self.has_unique_line
-            && !self.is_genuine(builder)
+            && !self.is_confirmed(builder)
     }
 
     fn notice(
@@ -275,7 +275,7 @@ impl RocminfoReader {
     }
 }
 
-/// What is left of a rule that was joined to a heading, as in `HSA Agents ==========`.
+/// What is left of a separator that was joined to a heading, as in `HSA Agents ==========`.
 fn rule_marks(input: &str) -> IResult<&str, &str> {
     take_while(|c| "*= ".contains(c))(input)
 }

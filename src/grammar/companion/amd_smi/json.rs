@@ -70,7 +70,7 @@ impl Reader for JsonReader {
         }
     }
 
-    fn is_genuine(&self, builder: &DumpBuilder) -> bool {
+    fn is_confirmed(&self, builder: &DumpBuilder) -> bool {
         /// Its kind, its vendor and its number.
         const UNPRINTED_FIELDS: usize = 3;
         let has_value = |gpu: &Draft| gpu.fields.0.len() > UNPRINTED_FIELDS;

@@ -167,7 +167,7 @@ impl Reader for TextReader {
     }
 
     /// `GPU: 0` alone is common in prose and logs.
-    fn is_genuine(&self, _builder: &DumpBuilder) -> bool {
+    fn is_confirmed(&self, _builder: &DumpBuilder) -> bool {
         self.tree.dialect.is_some()
     }
 
@@ -205,7 +205,7 @@ impl Reader for VersionReader {
         LineUse::Taken(Role::Field)
     }
 
-    fn is_genuine(&self, _builder: &DumpBuilder) -> bool {
+    fn is_confirmed(&self, _builder: &DumpBuilder) -> bool {
         true
     }
 

@@ -64,7 +64,7 @@ impl Reader for TableReader {
         })
     }
 
-    fn is_genuine(&self, _builder: &DumpBuilder) -> bool {
+    fn is_confirmed(&self, _builder: &DumpBuilder) -> bool {
         self.is_open
     }
 
