@@ -92,7 +92,7 @@ pub struct DumpBuilder {
     /// Lines whose value was read, and those among them that were padded as the tools pad them.
     pub read_lines: usize,
     pub padded_lines: usize,
-    /// For each key, its label and the length of its value.
+    /// For each distinct line, its label and the length of its value.
     labels: LineCache<Option<(Labelled<'static>, usize)>>,
 }
 

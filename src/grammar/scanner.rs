@@ -86,7 +86,7 @@ impl Scanner {
             self.feed(first)?;
         }
         let taken = self.offer(&mended.line);
-        if taken.is_none() && stray::is_separator(&mended.line.text) {
+        if taken.is_none() && stray::is_rocminfo_separator(&mended.line.text) {
             self.stray_count += 1;
             self.hold(mended, PendingKind::Separator, Role::Heading);
             return Ok(());

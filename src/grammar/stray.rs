@@ -26,7 +26,7 @@ pub enum Stray {
 }
 
 pub fn classify(text: &str) -> Stray {
-    if is_separator(text) {
+    if is_rocminfo_separator(text) {
         return Stray::Separator;
     }
     if let Some(elision) = elision::recognise(text) {
@@ -45,7 +45,7 @@ pub fn classify(text: &str) -> Stray {
 }
 
 /// A separator just as rocminfo draws it, twice for each agent. Such a line can be nothing else.
-pub fn is_separator(text: &str) -> bool {
+pub fn is_rocminfo_separator(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| matches!(byte, b'=' | b'*'))
 }
 

@@ -188,7 +188,7 @@ pub fn shows_tool(text: &str) -> bool {
 }
 
 /// The name between two separators: `n[01-03,07]`, to which clush adds ` (4)`.
-pub fn ruled_name(line: &str) -> Option<&str> {
+pub fn block_name(line: &str) -> Option<&str> {
     let line = undecorated(line);
     let mut words = line.split('\x1b').next()?.split_whitespace();
     let name = words.next()?;
@@ -281,7 +281,7 @@ fn collector_message(rest: &str) -> Option<Mark<'_>> {
         let after_progress = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '/');
         return is_separator(after_progress.trim_end()).then_some(Mark::Separator);
     };
-    let hosts = ruled_name(hosts).filter(|hosts| host_list(hosts).is_some())?;
+    let hosts = block_name(hosts).filter(|hosts| host_list(hosts).is_some())?;
     Some(Mark::Certain(label(hosts)?, message))
 }
 

@@ -95,7 +95,7 @@ impl<T> Default for LineCache<T> {
 }
 
 impl<T: Clone> LineCache<T> {
-    /// What `work` gave for this key, or now gives.
+    /// The cached result for `key`, from `work` the first time. Without a key, `work` always runs.
     #[inline]
     pub fn get(&mut self, key: Option<LineKey>, work: impl FnOnce() -> T) -> T {
         /// Each run in a text has a table of its own, so tables must stay small.

@@ -97,10 +97,10 @@ fn sort<'a>(
         }
         let is_separator = |text| matches!(label::mark(text), Some(Mark::Separator));
         if matches!(previous, Some(Mark::Separator))
-            && let Some(name) = label::ruled_name(line.text)
+            && let Some(name) = label::block_name(line.text)
             && lines.next_if(|next| is_separator(next.text)).is_some()
         {
-            sorter.open_ruled_block(name);
+            sorter.open_named_block(name);
             previous = None;
             continue;
         }
@@ -162,7 +162,7 @@ impl<'a> Sorter<'a> {
     }
 
     /// dshbak takes pdsh's own messages for a host named `pdsh@admin`, which parses as no range.
-    fn open_ruled_block(&mut self, name: &'a str) {
+    fn open_named_block(&mut self, name: &'a str) {
         let label = label::label(name).filter(|_| label::host_list(name).is_some());
         self.block = Some(label.map_or(0, |label| self.bucket(label)));
     }

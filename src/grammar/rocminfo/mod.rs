@@ -42,8 +42,8 @@ pub struct RocminfoReader {
 
 impl Reader for RocminfoReader {
     fn take(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse {
-        let has_rule = line.text.starts_with(['*', '_']);
-        let text = if has_rule { line.text.trim_matches(['*', '_', ' ']) } else { &line.text };
+        let has_separator = line.text.starts_with(['*', '_']);
+        let text = if has_separator { line.text.trim_matches(['*', '_', ' ']) } else { &line.text };
         match builder.labelled(line, text) {
             Some(labelled) if labelled.label.heading.is_none() => {
                 self.field(builder, labelled, line, after_break)
@@ -276,15 +276,15 @@ impl RocminfoReader {
 }
 
 /// What is left of a separator that was joined to a heading, as in `HSA Agents ==========`.
-fn rule_marks(input: &str) -> IResult<&str, &str> {
+fn separator_marks(input: &str) -> IResult<&str, &str> {
     take_while(|c| "*= ".contains(c))(input)
 }
 
 fn heading_end(input: &str) -> IResult<&str, &str> {
-    recognize((rule_marks, eof)).parse(input)
+    recognize((separator_marks, eof)).parse(input)
 }
 
 /// The `2` of `Agent 2`, the line that opens a device.
 fn agent_number(input: &str) -> IResult<&str, u64> {
-    delimited(rule_marks, u64, heading_end).parse(input)
+    delimited(separator_marks, u64, heading_end).parse(input)
 }
