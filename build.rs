@@ -16,6 +16,7 @@ fn main() {
     // A message that the grammar learns, or a new rule, is then quoted with no list to keep in step.
     let tools = [
         strings("src/grammar"),
+        strings("src/observe"),
         cells(TABLE, &["labels"]),
         cells("data/messages.tsv", &["phrase", "pattern", "value"]),
         cells("data/opencl-constants.tsv", &[]),

@@ -43,9 +43,13 @@ mod transcript;
 
 mod grammar;
 
+mod observe;
+
 mod hardware;
 
 mod machine;
+
+mod read;
 
 mod fleet;
 

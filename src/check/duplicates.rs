@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 use crate::machine::{self, Machine};
-use crate::record::{Lookup, Vendor, hostlist, key};
+use crate::record::{Lookup, Vendor, group_by, hostlist, key};
 
 /// A UUID that more hosts have is a driver's placeholder, or comes from a cloned image.
 const MOST_NAMES: usize = 3;
@@ -47,7 +47,7 @@ impl<'a> DuplicateHosts<'a> {
         }
         let sharing = uuids(machine).into_iter().filter_map(|uuid| self.0.get(uuid)).flatten();
         let others = sharing.filter(|other| other.host != machine.host);
-        let mut others: Vec<_> = machine::group_by(others, |other| &other.host);
+        let mut others: Vec<_> = group_by(others, |other| &other.host);
         others.retain(|other| has_same_cards(machine, other[0]));
         others.sort_by(|a, b| hostlist::natural(&a[0].host, &b[0].host));
         let duplicate = |machine: &'a Machine| Duplicate {

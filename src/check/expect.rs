@@ -1,7 +1,8 @@
 //! The node health gate, in which only stated expectations, a failed run and absence count.
 
 use super::{Absence, Clue, Finding, RuleId, Severity, Verdict};
-use crate::machine::{Component, Condition, Machine, Operator};
+use crate::fleet::query::{Condition, Operator};
+use crate::machine::{Component, Machine};
 use crate::record::{Lookup, Status, Value, catalog, key, units};
 
 pub enum Gate {

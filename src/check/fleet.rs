@@ -13,8 +13,8 @@ use super::{Finding, Options, RuleId, Severity, Verdict, cards};
 use crate::fleet::history::{self, Transition};
 use crate::fleet::outliers::{self, Outlier};
 use crate::fleet::peers::{self, PeerBaseline};
-use crate::machine::{self, Machine};
-use crate::record::Status;
+use crate::machine::Machine;
+use crate::record::{Status, group_by};
 
 /// What [`check_fleet`] works on: hosts from the database, or from some files.
 pub struct Fleet<'a> {
@@ -106,7 +106,7 @@ fn outliers_of<'a>(hosts: &[States<'a>], baseline: &PeerBaseline) -> Vec<Vec<Vec
     let all = hosts.iter().enumerate().flat_map(|(host, states)| {
         states.iter().enumerate().map(move |(state, (_, machine))| (host, state, *machine))
     });
-    for alike in machine::group_by(all, |(_, _, machine)| machine.configuration.id()) {
+    for alike in group_by(all, |(_, _, machine)| machine.configuration.id()) {
         let machines = alike.iter().map(|(_, _, machine)| *machine).collect();
         for ((host, state, _), outliers) in alike.iter().zip(outliers::of_each(&machines, baseline))
         {

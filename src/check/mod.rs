@@ -26,7 +26,7 @@ pub use rules::{RULES, Rule, RuleId};
 pub use site::Site;
 
 use crate::machine;
-use crate::record::{DiagnosticCode, spelled_enum};
+use crate::record::{DiagnosticCode, group_by, spelled_enum};
 
 spelled_enum! {
     /// Ordered from the least severe to the most.
@@ -139,7 +139,7 @@ impl Verdict {
 
     /// The rules that found something, once each.
     pub fn ids(&self) -> Vec<RuleId> {
-        let by_rule = machine::group_by(&self.findings, |finding| finding.id);
+        let by_rule = group_by(&self.findings, |finding| finding.id);
         by_rule.iter().map(|findings| findings[0].id).collect()
     }
 }
@@ -180,5 +180,5 @@ fn fold<'a, T, K: std::hash::Hash + Eq>(
         item: equal[0].1,
         machines: equal.iter().map(|(place, _)| *place).collect(),
     };
-    machine::group_by(all, |(_, item)| key(item)).into_iter().map(folded).collect()
+    group_by(all, |(_, item)| key(item)).into_iter().map(folded).collect()
 }

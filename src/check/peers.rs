@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::fleet::is_near;
 use crate::fleet::peers::{self, Alike, LEAST_PEERS, is_usual};
 use crate::machine::{self, Machine};
-use crate::record::{Key, Lookup, Tool, key};
+use crate::record::{Key, Lookup, Tool, group_by, key};
 
 /// A value, and how many hosts have it.
 #[derive(Clone, Copy)]
@@ -61,7 +61,7 @@ impl<'a> Peers<'a> {
             slots: OnceCell::new(),
         });
         let all = voters.concat();
-        let by_partitions = machine::group_by(voters, |alike| peers::partitions(alike[0]));
+        let by_partitions = group_by(voters, |alike| peers::partitions(alike[0]));
         let commonest = by_partitions.iter().max_by_key(|equal| {
             (equal.iter().map(|alike| alike.len()).sum::<usize>(), peers::partitions(equal[0][0]))
         });
@@ -140,7 +140,7 @@ impl CardCountGroup<'_> {
     pub fn slots(&self) -> &BTreeSet<String> {
         self.slots.get_or_init(|| {
             let all = self.hosts.iter().flat_map(|host| peers::addresses(host));
-            let by_slot = machine::group_by(all, |slot| *slot).into_iter();
+            let by_slot = group_by(all, |slot| *slot).into_iter();
             by_slot.filter(|it| it.len() * 2 > self.hosts.len()).map(|it| it[0].into()).collect()
         })
     }

@@ -10,9 +10,10 @@ use regex::Regex;
 
 use super::session::Session;
 use crate::check::{self, RULES, RuleId};
+use crate::fleet::query::{FieldList, HostPattern, suggest};
 use crate::hardware::Version;
 use crate::ingest::Naming;
-use crate::machine::{self, FieldList, HostPattern, Machine, by_configuration};
+use crate::machine::{Machine, by_configuration};
 use crate::record::hostlist::HostList;
 use crate::render::Format;
 use crate::select::{Group, Subjects};
@@ -185,7 +186,7 @@ pub fn stored_hosts(store: &Store, patterns: &[String]) -> Result<Vec<(HostId, S
             matches.extend(stored.iter().filter(|(_, name)| pattern.matches(name)));
         }
         if matches.is_empty() {
-            let near = machine::suggest(text, stored.iter().map(|(_, name)| name.as_str()));
+            let near = suggest(text, stored.iter().map(|(_, name)| name.as_str()));
             anyhow::bail!("no stored host is `{text}`{near}");
         }
         found.extend(matches);

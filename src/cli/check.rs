@@ -11,8 +11,9 @@ use super::formats::CheckFormat;
 use super::gate::Gates;
 use super::session::{Exit, Session};
 use crate::check::{Finding, RULES, Rule, RuleId, Severity, Verdict};
+use crate::fleet::query::suggest;
 use crate::ingest;
-use crate::machine::{self, Machine};
+use crate::machine::Machine;
 use crate::render::report::{Quoting, gather_evidence};
 use crate::render::views::{FindingList, NewFindings, RuleList};
 use crate::render::{Block, Format, HostLists, monitoring};
@@ -157,7 +158,7 @@ fn explain(session: &mut Session, id: &str, format: Format) -> Result<Exit> {
     let unknown = || {
         anyhow!(
             "no rule is named `{id}`{}; `--explain all` lists them",
-            machine::suggest(id, RULES.iter().map(|rule| rule.id.as_str()))
+            suggest(id, RULES.iter().map(|rule| rule.id.as_str()))
         )
     };
     let rules = if id == "all" {

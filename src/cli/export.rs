@@ -5,8 +5,8 @@ use anyhow::Result;
 
 use super::args::TagFilter;
 use super::session::{Exit, Session, report_problems};
+use crate::fleet::query::HostPattern;
 use crate::ingest;
-use crate::machine::HostPattern;
 use crate::record::units;
 use crate::render::printable;
 

@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use super::args::Output;
 use super::session::{Exit, Session};
-use crate::machine::FieldList;
+use crate::fleet::query::FieldList;
 use crate::record::catalog;
 use crate::render::views::FieldTable;
 

@@ -7,8 +7,9 @@ use anyhow::Result;
 use super::args;
 use super::session::{Exit, Session};
 use crate::check::{self, Gate, Verdict};
-use crate::machine::{self, Condition, Machine};
-use crate::record::hostlist;
+use crate::fleet::query::Condition;
+use crate::machine::Machine;
+use crate::record::{group_by, hostlist};
 
 /// What the gate makes of each machine.
 pub struct Gates<'a> {
@@ -67,7 +68,7 @@ impl<'a> Gates<'a> {
                 format!("{}: {}", hostlist::mention(equal.iter().map(|(host, _)| host)), equal[0].1)
             }
         };
-        machine::group_by(reasons, |(_, reason)| *reason).into_iter().map(line).collect()
+        group_by(reasons, |(_, reason)| *reason).into_iter().map(line).collect()
     }
 }
 

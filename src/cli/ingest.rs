@@ -9,8 +9,8 @@ use super::session::{Exit, Session, report_problems, say};
 use crate::fleet::outline;
 use crate::ingest::{self, Moment, Naming, Purpose, Request, Sighted, Tally};
 use crate::input::Problem;
-use crate::machine::{self, Machine};
-use crate::record::{Status, hostlist, units};
+use crate::machine::Machine;
+use crate::record::{Status, group_by, hostlist, units};
 use crate::render::{Block, Document, Format, HostLists};
 use crate::store::{Access, Store};
 
@@ -151,7 +151,7 @@ fn hardware(store: &Store, tally: &Tally) -> Result<Document> {
     let described: FxHashMap<_, _> =
         examples.iter().map(|it| (it.configuration.id(), describe(it))).collect();
     hosts.sort_by(|(_, a), (_, b)| hostlist::natural(a, b));
-    let mut kinds = machine::group_by(&hosts, |(key, _)| described.get(key));
+    let mut kinds = group_by(&hosts, |(key, _)| described.get(key));
     kinds.sort_by_key(|hosts| std::cmp::Reverse(hosts.len()));
     let rows = kinds.iter().take(MOST_ROWS).map(|hosts| {
         [

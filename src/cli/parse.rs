@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::args::HostNaming;
 use super::session::{Exit, Session, report_problems};
 use crate::ingest::{self, HostText, Outcome, Share, Sighted};
-use crate::machine::{self, Contents};
+use crate::read::{Contents, name_in_thread};
 use crate::record::{Dump, Observation, hostlist};
 use crate::render::{JsonArray, views};
 use crate::transcript;
@@ -124,7 +124,7 @@ fn records(
     let physical = |line| sighted.lines.as_ref().map_or(line, |map| map.physical(line));
     let source = || Some(sighted.source.clone());
     let host_of = |machine: Option<u32>| match sighted.share {
-        Share::Unknown => Some(machine::name_in_thread(host?, machine?)),
+        Share::Unknown => Some(name_in_thread(host?, machine?)),
         _ => host.cloned(),
     };
     let is_own = |machine: Option<u32>| match sighted.share {

@@ -7,8 +7,10 @@ use rustc_hash::FxHashMap;
 use super::args::{self, Output, TagFilter};
 use super::session::{Exit, Session};
 use crate::check::{Absence, RuleId, Verdict};
-use crate::fleet::query::{self, Filter, SortKey, TargetPattern};
-use crate::machine::{Condition, FieldList, HostPattern, Machine};
+use crate::fleet::query::{
+    self, Condition, FieldList, Filter, HostPattern, SortKey, TargetPattern,
+};
+use crate::machine::Machine;
 use crate::record::{DeviceKind, Status};
 use crate::render::Format;
 use crate::render::views::DeviceList;

@@ -60,7 +60,7 @@ pub fn report_problems(problems: &[Problem], is_strict: bool) -> Exit {
     listed.iter().for_each(|problem| {
         say(&format!("skipped {}: {}", printable(&problem.source), problem.reason))
     });
-    for equal in crate::machine::group_by(counted, |problem| &problem.reason) {
+    for equal in crate::record::group_by(counted, |problem| &problem.reason) {
         say(&format!("skipped {} more: {} (--strict lists them)", equal.len(), equal[0].reason));
     }
     refused.iter().for_each(|problem| {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{field_order, is_alike, may_restate, outline, tolerance};
 use crate::machine::{self, Component, Machine, TITLE};
 use crate::record::catalog::{self, RAW};
-use crate::record::{DeviceKind, Dialect, Lookup, Tool, Value, Vendor, hostlist, key};
+use crate::record::{DeviceKind, Dialect, Lookup, Tool, Value, Vendor, group_by, hostlist, key};
 
 /// The `device` of a row about the machine as a whole.
 pub const HOST: &str = "host";
@@ -120,7 +120,7 @@ fn opening<'a>(sides: &[Side<'a>]) -> Vec<Row<'a>> {
     };
     let row = |field| {
         let cell = |side: &Side<'a>| {
-            let by_value = machine::group_by(
+            let by_value = group_by(
                 side.machines.iter().map(|machine| (value(machine, field), machine.host.as_str())),
                 |(value, _)| value.clone(),
             );

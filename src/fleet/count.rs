@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::key;
 use crate::machine::{self, Component, Machine};
-use crate::record::{DeviceKind, Lookup, Value};
+use crate::record::{DeviceKind, Lookup, Value, group_by};
 
 /// Hosts can be counted by the ids of their findings, as if that were a field.
 pub const FINDING: &str = "finding";
@@ -73,7 +73,7 @@ pub fn count_by<'a>(
         let values = values(&equal[0]).into_iter().map(|value| value.map(Cow::into_owned));
         Count { values: values.collect(), hosts, devices: counts_devices.then_some(devices) }
     };
-    let mut counts: Vec<_> = machine::group_by(entries, values).into_iter().map(count).collect();
+    let mut counts: Vec<_> = group_by(entries, values).into_iter().map(count).collect();
     counts.sort_by_key(|count| std::cmp::Reverse(count.hosts.len()));
     counts
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::machine::{self, Component, Machine};
-use crate::record::{DeviceKind, Key, Lookup, Vendor, key, units};
+use crate::record::{DeviceKind, Key, Lookup, Vendor, group_by, key, units};
 
 /// `about 191.9 GiB` where the figure is not as printed.
 pub fn figure(device: Component, key: Key<u64>) -> Option<String> {
@@ -52,8 +52,7 @@ pub fn devices(machine: &Machine) -> Option<String> {
     let counted = |equal: Vec<String>| {
         if equal.len() == 1 { equal[0].clone() } else { format!("{} x {}", equal.len(), equal[0]) }
     };
-    let mut parts: Vec<_> =
-        machine::group_by(described, String::clone).into_iter().map(counted).collect();
+    let mut parts: Vec<_> = group_by(described, String::clone).into_iter().map(counted).collect();
     let count = |key| machine.system().int(key);
     if let Some(cards) = count(key::PHYSICAL_GPU_COUNT).filter(|n| Some(*n) < count(key::GPU_COUNT))
     {
@@ -115,7 +114,7 @@ pub fn machine(machine: &Machine) -> String {
 /// The commonest sets of devices, each with its number of hosts.
 pub fn fleet(machines: &[Machine]) -> String {
     const MOST_KINDS: usize = 3;
-    let kinds = machine::group_by(machine::by_configuration(machines), |alike| devices(alike[0]));
+    let kinds = group_by(machine::by_configuration(machines), |alike| devices(alike[0]));
     let mut kinds: Vec<_> = kinds.iter().map(|kind| kind.concat()).collect();
     kinds.sort_by_key(|hosts| std::cmp::Reverse(hosts.len()));
     let described = kinds.iter().take(MOST_KINDS).map(|hosts| {

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{is_near, tolerance};
 use crate::machine::{self, Component, Machine};
 use crate::record::catalog::{self, Class};
-use crate::record::{DeviceKind, Lookup, Status, Tool, Value, key};
+use crate::record::{DeviceKind, Lookup, Status, Tool, Value, group_by, key};
 
 pub const LEAST_PEERS: usize = 3;
 
@@ -42,7 +42,7 @@ pub struct PeerGroup<'a> {
 pub fn peer_groups<'a>(machines: impl IntoIterator<Item = &'a Machine>) -> Vec<PeerGroup<'a>> {
     let configurations =
         machine::by_configuration(machines).into_iter().map(|alike| (peer_key(alike[0]), alike));
-    let by_cpu = machine::group_by(configurations, |((cpu, _), _)| *cpu);
+    let by_cpu = group_by(configurations, |((cpu, _), _)| *cpu);
     by_cpu.into_iter().flat_map(groups_of_one_cpu).collect()
 }
 
@@ -78,10 +78,7 @@ fn groups_of_one_cpu<'a>(configurations: Vec<(PeerKey<'a>, Alike<'a>)>) -> Vec<P
         };
         PeerGroup { voters, members: members.into_iter().map(|(_, alike)| alike.clone()).collect() }
     };
-    machine::group_by(&configurations, |((_, chips), _)| home(chips))
-        .into_iter()
-        .map(group)
-        .collect()
+    group_by(&configurations, |((_, chips), _)| home(chips)).into_iter().map(group).collect()
 }
 
 /// What a component is compared with on other hosts.
@@ -161,7 +158,7 @@ pub fn size_places(machine: &Machine) -> Vec<(SizeKey<'_>, Vec<(usize, usize)>)>
             sizes.map(|(index, field)| ((slot.clone(), node, &**field), (device.position, index))),
         );
     }
-    let grouped = machine::group_by(places, |(key, _)| key.clone());
+    let grouped = group_by(places, |(key, _)| key.clone());
     grouped
         .into_iter()
         .map(|equal| (equal[0].0.clone(), equal.into_iter().map(|(_, place)| place).collect()))

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{field_order, is_near, tolerance};
 use crate::machine::{self, Component, Machine};
 use crate::record::catalog::{self, Class};
-use crate::record::{DeviceKind, Lookup, Status, Value, key};
+use crate::record::{DeviceKind, Lookup, Status, Value, group_by, key};
 
 /// Machines that are alike in all but identities, card order and a little memory.
 pub struct HostGroup<'a> {
@@ -27,7 +27,7 @@ pub fn summarise<'a>(machines: impl IntoIterator<Item = &'a Machine>) -> Summary
     let (failed, working): (Vec<_>, Vec<_>) =
         machines.into_iter().partition(|machine| machine.status() == Status::Failed);
     let mut keys = Keys::default();
-    let groups = machine::group_by(working, |machine| keys.of(machine));
+    let groups = group_by(working, |machine| keys.of(machine));
     let mut groups: Vec<_> = groups.into_iter().flat_map(split_by_memory).collect();
     groups.sort_by_key(|machines| std::cmp::Reverse(machines.len()));
     let mut largest = FxHashMap::default();
@@ -97,7 +97,7 @@ fn split_by_memory(machines: Vec<&Machine>) -> Vec<Vec<&Machine>> {
             size(machine).map(|size| starts.partition_point(|start| *start <= size))
         }
     });
-    machine::group_by(machines.iter().copied(), |machine| (bands[0](machine), bands[1](machine)))
+    group_by(machines.iter().copied(), |machine| (bands[0](machine), bands[1](machine)))
 }
 
 fn least_gpu_memory(machine: &Machine) -> Option<u64> {
@@ -120,6 +120,6 @@ fn differences<'a>(machine: &'a Machine, reference: &Machine) -> Vec<(&'a str, V
         .collect();
     let mut own: Vec<_> = own.into_iter().collect();
     own.sort_by_key(|(field, _)| field_order(field));
-    let by_cause = machine::group_by(own, |(field, _)| super::cause(field).ok_or(*field));
+    let by_cause = group_by(own, |(field, _)| super::cause(field).ok_or(*field));
     by_cause.into_iter().map(|settings| (settings[0].0, settings[0].1.clone())).collect()
 }

@@ -19,9 +19,7 @@ mod label;
 mod margin;
 mod mend;
 mod notice;
-mod observation;
 mod parsers;
-
 mod rocminfo;
 mod run;
 mod scanner;
@@ -31,7 +29,6 @@ mod target;
 mod terminal;
 mod value;
 
-pub use observation::observe;
 pub use value::decode_ascii_uuid;
 
 use crate::record::{Dialect, Dump, LimitExceeded, Role, Tool};
@@ -61,6 +58,11 @@ pub fn read(text: &Transcript, options: ReadOptions) -> Result<Vec<Dump>, LimitE
     })?;
     mender.flush(&mut |line| scanner.feed(line))?;
     scanner.finish(companions.finish())
+}
+
+/// Whether the line is a labelled value of a dump, such as `Compute Unit:    8`.
+pub fn is_field(line: &str) -> bool {
+    label::leading(line).is_some_and(|field| field.is_padded)
 }
 
 /// Reads one run of one tool in one layout.
@@ -129,7 +131,7 @@ mod tests {
                 text.replace_range(start..text.floor_char_boundary(start + length), damage);
             }
             let options = ReadOptions { keep_lines: true, expects_dump: false };
-            let results = |text: Transcript| (read(&text, options).ok(), observe(&text));
+            let results = |text: Transcript| read(&text, options).ok();
             prop_assert!(results(Transcript::new(&text)) == results(Transcript::unindexed(&text)));
         }
     }

@@ -14,7 +14,7 @@ use super::naming::{self, Naming};
 use super::sighted::{HostNotes, Share, Sighted};
 use crate::grammar::ReadOptions;
 use crate::input::{self, Item, Origin, Problem};
-use crate::machine::Contents;
+use crate::read::Contents;
 use crate::record::LimitExceeded;
 use crate::transcript::{self, LineMap, Owner, Section, Transcript};
 

@@ -38,4 +38,4 @@ pub use window::Window;
 
 /// Covers the parsers, the merging of dumps and the fact tables that they read. Raise it with any
 /// change to what they make of a text, so that databases rebuild their derived tables.
-pub const REVISION: u32 = 2;
+pub const REVISION: u32 = 3;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::gather::HostText;
 use super::sighted::Sighted;
 use super::texts;
-use crate::machine::Contents;
+use crate::read::Contents;
 use crate::store::Packed;
 
 pub struct Prepared {

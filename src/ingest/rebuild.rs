@@ -12,7 +12,7 @@ use super::replay::Backlog;
 use super::sighted::sweep_of;
 use super::{REVISION, texts};
 use crate::input::Problem;
-use crate::machine;
+use crate::read::name_in_thread;
 use crate::store::{self, Access, Derivation, HostId, OriginalId, Packed, Sighting, Store};
 
 /// How many originals are in memory at once.
@@ -119,7 +119,7 @@ fn upgrade_sightings(
             continue;
         };
         for machine in 0..=*last {
-            let name = machine::name_in_thread(name, machine);
+            let name = name_in_thread(name, machine);
             let sighting = Sighting { machine: Some(machine), ..sighting.clone() };
             store.put_sighting((store.add_host(&name)?, &name), &sighting, sweep)?;
         }

@@ -15,7 +15,8 @@ use super::texts::Texts;
 use super::timeline::Timeline;
 use super::window::{LOG_LIFE, Window};
 use crate::fleet::history::Transition;
-use crate::machine::{Configurations, Contents, Machine};
+use crate::machine::{Configurations, Machine};
+use crate::read::Contents;
 use crate::store::{self, ConfigurationRows, HostId, OriginalId, Store};
 
 /// How many hosts, and about how many packed texts, are in memory at once.

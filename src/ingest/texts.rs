@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::grammar::ReadOptions;
 use crate::input::Problem;
-use crate::machine::Contents;
+use crate::read::Contents;
 use crate::record::LimitExceeded;
 use crate::store::{OriginalId, Packed, Sighting, Store};
 use crate::transcript::{self, Transcript};

@@ -15,7 +15,8 @@ use super::tally::Tally;
 use super::timeline::own_dumps;
 use super::{REVISION, naming, remnant, repeat};
 use crate::input::Problem;
-use crate::machine::{self, DumpSummary};
+use crate::machine::DumpSummary;
+use crate::read::name_in_thread;
 use crate::store::{HostId, OriginalId, Packed, Sighting, SightingKey, Store};
 
 /// The name of a machine that arrives on standard input with no label.
@@ -332,7 +333,7 @@ fn hosts_of(sighted: &Sighted, dumps: &[DumpSummary]) -> Vec<(String, Option<u32
         _ => vec![None],
     };
     let name = |host: &String, machine: Option<u32>| match (sighted.share, machine) {
-        (Share::Unknown, Some(machine)) => machine::name_in_thread(host, machine),
+        (Share::Unknown, Some(machine)) => name_in_thread(host, machine),
         _ => host.clone(),
     };
     let of_host = |host| machines.iter().map(move |machine| (name(host, *machine), *machine));

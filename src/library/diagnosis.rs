@@ -8,7 +8,8 @@ use super::{HostOutput, split_by_host};
 use crate::check::{self, Evidence, Finding, Severity, Verdict};
 use crate::fleet::outline;
 use crate::grammar::ReadOptions;
-use crate::machine::{self, Component, Contents, Machine, Sources};
+use crate::machine::{Component, Machine, Sources};
+use crate::read::{Contents, name_in_thread};
 use crate::record::{Dump, Fields, LimitExceeded, Observation, STDIN};
 use crate::render::report::{ReportFormat, ReportRequest};
 
@@ -135,7 +136,7 @@ fn machines_in(output: &HostOutput) -> Result<Vec<Sources>, LimitExceeded> {
     let of_label = |label: &Option<String>| match label {
         Some(host) => vec![sources(host.clone(), None)],
         None => {
-            let named = |machine| sources(machine::name_in_thread(UNNAMED, machine), Some(machine));
+            let named = |machine| sources(name_in_thread(UNNAMED, machine), Some(machine));
             (0..=last).map(named).collect()
         }
     };

@@ -1,7 +1,8 @@
 //! Which GPUs are partitions of one PCI device.
 
-use super::{Identity, group_by};
+use super::Identity;
 use crate::hardware::amd;
+use crate::record::group_by;
 
 /// The places of the GPUs, grouped by card. An MI300X in CPX mode is eight GPUs whose addresses
 /// differ at most in the function digit. Each die of an MI250 is a PCI device, and so a card.

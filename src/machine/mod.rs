@@ -5,25 +5,16 @@
 
 mod build;
 mod card;
-mod companion;
 mod component;
 mod configuration;
-mod contents;
 mod dated;
-mod describe;
-mod filter;
-mod host_pattern;
 mod identity;
-mod merge;
 mod observed;
 mod own;
 mod relevance;
 mod run;
 mod sharing;
 mod sources;
-mod system;
-mod thread;
-mod title;
 mod unlisted;
 
 use std::borrow::Cow;
@@ -32,14 +23,10 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-pub use build::{Built, build};
+pub use build::{Built, build, identify, is_generic_name, named_gpus};
 pub use component::Component;
 pub use configuration::{Configuration, ConfigurationId, Description, DescriptionId};
-pub use contents::{Contents, name_in_thread};
 use dated::DatedDump;
-pub use describe::is_generic_name;
-pub use filter::{Condition, FieldList, Operator, glob, order_text, suggest};
-pub use host_pattern::HostPattern;
 pub use identity::{Identity, pair};
 pub use observed::{Event, observation_of};
 pub use own::OwnValues;
@@ -47,7 +34,6 @@ pub use relevance::{DumpSummary, fingerprint, relevant};
 pub use run::{EarlierFailure, PlatformSummary, Run};
 pub use sharing::{Configurations, by_configuration};
 pub use sources::Sources;
-pub use title::named_gpus;
 pub use unlisted::UnlistedGpu;
 
 use crate::hardware::rocm::Releases;
@@ -184,19 +170,4 @@ impl Machine {
             },
         }
     }
-}
-
-/// Groups items with equal keys, in order of first appearance.
-pub fn group_by<T, K: std::hash::Hash + Eq>(
-    items: impl IntoIterator<Item = T>,
-    mut key: impl FnMut(&T) -> K,
-) -> Vec<Vec<T>> {
-    let mut places = rustc_hash::FxHashMap::default();
-    let mut groups: Vec<Vec<T>> = Vec::new();
-    for item in items {
-        let place = *places.entry(key(&item)).or_insert(groups.len());
-        groups.resize_with(groups.len().max(place + 1), Vec::new);
-        groups[place].push(item);
-    }
-    groups
 }

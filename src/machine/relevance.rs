@@ -4,8 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::group_by;
-use crate::record::{DeviceKind, Dialect, Dump, Status, Tool};
+use crate::record::{DeviceKind, Dialect, Dump, Status, Tool, group_by};
 
 /// Dumps this close in time describe the same state of a machine.
 const SAME_STATE: SignedDuration = SignedDuration::from_hours(24);

@@ -4,9 +4,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::{Configuration, ConfigurationId, Description, DescriptionId, Machine, group_by};
+use super::{Configuration, ConfigurationId, Description, DescriptionId, Machine};
 use crate::record::catalog::{self, Class};
-use crate::record::{Field, Value};
+use crate::record::{Field, Value, group_by};
 
 /// A machine's components in the making.
 #[derive(Default)]

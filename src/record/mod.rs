@@ -30,6 +30,21 @@ pub use value::Value;
 /// The path, and so the source, that stands for standard input.
 pub const STDIN: &str = "-";
 
+/// Groups items with equal keys, in order of first appearance.
+pub fn group_by<T, K: std::hash::Hash + Eq>(
+    items: impl IntoIterator<Item = T>,
+    mut key: impl FnMut(&T) -> K,
+) -> Vec<Vec<T>> {
+    let mut places = rustc_hash::FxHashMap::default();
+    let mut groups: Vec<Vec<T>> = Vec::new();
+    for item in items {
+        let place = *places.entry(key(&item)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(item);
+    }
+    groups
+}
+
 /// Defines an enum whose variants have fixed spellings in JSON, SQL and messages.
 macro_rules! spelled_enum {
     (

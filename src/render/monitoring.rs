@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::printable;
 use crate::check::{Absence, Verdict};
-use crate::machine::{self, Machine};
-use crate::record::{Key, Lookup, key};
+use crate::machine::Machine;
+use crate::record::{Key, Lookup, group_by, key};
 
 /// `sinfo -R` shows the start of a reason, so a longer one helps nobody.
 const LONGEST_REASON: usize = 200;
@@ -61,7 +61,7 @@ pub fn metrics(machines: &[Machine], verdicts: &[Arc<Verdict>]) -> String {
     let judged: Vec<_> =
         machines.iter().zip(verdicts).filter(|(it, _)| hosts.insert(&it.host)).collect();
     let findings = judged.iter().flat_map(|(machine, verdict)| {
-        let equal = machine::group_by(&verdict.findings, |finding| (finding.id, finding.severity));
+        let equal = group_by(&verdict.findings, |finding| (finding.id, finding.severity));
         equal.into_iter().map(|equal| {
             let labels = format!(",id=\"{}\",severity=\"{}\"", equal[0].id, equal[0].severity);
             (&**machine, labels, equal.len() as i64)

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use super::{Group, Selector};
 use crate::ingest::Texts;
 use crate::machine::{self, Machine};
+use crate::record::group_by;
 
 impl Selector {
     /// The runs of each tool that the group's first machine ran more than once, oldest first.
@@ -26,7 +27,7 @@ impl Selector {
                 runs.push((tool, machine::build(&name, &[(sighting.at, dump)], &[]).machine));
             }
         }
-        let by_tool = machine::group_by(runs, |(tool, _)| *tool).into_iter();
+        let by_tool = group_by(runs, |(tool, _)| *tool).into_iter();
         Ok(by_tool.filter(|runs| runs.len() > 1).flatten().map(|(_, run)| run).collect())
     }
 }

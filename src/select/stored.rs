@@ -5,8 +5,9 @@ use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
 use super::{ArgumentKind, Group, Selector, Storage, Subjects, word};
+use crate::fleet::query::{HostPattern, suggest};
 use crate::ingest;
-use crate::machine::{self, HostPattern, Machine};
+use crate::machine::{self, Machine};
 use crate::record::{Lookup, hostlist, key, units};
 use crate::store::{ConfigurationRows, HostId};
 
@@ -39,10 +40,8 @@ impl Selector {
         };
         let device_words =
             devices().flat_map(|device| device.model().split(' ').chain(device.text(key::ISA)));
-        let near = machine::suggest(
-            text,
-            machines.iter().map(|machine| machine.host.as_str()).chain(device_words),
-        );
+        let near =
+            suggest(text, machines.iter().map(|machine| machine.host.as_str()).chain(device_words));
         bail!(
             "`{argument}` is no file, host, ISA or model{near}; `gpudb hosts` and `gpudb query` \
              list what is stored"

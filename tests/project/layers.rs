@@ -7,12 +7,14 @@ use walkdir::WalkDir;
 
 use crate::support::project;
 
-const CORE: [&str; 9] = [
+const CORE: [&str; 11] = [
     "record",
     "transcript",
     "grammar",
+    "observe",
     "hardware",
     "machine",
+    "read",
     "fleet",
     "check",
     "render",

@@ -4,7 +4,7 @@ use super::capacity_short::advice;
 use super::prelude::*;
 use crate::fleet::is_near;
 use crate::machine::{self, Identity, Machine};
-use crate::record::{DeviceKind, Value, units};
+use crate::record::{DeviceKind, Value, group_by, units};
 
 /// Cards of one model differ this much in their top clock.
 pub(super) const CLOCK_TOLERANCE: f64 = 0.03;
@@ -39,7 +39,7 @@ pub(super) fn check(context: &mut Context) -> Vec<&'static str> {
     if past.iter().any(|state| may_have_had_more(state, machine)) {
         falls.extend(card_falls(machine, past));
     }
-    let equal = machine::group_by(&falls, |(key, now, best)| (key.name, now.value, best.value));
+    let equal = group_by(&falls, |(key, now, best)| (key.name, now.value, best.value));
     equal.iter().for_each(|equal| report(context, equal));
     falls.iter().map(|(key, ..)| key.name).collect()
 }

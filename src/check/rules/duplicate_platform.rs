@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::machine;
+use crate::record::group_by;
 
 pub const RULE: Rule = Rule {
     id: RuleId::DuplicatePlatform,
@@ -22,10 +22,10 @@ const ADVICE: &str = "Remove the extra driver: on Linux its file in /etc/OpenCL/
 
 fn check(context: &mut Context) {
     let platforms = context.platforms();
-    let duplicates = machine::group_by(
-        platforms.iter().filter(|platform| platform.version.is_some()),
-        |platform| (&platform.name, &platform.version),
-    );
+    let duplicates =
+        group_by(platforms.iter().filter(|platform| platform.version.is_some()), |platform| {
+            (&platform.name, &platform.version)
+        });
     if let Some(duplicate) = duplicates.iter().find(|equal| equal.len() > 1).map(|equal| equal[0]) {
         context.report(
             Warning,

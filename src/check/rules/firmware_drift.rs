@@ -1,6 +1,5 @@
 use super::prelude::*;
-use crate::machine;
-use crate::record::units;
+use crate::record::{group_by, units};
 
 pub const RULE: Rule = Rule {
     id: RuleId::FirmwareDrift,
@@ -23,9 +22,9 @@ const FIRMWARE: [(Key<u64>, &str); 2] =
 const LEAST_PACKET_PROCESSOR: [(&str, u64); 2] = [("gfx942", 177), ("gfx950", 24)];
 
 fn check(context: &mut Context) {
-    for alike in machine::group_by(context.gpus(), |gpu| gpu.chip_key()) {
+    for alike in group_by(context.gpus(), |gpu| gpu.chip_key()) {
         for (name, title) in FIRMWARE {
-            let versions = machine::group_by(
+            let versions = group_by(
                 alike.iter().filter_map(|gpu| Some((*gpu, gpu.int(name)?))),
                 |(_, version)| *version,
             );

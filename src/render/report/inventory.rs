@@ -2,7 +2,7 @@
 
 use crate::fleet::outline;
 use crate::machine::{self, Machine};
-use crate::record::{DeviceKind, Lookup, key};
+use crate::record::{DeviceKind, Lookup, group_by, key};
 use crate::render::{Block, Document};
 
 /// Equal devices are one row.
@@ -52,10 +52,8 @@ pub fn inventory(machine: &Machine) -> Document {
             seen_by,
         ]
     };
-    let rows: Vec<_> = machine::group_by(machine.devices(), |device| cells(*device))
-        .into_iter()
-        .map(row)
-        .collect();
+    let rows: Vec<_> =
+        group_by(machine.devices(), |device| cells(*device)).into_iter().map(row).collect();
     let mut blocks = Vec::new();
     if !rows.is_empty() {
         let table =
@@ -82,7 +80,7 @@ fn software(machine: &Machine) -> Vec<String> {
     });
     let fields = machine.components().flat_map(|component| component.shared_fields());
     let hip = fields.filter(|(field, _)| field.starts_with("hip.") && field.ends_with("_version"));
-    let hip = machine::group_by(hip, |setting| *setting)
+    let hip = group_by(hip, |setting| *setting)
         .into_iter()
         .map(|equal| format!("{} {}", equal[0].0, equal[0].1));
     outline::software(machine)
@@ -103,7 +101,7 @@ fn firmware(machine: &Machine) -> Vec<String> {
         format!("Firmware of {model}{at}{}: {versions}", addresses.join(", "))
     };
     let gpus = machine.gpus().filter(|gpu| !versions(*gpu).is_empty());
-    machine::group_by(gpus, |gpu| (gpu.model(), versions(*gpu))).into_iter().map(line).collect()
+    group_by(gpus, |gpu| (gpu.model(), versions(*gpu))).into_iter().map(line).collect()
 }
 
 /// `packet_processor 83, sdma 8`.

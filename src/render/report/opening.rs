@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use super::{Log, Report};
 use crate::check::{AffectedCard, RuleId, Severity, Verdict};
 use crate::fleet::outline;
-use crate::machine::{self, Machine, Run};
-use crate::record::{Lookup, key, units};
+use crate::machine::{Machine, Run};
+use crate::record::{Lookup, group_by, key, units};
 use crate::render::{Block, Document, document, views};
 
 type Fact = (&'static str, String);
@@ -46,7 +46,7 @@ fn attention(report: &Report) -> Document {
         verdict.findings.iter().map(|finding| (finding.severity, finding.id, &*machine.host))
     });
     let faults = all.filter(|(severity, ..)| *severity > Severity::Note);
-    let mut by_rule = machine::group_by(faults, |(severity, id, _)| (*severity, *id));
+    let mut by_rule = group_by(faults, |(severity, id, _)| (*severity, *id));
     by_rule.sort_by_key(|equal| Reverse(equal[0].0));
     let fact = |equal: &Vec<(Severity, RuleId, &str)>| {
         let hosts = report.lists.line(equal.iter().map(|(.., host)| *host));
@@ -82,7 +82,7 @@ fn cards(verdict: &Verdict) -> Vec<Fact> {
     const MOST_CARDS: usize = 8;
     let faults = verdict.findings.iter().filter(|finding| finding.severity > Severity::Note);
     let all = faults.flat_map(|finding| &finding.cards);
-    let by_card = machine::group_by(all, |card| (&card.pci_address, &card.uuid));
+    let by_card = group_by(all, |card| (&card.pci_address, &card.uuid));
     by_card.iter().take(MOST_CARDS).map(|equal| ("Card", describe(equal[0]))).collect()
 }
 

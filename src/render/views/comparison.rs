@@ -7,8 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::UNKNOWN;
 use crate::fleet::compare::{Cell, Comparison, HOST, HeldValue, Row};
-use crate::machine;
-use crate::record::{Value, hostlist, key, units};
+use crate::record::{Value, group_by, hostlist, key, units};
 use crate::render::{Block, Document, HostLists, View};
 
 /// A group has as many UUIDs as cards.
@@ -156,7 +155,7 @@ fn cell(
         None => UNKNOWN.to_owned(),
     };
     let all = holders(&side.values).len();
-    let equal = machine::group_by(&side.values, |holding| shown(holding));
+    let equal = group_by(&side.values, |holding| shown(holding));
     let mut values: Vec<_> = equal.into_iter().map(|it| (shown(it[0]), holders(it))).collect();
     values.sort_by_key(|(_, hosts)| Reverse(hosts.len()));
     let line = |(value, hosts): &(String, FxHashSet<&str>)| match hosts.len() {

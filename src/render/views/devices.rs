@@ -5,8 +5,8 @@ use serde_json::{Value as Json, json};
 
 use super::cell;
 use crate::fleet::outline;
-use crate::machine::{self, Component, Machine, TITLE};
-use crate::record::{Lookup, key};
+use crate::machine::{Component, Machine, TITLE};
+use crate::record::{Lookup, group_by, key};
 use crate::render::{Block, Document, HostLists, View};
 
 pub const KEYS: [&str; 13] = [
@@ -127,7 +127,7 @@ fn folded_table(
         cells.extend(has_marks.then(|| mark(machine).unwrap_or_default().to_owned()));
         (machine.host.as_str(), (device.position > 0, cells))
     });
-    let by_host = machine::group_by(rows, Clone::clone).into_iter().map(|mut equal| {
+    let by_host = group_by(rows, Clone::clone).into_iter().map(|mut equal| {
         let (count, (host, (is_device, cells))) = (equal.len(), equal.swap_remove(0));
         (if is_device { count } else { 0 }, (host, cells))
     });
@@ -136,7 +136,7 @@ fn folded_table(
         let (count, (_, cells)) = hosts.swap_remove(0);
         [names, count.to_string()].into_iter().chain(cells).collect()
     };
-    let rows = machine::group_by(by_host, |(count, (_, cells))| (*count, cells.clone()))
+    let rows = group_by(by_host, |(count, (_, cells))| (*count, cells.clone()))
         .into_iter()
         .map(row)
         .collect();

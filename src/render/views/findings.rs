@@ -8,8 +8,8 @@ use serde_json::{Value as Json, json};
 
 use crate::check::{self, Evidence, Finding, Severity, Verdict};
 use crate::fleet::outline;
-use crate::machine::{self, Machine};
-use crate::record::units;
+use crate::machine::Machine;
+use crate::record::{group_by, units};
 use crate::render::{Block, Document, HostLists, View, document};
 
 pub struct FindingList<'a> {
@@ -37,7 +37,7 @@ pub fn verdict_line(machines: &[Machine], verdicts: &[Arc<Verdict>]) -> String {
 
 fn counts(folded: &[check::Folded<Finding>]) -> String {
     let of_severity = |equal: &[check::Folded<Finding>]| {
-        let ids = machine::group_by(equal.iter().map(|folded| folded.item.id), |id| *id);
+        let ids = group_by(equal.iter().map(|folded| folded.item.id), |id| *id);
         let ids: Vec<_> = ids.iter().map(|equal| equal[0].as_str()).collect();
         format!(
             "{} ({})",

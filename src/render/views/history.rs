@@ -5,8 +5,7 @@ use serde_json::{Value as Json, json};
 use crate::fleet::history::{Change, ChangeSet};
 use crate::fleet::outliers::list_difference;
 use crate::fleet::peers;
-use crate::machine;
-use crate::record::{Value, units};
+use crate::record::{Value, group_by, units};
 use crate::render::{Block, Document, HostLists, View};
 
 /// Oldest first.
@@ -25,7 +24,7 @@ impl View for ChangeList<'_> {
                 equal[0].1.clone(),
             ]
         };
-        let rows = machine::group_by(lines, |(event, sentence)| {
+        let rows = group_by(lines, |(event, sentence)| {
             (event.at.as_second().div_euclid(24 * 3600), sentence.clone())
         });
         (!self.0.is_empty())
@@ -83,7 +82,7 @@ pub fn change_sentences(event: &ChangeSet) -> Vec<String> {
         change.last_seen.is_some() && cards.iter().any(|card| slot(card) == slot(change))
     };
     let others = event.changes.iter().filter(|change| !is_of_lost_card(change));
-    let equal = machine::group_by(others, |change| (&change.field, &change.before, &change.after));
+    let equal = group_by(others, |change| (&change.field, &change.before, &change.after));
     let mut lost: Vec<_> = cards.iter().map(|card| lost_card(card)).collect();
     lost.dedup();
     equal.iter().map(|equal| sentence(equal)).chain(lost).collect()

@@ -4,8 +4,8 @@ use serde_json::{Value as Json, json};
 
 use super::{UNKNOWN, devices};
 use crate::fleet::{field_order, outline};
-use crate::machine::{self, Component, Machine};
-use crate::record::{DeviceKind, Lookup, Value, key, units};
+use crate::machine::{Component, Machine};
+use crate::record::{DeviceKind, Lookup, Value, group_by, key, units};
 use crate::render::{Block, Document, HostLists, View};
 
 const HOST_KEYS: [&str; 5] = ["host", "title", "status", "gpu_count", "last_seen"];
@@ -23,7 +23,7 @@ pub struct HostTable<'a>(pub &'a [Machine]);
 impl View for HostTable<'_> {
     fn document(&self, lists: &HostLists) -> Document {
         let cells = |machine: &Machine| {
-            let models = machine::group_by(machine.gpus().map(Component::model), |model| *model);
+            let models = group_by(machine.gpus().map(Component::model), |model| *model);
             let tags: Vec<_> =
                 machine.tags.iter().map(|(key, value)| format!("{key}={value}")).collect();
             [
@@ -40,7 +40,7 @@ impl View for HostTable<'_> {
                 tags.join(", "),
             ]
         };
-        let equal = machine::group_by(
+        let equal = group_by(
             self.0.iter().map(|machine| (machine.host.as_str(), cells(machine))),
             |(_, cells)| cells.clone(),
         );
@@ -177,7 +177,7 @@ fn machine_blocks(machine: &Machine) -> Document {
     facts.extend(machine.tags.iter().map(|(key, value)| ("Tag", format!("{key}={value}"))));
     facts.extend(hardware_facts(machine, outline::figure(machine.system(), key::RAM_BYTES)));
     let mut blocks = vec![Block::Title(machine.host.clone()), Block::Facts(facts)];
-    for alike in machine::group_by(machine.components(), |component| component.description.id()) {
+    for alike in group_by(machine.components(), |component| component.description.id()) {
         let kind = alike[0].kind().map_or("device", DeviceKind::as_str).to_uppercase();
         blocks.push(Block::Heading(match alike.len() {
             _ if alike[0].position == 0 => "System".to_owned(),

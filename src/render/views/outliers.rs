@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::fleet::outliers::Outlier;
-use crate::machine;
+use crate::record::group_by;
 use crate::render::{Block, Document, HostLists, View};
 
 pub struct OutlierList<'a>(pub &'a [Outlier<'a>]);
@@ -11,7 +11,7 @@ pub struct OutlierList<'a>(pub &'a [Outlier<'a>]);
 impl OutlierList<'_> {
     /// The hosts and the message of each line.
     fn lines(&self, lists: &HostLists) -> impl Iterator<Item = [String; 2]> {
-        let equal = machine::group_by(self.0, |outlier| &outlier.message);
+        let equal = group_by(self.0, |outlier| &outlier.message);
         equal.into_iter().map(|equal| {
             [lists.cell(equal.iter().map(|outlier| outlier.host)), equal[0].message.clone()]
         })

@@ -7,8 +7,8 @@ use super::machines::hardware_facts;
 use crate::fleet::count::Count;
 use crate::fleet::outline;
 use crate::fleet::summary::{self, Summary};
-use crate::machine::{self, Machine};
-use crate::record::{Lookup, Status, Value, key, units};
+use crate::machine::Machine;
+use crate::record::{Lookup, Status, Value, group_by, key, units};
 use crate::render::{Block, Document, HostLists, View};
 
 const SUMMARY_FIELDS: [&str; 9] = [
@@ -61,7 +61,7 @@ impl Summary<'_> {
                 .unwrap_or_default()
                 .replace(&format!("host {} ", machine.host), "host ")
         };
-        let by_reason = machine::group_by(self.failed.iter().copied(), |machine| reason(machine));
+        let by_reason = group_by(self.failed.iter().copied(), |machine| reason(machine));
         by_reason.into_iter().map(|machines| (reason(machines[0]), names(&machines))).collect()
     }
 

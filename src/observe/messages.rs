@@ -8,7 +8,7 @@ use regex::bytes::{Captures, Regex, RegexBuilder};
 use super::{Reading, prose};
 use crate::record::{Basis, Observation, ObservationKind, spelled_enum, tsv};
 
-pub const TABLE: &str = include_str!("../../../data/messages.tsv");
+pub const TABLE: &str = include_str!("../../data/messages.tsv");
 
 /// Each match looks at the whole line again, so without a bound the time would be quadratic.
 const MOST_MATCHES: usize = 16;

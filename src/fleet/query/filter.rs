@@ -7,9 +7,9 @@ use std::fmt;
 use anyhow::{Result, anyhow, bail};
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::{Component, Configuration, key};
+use crate::machine::{Component, Configuration};
 use crate::record::catalog::{self, Class, Type};
-use crate::record::{Value, units};
+use crate::record::{Value, key, units};
 
 /// Short names that people guess.
 const ALIASES: [(&str, &str); 5] = [

@@ -1,10 +1,10 @@
 //! The fields of a host as a whole.
 
-use super::DatedDump;
-use super::card::cards;
 use super::describe;
 use super::merge::{self, DeviceEntry, Merged};
-use super::relevance::is_same_state;
+use crate::machine::DatedDump;
+use crate::machine::card::cards;
+use crate::machine::relevance::is_same_state;
 use crate::record::{
     Device, DeviceKind, Dump, Fields, List, Lookup, Sees, Status, Tool, Vendor, key,
 };
@@ -136,7 +136,11 @@ fn chip_key(gpu: &Merged) -> String {
     let printed = gpu.fields();
     let derived = describe::describe(&gpu.identity, &printed, None).fields;
     let target = derived.text(key::NATIVE_ISA).or(printed.text(key::ISA));
-    super::component::chip_key(printed.int(key::PCI_DEVICE_ID), target, derived.text(key::MODEL))
+    crate::machine::component::chip_key(
+        printed.int(key::PCI_DEVICE_ID),
+        target,
+        derived.text(key::MODEL),
+    )
 }
 
 pub fn copy_printed_fields<'a>(

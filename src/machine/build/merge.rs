@@ -5,10 +5,10 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 
-use super::DatedDump;
 use super::describe::{self};
-use super::identity::{self, Identity};
-use super::relevance::is_same_state;
+use crate::machine::DatedDump;
+use crate::machine::identity::{self, Identity};
+use crate::machine::relevance::is_same_state;
 use crate::record::catalog::{self, PLATFORM};
 use crate::record::{
     Device, DeviceKind, Fields, Lookup, Platform, Sees, Status, Tool, Vendor, key,
@@ -83,7 +83,7 @@ pub fn lists(dated: DatedDump<'_>) -> Vec<Vec<DeviceEntry<'_>>> {
         device,
         platform: device.platform.and_then(|index| dated.dump.platforms.get(index)),
     });
-    let mut lists = super::group_by(entries, |entry| entry.device.platform);
+    let mut lists = crate::record::group_by(entries, |entry| entry.device.platform);
     lists.sort_by_key(|list| {
         list[0].platform.map(|platform| {
             (

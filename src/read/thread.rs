@@ -1,7 +1,6 @@
 //! Tells apart the machines in one text that has no host labels, such as a ticket with replies.
 
-use super::describe;
-use super::identity::Identity;
+use crate::machine::{Identity, identify};
 use crate::record::{DeviceKind, Dump, Observation, ObservationKind, Status, Tool};
 
 /// Each dump is compared with this many before it, which keeps a long log from taking long.
@@ -72,15 +71,15 @@ struct Outline<'a> {
 impl<'a> Outline<'a> {
     fn of(dump: &'a Dump, observations: &'a [Observation]) -> Self {
         let of_kind = |kind| dump.devices.iter().filter(move |device| device.kind == Some(kind));
-        let identify = |gpu: &crate::record::Device| {
+        let identity = |gpu: &crate::record::Device| {
             let platform = gpu.platform.and_then(|place| dump.platforms.get(place));
-            Some(describe::identify(gpu, dump.tool?, platform))
+            Some(identify(gpu, dump.tool?, platform))
         };
         let mut cpus = of_kind(DeviceKind::Cpu).filter(|_| dump.tool == Some(Tool::Rocminfo));
         Self {
             author: author_at(observations, dump.first_line),
             cpu: cpus.find_map(|cpu| cpu.name.as_deref()),
-            gpus: of_kind(DeviceKind::Gpu).filter_map(identify).collect(),
+            gpus: of_kind(DeviceKind::Gpu).filter_map(identity).collect(),
             is_complete: dump.status == Status::Complete,
         }
     }
@@ -122,7 +121,7 @@ mod tests {
     fn machines(text: &str) -> (Vec<u32>, Vec<Option<u32>>) {
         let text = &crate::transcript::Transcript::new(text);
         let dumps = grammar::read(text, ReadOptions::default()).unwrap();
-        let observations = grammar::observe(text);
+        let observations = crate::observe::observe(text);
         let machines = separate(&dumps, &observations);
         let facts = observations.iter().filter(|found| found.kind != ObservationKind::Post);
         let of_facts = facts.map(|found| machine_at(&dumps, &machines, &observations, found.line));

@@ -3,11 +3,13 @@
 
 use std::cmp::Reverse;
 
-use super::card::cards;
-use super::identity::Identity;
+use super::describe;
 use super::merge::{self, DeviceEntry, Merged};
-use super::relevance::{is_same_state, is_same_sweep, is_whole};
-use super::{DatedDump, describe, group_by};
+use crate::machine::DatedDump;
+use crate::machine::card::cards;
+use crate::machine::identity::Identity;
+use crate::machine::relevance::{is_same_state, is_same_sweep, is_whole};
+use crate::record::group_by;
 use crate::record::{DeviceKind, Lookup, Sees, Status, Tool, Vendor, key};
 
 /// The newest runs of each tool in each layout, from the most trusted to the least. One sweep can

@@ -1,7 +1,7 @@
 //! What gpudb works out about a device: its vendor, its best name and its silicon.
 
-use super::identity::Identity;
 use crate::hardware::{self, amd, nvidia};
+use crate::machine::identity::Identity;
 use crate::record::{
     Device, DeviceKind, Fields, Key, Lookup, Platform, Sees, Tool, Value, Vendor, key,
 };

@@ -1,7 +1,10 @@
 //! All that one text holds.
 
-use super::{DumpSummary, thread};
+mod thread;
+
 use crate::grammar::{self, ReadOptions};
+use crate::machine::DumpSummary;
+use crate::observe::observe;
 use crate::record::{Dump, LimitExceeded, Observation, ObservationKind};
 use crate::transcript::Transcript;
 
@@ -21,7 +24,7 @@ pub struct Contents {
 
 impl Contents {
     pub fn read(text: &Transcript, options: ReadOptions) -> Result<Self, LimitExceeded> {
-        let (dumps, observations) = (grammar::read(text, options)?, grammar::observe(text));
+        let (dumps, observations) = (grammar::read(text, options)?, observe(text));
         let has_mark = |mark: &&str| {
             memchr::memmem::find(text.distinct().as_bytes(), mark.as_bytes()).is_some()
         };

@@ -18,7 +18,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use super::label;
+use crate::grammar;
 use crate::record::{Basis, Observation, ObservationKind};
 use crate::transcript::{self, Hints, Line, LineCache, TERMINAL_WIDTH, Transcript};
 use found::Found;
@@ -86,7 +86,7 @@ impl<'a> Observer<'a> {
             return;
         }
         // Where `uname -a` stands above a dump, nearly all lines are the dump's.
-        let is_field = || label::leading(&line.text).is_some_and(|field| field.is_padded);
+        let is_field = || grammar::is_field(&line.text);
         if self.are_fields.get(line.key(), is_field) {
             self.read_field(&line);
         } else if !is_example && self.title != Some(line.number) {

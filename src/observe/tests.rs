@@ -39,9 +39,9 @@ fn a_healthy_dump_is_not_read_line_by_line() {
         "Sun Mar  1 02:00:00 UTC 2026\nn01\n 02:00:00 up 3 days, 1 user, load average: 0.1\n";
     for dump in [
         head,
-        include_str!("../../../corpus/mi300x-node/rocminfo.txt"),
-        include_str!("../../../corpus/mi300x-node/clinfo.txt"),
-        include_str!("../../../corpus/cad-k4200/clinfo.txt"),
+        include_str!("../../corpus/mi300x-node/rocminfo.txt"),
+        include_str!("../../corpus/mi300x-node/clinfo.txt"),
+        include_str!("../../corpus/cad-k4200/clinfo.txt"),
     ] {
         assert_eq!(PHRASES.find(dump).map(|found| &dump[found.range()]), None);
     }

@@ -1,24 +1,30 @@
 //! Builds a machine from each tool's newest dump that did not fail.
 
+mod companion;
+mod describe;
+mod merge;
+mod system;
+mod title;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::describe::{self, Derived};
-use super::identity::Identity;
-use super::merge::{self, Merged};
-use super::relevance::is_whole;
-use super::run::{self, newest_runs};
-use super::sharing::Components;
-use super::{
-    Configuration, DatedDump, Machine, OwnValues, Run, TITLE, companion, observed, system, title,
-    unlisted,
-};
+pub use describe::{identify, is_generic_name};
+pub use title::named_gpus;
+
+use super::{Configuration, DatedDump, Machine, OwnValues, Run, TITLE, observed, unlisted};
+use crate::machine::identity::Identity;
+use crate::machine::relevance::is_whole;
+use crate::machine::run::{self, newest_runs};
+use crate::machine::sharing::Components;
 use crate::record::catalog::{self, Class};
 use crate::record::{
     Device, DeviceKind, Dump, Fields, List, Lookup, Observation, Status, Tool, Vendor, key,
 };
+use describe::Derived;
+use merge::Merged;
 
 pub struct Built {
     pub machine: Machine,

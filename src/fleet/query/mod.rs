@@ -1,11 +1,17 @@
 //! Picks devices by their fields.
 
+mod filter;
+mod host_pattern;
+
 use std::cmp::Ordering;
 
 use anyhow::{Result, bail};
 use globset::GlobMatcher;
 
-use crate::machine::{self, Component, Condition, Configuration, FieldList, Machine};
+pub use filter::{Condition, FieldList, Operator, glob, order_text, suggest};
+pub use host_pattern::HostPattern;
+
+use crate::machine::{Component, Configuration, Machine};
 use crate::record::{DeviceKind, Key, Lookup, Value, key};
 
 /// A device must meet every criterion, and any one of a criterion's values.
@@ -36,7 +42,7 @@ pub struct TargetPattern {
 impl TargetPattern {
     pub fn parse(text: &str) -> Result<Self> {
         let mut pieces = text.split(':');
-        let glob = machine::glob(pieces.next().unwrap_or_default())?;
+        let glob = glob(pieces.next().unwrap_or_default())?;
         let mode = |piece: &str| match piece.to_lowercase().as_str() {
             "xnack+" => Ok((key::XNACK, true)),
             "xnack-" => Ok((key::XNACK, false)),
@@ -147,7 +153,7 @@ pub fn sort(devices: &mut [(&Machine, Component)], keys: &[SortKey]) {
 
 fn order(field: &str, one: &Value, other: &Value) -> Ordering {
     match (one, other) {
-        (Value::Text(one), Value::Text(other)) => machine::order_text(field, one, other),
+        (Value::Text(one), Value::Text(other)) => order_text(field, one, other),
         _ => one.cmp(other),
     }
 }
