@@ -191,7 +191,7 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
 });
 
 static CONSTANTS: LazyLock<Vec<(Constant, &str)>> = LazyLock::new(|| {
-    let rows = tsv::rows(include_str!("../../data/opencl-constants.tsv"));
+    let rows = tsv::cells(include_str!("../../data/opencl-constants.tsv"));
     rows.flat_map(|[family, name, words]| {
         tsv::items(words, '|').map(move |words| (Constant { family, name }, words))
     })

@@ -48,7 +48,7 @@ static CHIPS: LazyLock<Vec<AmdChip>> = LazyLock::new(|| {
         product: tsv::known(product),
         full_units: full_units.parse().ok(),
     };
-    tsv::rows(include_str!("../../data/amd-chips.tsv")).map(chip).collect()
+    tsv::cells(include_str!("../../data/amd-chips.tsv")).map(chip).collect()
 });
 
 static TARGETS: LazyLock<Vec<Target>> = LazyLock::new(|| {
@@ -61,7 +61,7 @@ static TARGETS: LazyLock<Vec<Target>> = LazyLock::new(|| {
         alias_of: tsv::known(alias_of),
         max_units: max_units.parse().ok(),
     };
-    tsv::rows(include_str!("../../data/amd-targets.tsv")).map(target).collect()
+    tsv::cells(include_str!("../../data/amd-targets.tsv")).map(target).collect()
 });
 
 impl AmdChip {
@@ -110,7 +110,7 @@ fn usual_spelling(code_name: &'static str) -> &'static str {
 /// `7800xt`, `MI300X` or `Navi 32`. There are several if the name was sold on several chips.
 pub fn targets_named(name: &str) -> Vec<&'static str> {
     let is_same = |known: &str| product_letters(known) == product_letters(name);
-    let mut targets: Vec<_> = tsv::rows(include_str!("../../data/amd-products.tsv"))
+    let mut targets: Vec<_> = tsv::cells(include_str!("../../data/amd-products.tsv"))
         .filter(|[_, products]| tsv::items(products, ',').any(is_same))
         .map(|[target, _]| target)
         .collect();
@@ -124,7 +124,7 @@ pub fn targets_named(name: &str) -> Vec<&'static str> {
 /// The full name of the product that `name` is a spelling of.
 pub fn product_named(name: &str) -> Option<String> {
     static PRODUCTS: LazyLock<Vec<(String, &str)>> = LazyLock::new(|| {
-        let rows = tsv::rows(include_str!("../../data/amd-products.tsv"));
+        let rows = tsv::cells(include_str!("../../data/amd-products.tsv"));
         let products = rows.flat_map(|[_, products]| tsv::items(products, ','));
         products.map(|product| (product_letters(product), product)).collect()
     });

@@ -48,7 +48,7 @@ pub fn chip(product: &str) -> Option<NvidiaChip> {
                 && has_words(&model[1..], &product)
                 && mark.starts_with(char::is_alphabetic)
     };
-    let mut rows = tsv::rows(include_str!("../../data/nvidia-chips.tsv"))
+    let mut rows = tsv::cells(include_str!("../../data/nvidia-chips.tsv"))
         .filter(|[_, _, models]| tsv::items(models, ',').any(is_product));
     let [name, capability, _] = rows.next()?;
     let others: Vec<_> = rows.map(|[_, capability, _]| capability).collect();
@@ -57,7 +57,7 @@ pub fn chip(product: &str) -> Option<NvidiaChip> {
 }
 
 pub fn generation(capability: &str) -> Option<Generation> {
-    tsv::rows(include_str!("../../data/nvidia-generations.tsv"))
+    tsv::cells(include_str!("../../data/nvidia-generations.tsv"))
         .find(|[known, _, _, _, _, _]| *known == capability)
         .map(|[_, architecture, kind, first_cuda, last_cuda, last_driver]| Generation {
             architecture,
@@ -70,7 +70,7 @@ pub fn generation(capability: &str) -> Option<Generation> {
 
 /// For an Xid error that is the card's fault, what the card did and what to do.
 pub fn fatal_xid(number: &str) -> Option<(&'static str, &'static str)> {
-    tsv::rows(include_str!("../../data/nvidia-xids.tsv"))
+    tsv::cells(include_str!("../../data/nvidia-xids.tsv"))
         .find(|[xid, _, _]| *xid == number)
         .map(|[_, meaning, action]| (meaning, action))
 }

@@ -32,7 +32,7 @@ fn version(cell: &str) -> Version {
 }
 
 static RELEASES: LazyLock<Vec<Release>> = LazyLock::new(|| {
-    let rows = tsv::rows(include_str!("../../data/rocm-releases.tsv"));
+    let rows = tsv::cells(include_str!("../../data/rocm-releases.tsv"));
     rows.map(|[release, runtimes, ext_versions]| Release {
         version: version(release),
         runtimes,
@@ -61,7 +61,7 @@ static SUPPORT_ROWS: LazyLock<Vec<SupportRow>> = LazyLock::new(|| {
         let releases = version(first)..=version(last);
         SupportRow { target, releases, support, source, basis: tsv::known(basis) }
     };
-    tsv::rows(SUPPORT_TABLE).map(row).collect()
+    tsv::cells(SUPPORT_TABLE).map(row).collect()
 });
 
 /// The day on which the support table was last compared with its sources.
@@ -96,7 +96,7 @@ pub fn ships(target: &str, release: Version) -> bool {
     const FIRST_TRIMMED: Version = Version { major: 6, minor: 4 };
     /// The releases after it come from another build system, of which the table knows nothing.
     const LAST_KNOWN: Version = Version { major: 7, minor: 2 };
-    let rows = tsv::rows::<3>(include_str!("../../data/shipped-targets.tsv"));
+    let rows = tsv::cells::<3>(include_str!("../../data/shipped-targets.tsv"));
     let lists = rows.filter(|[known, ..]| version(known) <= release).filter_map(
         |[known, built, packaged]| {
             tsv::known(packaged).or((version(known) < FIRST_TRIMMED).then_some(built))
@@ -219,7 +219,7 @@ impl fmt::Display for Override {
 
 /// The value with the best record.
 pub fn best_override(target: &str) -> Option<Override> {
-    let row = tsv::rows(include_str!("../../data/overrides.tsv"))
+    let row = tsv::cells(include_str!("../../data/overrides.tsv"))
         .find(|[known, _, _, _]| *known == target);
     row.map(|[_, value, verdict, record]| Override { value, verdict, record })
 }

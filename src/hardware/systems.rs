@@ -11,7 +11,7 @@ fn full_version(cell: &str) -> FullVersion {
 
 /// Whether the system, such as `Fedora 43`, makes its own build of ROCm for targets of its choice.
 pub fn builds_rocm(os: &str) -> bool {
-    tsv::rows(include_str!("../../data/systems.tsv"))
+    tsv::cells(include_str!("../../data/systems.tsv"))
         .any(|[name, _, builds]| builds == "yes" && os.starts_with(name))
 }
 
@@ -28,7 +28,7 @@ static KERNELS: LazyLock<Vec<ListedKernels>> = LazyLock::new(|| {
         os,
         kernels: tsv::items(kernels, ',').map(|kernel| full_version(kernel).series).collect(),
     };
-    tsv::rows(include_str!("../../data/rocm-kernels.tsv")).map(row).collect()
+    tsv::cells(include_str!("../../data/rocm-kernels.tsv")).map(row).collect()
 });
 
 impl ListedKernels {
@@ -91,11 +91,11 @@ pub static BAD_VERSIONS: LazyLock<Vec<BadVersion>> = LazyLock::new(|| {
             fix,
         }
     };
-    tsv::rows(include_str!("../../data/bad-versions.tsv")).map(row).collect()
+    tsv::cells(include_str!("../../data/bad-versions.tsv")).map(row).collect()
 });
 
 fn wsl_rows() -> impl Iterator<Item = (FullVersion, &'static str, Vec<&'static str>)> {
-    tsv::rows(include_str!("../../data/wsl-support.tsv")).map(|[release, status, targets]| {
+    tsv::cells(include_str!("../../data/wsl-support.tsv")).map(|[release, status, targets]| {
         (full_version(release), status, tsv::items(targets, ',').collect())
     })
 }

@@ -43,7 +43,7 @@ static MESSAGES: LazyLock<Vec<Message>> = LazyLock::new(|| {
         value,
         compiled: OnceLock::new(),
     };
-    tsv::rows(TABLE).map(message).collect()
+    tsv::cells(TABLE).map(message).collect()
 });
 
 static ANSWERS: LazyLock<Vec<&Message>> =

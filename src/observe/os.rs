@@ -11,7 +11,7 @@ const WINDOWS: &str = "Windows";
 
 /// Each system's name, and a pattern for its spellings and the version that may follow them.
 static SYSTEMS: LazyLock<(Vec<&str>, Regex)> = LazyLock::new(|| {
-    let rows: Vec<[&str; 2]> = tsv::rows(include_str!("../../data/systems.tsv")).collect();
+    let rows: Vec<[&str; 2]> = tsv::cells(include_str!("../../data/systems.tsv")).collect();
     let group = |[_, spellings]: &[&str; 2]| {
         format!("({})", spellings.replace(',', "|").replace(' ', r"[\W_]+"))
     };

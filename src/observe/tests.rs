@@ -21,7 +21,7 @@ fn each_rows_example_gives_its_value_however_it_is_pasted() {
         |line| format!("    {}", line.replace('_', "\\_").replace('>', "&gt;")),
         |line| line.split_whitespace().collect::<Vec<_>>().join(" "),
     ];
-    for [kind, place, phrase, _, _, example, gives] in tsv::rows(messages::TABLE) {
+    for [kind, place, phrase, _, _, example, gives] in tsv::cells(messages::TABLE) {
         for damage in damages {
             let command = if place == "answer" { phrase } else { "" };
             let text = format!("With ROCm:\n{command}\n{}\n", damage(example));

@@ -191,7 +191,7 @@ impl FieldSpec {
 }
 
 static SPECS: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| {
-    let rows = tsv::rows(include_str!("../../data/fields.tsv"));
+    let rows = tsv::cells(include_str!("../../data/fields.tsv"));
     rows.enumerate()
         .map(|(index, [name, scope, syntax, unit, class, cause, labels, note])| FieldSpec {
             index,

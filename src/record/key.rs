@@ -8,7 +8,7 @@
 use std::marker::PhantomData;
 
 use super::catalog::{self, FieldSpec};
-use super::{List, Value};
+use super::{List, PciAddress, Value};
 
 /// Names a field whose values are of the type `T`.
 pub struct Key<T> {
@@ -77,6 +77,10 @@ pub trait Lookup<'a>: Sized {
 
     fn flag(self, key: Key<bool>) -> Option<bool> {
         self.value(key)?.as_bool()
+    }
+
+    fn pci_address(self) -> Option<PciAddress> {
+        self.text(PCI_ADDRESS)?.parse().ok()
     }
 
     /// The items of a list; none when the field is unknown.

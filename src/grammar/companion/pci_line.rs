@@ -47,7 +47,7 @@ static VENDORS: LazyLock<Vec<PciVendor>> = LazyLock::new(|| {
         makes,
         names,
     };
-    tsv::rows(include_str!("../../../data/pci-vendors.tsv")).map(vendor).collect()
+    tsv::cells(include_str!("../../../data/pci-vendors.tsv")).map(vendor).collect()
 });
 
 pub struct PciLine<'a> {
