@@ -64,7 +64,12 @@ mod input;
 
 mod store;
 
+mod replay;
+
+mod backup;
+
 mod ingest;
+
 mod select;
 
 mod cli;

@@ -12,11 +12,11 @@ use super::gate::Gates;
 use super::session::{Exit, Session};
 use crate::check::{Finding, RULES, Rule, RuleId, Severity, Verdict};
 use crate::fleet::query::suggest;
-use crate::ingest;
 use crate::machine::Machine;
 use crate::render::report::{Quoting, gather_evidence};
 use crate::render::views::{FindingList, NewFindings, RuleList};
 use crate::render::{Block, Format, HostLists, monitoring};
+use crate::replay;
 use crate::select::{Group, Subjects};
 
 /// Say what is wrong, the lines that show it, and what to try
@@ -48,7 +48,7 @@ pub struct CheckArgs {
     expect: Vec<String>,
 
     /// Only the findings that began at this date or time or later, or in the last 24h or 7d
-    #[arg(long, value_name = "TIME", value_parser = ingest::parse_since, conflicts_with = "expect")]
+    #[arg(long, value_name = "TIME", value_parser = replay::parse_since, conflicts_with = "expect")]
     since: Option<Timestamp>,
     /// Explain a rule, or `all`
     #[arg(long, value_name = "ID", conflicts_with_all = ["machines", "expect"])]

@@ -5,8 +5,8 @@ use anyhow::Result;
 
 use super::args::TagFilter;
 use super::session::{Exit, Session, report_problems};
+use crate::backup;
 use crate::fleet::query::HostPattern;
-use crate::ingest;
 use crate::record::units;
 use crate::render::printable;
 
@@ -42,7 +42,7 @@ impl ExportArgs {
             }
         }
         anyhow::ensure!(!hosts.is_empty(), "no host matches, so there is nothing to export");
-        let (files, damaged) = ingest::export(store, &hosts, &self.folder)?;
+        let (files, damaged) = backup::export(store, &hosts, &self.folder)?;
         let (files, hosts) =
             (units::counted(files, "original"), units::counted(hosts.len(), "host"));
         writeln!(

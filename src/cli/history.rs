@@ -5,10 +5,10 @@ use rustc_hash::FxHashSet;
 use super::args::{MachineArgs, Output};
 use super::session::{Exit, Session};
 use crate::fleet::history::ChangeSet;
-use crate::ingest;
 use crate::machine::Machine;
 use crate::record::hostlist;
 use crate::render::views::ChangeList;
+use crate::replay;
 use crate::select::Group;
 
 /// Show what changed, and when
@@ -22,7 +22,7 @@ pub struct HistoryArgs {
     machines: MachineArgs,
 
     /// Only changes from this date or time on, or in the last 24h or 7d
-    #[arg(long, value_name = "TIME", value_parser = ingest::parse_since)]
+    #[arg(long, value_name = "TIME", value_parser = replay::parse_since)]
     since: Option<Timestamp>,
     /// Follow one card between hosts, by its UUID or serial number
     #[arg(long, visible_alias = "serial")]

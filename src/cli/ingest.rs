@@ -7,12 +7,13 @@ use super::args::{self, HostNaming};
 use super::progress;
 use super::session::{Exit, Session, report_problems, say};
 use crate::fleet::outline;
-use crate::ingest::{self, Moment, Naming, Purpose, Request, Sighted, Tally};
+use crate::ingest::{self, Naming, Purpose, Request, Sighted, Tally};
 use crate::input::Problem;
 use crate::machine::Machine;
 use crate::record::{Status, group_by, hostlist, units};
 use crate::render::{Block, Document, Format, HostLists};
-use crate::store::{Access, Store};
+use crate::replay::{self, Moment};
+use crate::store::{self, Access, Store};
 
 /// Store the dumps in files, folders, archives or standard input
 #[derive(clap::Args)]
@@ -30,7 +31,7 @@ pub struct IngestArgs {
     naming: HostNaming,
 
     /// When the dumps were taken [default: a date in the path, else the file's time, else now]
-    #[arg(long, value_name = "TIME", value_parser = ingest::parse_moment)]
+    #[arg(long, value_name = "TIME", value_parser = replay::parse_moment)]
     at: Option<Moment>,
 
     /// Drop the domain from host names: n1 for n1.example.org
@@ -66,7 +67,7 @@ impl IngestArgs {
             purpose: if self.dry_run { Purpose::DryRun } else { Purpose::Keep },
         };
         let (document, problems) =
-            if self.dry_run { dry_run(session, &request)? } else { store(session, &request)? };
+            if self.dry_run { dry_run(&request)? } else { store(session, &request)? };
         let exit = report_problems(&problems, self.strict);
         let Some(document) = document else {
             if !problems.iter().any(|problem| problem.is_refusal) {
@@ -93,16 +94,16 @@ fn store(session: &Session, request: &Request) -> Result<Ingested> {
     Ok((Some(document), tally.problems))
 }
 
-fn dry_run(session: &Session, request: &Request) -> Result<Ingested> {
-    let scratch = ingest::in_memory()?;
+fn dry_run(request: &Request) -> Result<Ingested> {
+    let scratch = replay::in_memory()?;
     // A log is kept only for a host that the run or the database has.
     if request.database.exists() {
-        for (_, name) in session.selector.store()?.hosts()? {
+        for name in store::host_names(request.database)? {
             scratch.add_host(&name)?;
         }
     }
     let (Tally { sightings, problems, .. }, _) = progress::reading(request.paths, |progress| {
-        ingest::ingest(request, Some(scratch), ingest::in_memory, progress)
+        ingest::ingest(request, Some(scratch), replay::in_memory, progress)
     })?;
     let row = |sighted: &Sighted| {
         [

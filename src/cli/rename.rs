@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
 use super::session::{Exit, Session};
-use crate::ingest;
 use crate::render::printable;
+use crate::replay;
 use crate::store::Access;
 
 /// Give a host another name, and join its history to any that the name has
@@ -25,7 +25,7 @@ impl RenameArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         ensure!(self.old != self.new, "`{}` is already its name", self.new);
         let store = session.selector.open_store(Access::Write)?;
-        let is_joined = ingest::rename(&store, &self.old, &self.new)?;
+        let is_joined = replay::rename(&store, &self.old, &self.new)?;
         let (old, new) = (printable(&self.old), printable(&self.new));
         let outcome = if is_joined { ", and joined their histories" } else { "" };
         writeln!(session.out, "Renamed {old} to {new}{outcome}")?;

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::progress;
 use super::session::{Exit, Session, report_problems};
-use crate::ingest;
 use crate::record::units;
+use crate::replay;
 
 /// Rebuild the records from the stored originals with today's parsers, all or nothing
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ pub struct ReparseArgs;
 impl ReparseArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let (hosts, damaged) =
-            progress::working("rebuilding", || ingest::reparse(&session.database))?;
+            progress::working("rebuilding", || replay::reparse(&session.database))?;
         writeln!(session.out, "Rebuilt {}", units::counted(hosts, "host"))?;
         Ok(report_problems(&damaged, false))
     }

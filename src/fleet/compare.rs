@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{field_order, is_alike, may_restate, outline, tolerance};
+use super::{field_order, is_alike, may_restate, outline};
 use crate::machine::{self, Component, Machine, TITLE};
 use crate::record::catalog::{self, RAW};
 use crate::record::{DeviceKind, Dialect, Lookup, Tool, Value, Vendor, group_by, hostlist, key};
@@ -176,7 +176,7 @@ fn line_up<'a>(sides: &[Side<'a>]) -> BTreeMap<RowGroup, Vec<SideValues<'a>>> {
                     .or_insert_with(|| sides.iter().map(|_| SideValues::default()).collect())
                     [index];
                 let component = alike[0].component(position);
-                holdings.tolerance = holdings.tolerance.max(tolerance(component));
+                holdings.tolerance = holdings.tolerance.max(component.tolerance());
                 holdings.tools.extend(component.words(key::SEEN_BY).next());
                 holdings.has_amd_clinfo |=
                     alike[0].run(Tool::Clinfo).is_some_and(|run| run.dialect == Some(Dialect::Amd));

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{field_order, is_alike, may_restate, outline, tolerance};
+use super::{field_order, is_alike, may_restate, outline};
 use crate::machine::{self, Component, Identity, Machine};
 use crate::record::{DeviceKind, Lookup, Status, Value, catalog, key};
 
@@ -25,7 +25,7 @@ pub struct Change {
     pub after: Option<Value>,
     /// An address, a model or a NUMA node; `None` for the host as a whole.
     pub device: Option<String>,
-    /// These three are of a card that went.
+    /// For a card that went: its UUID, its serial number and when it was last seen.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uuid: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -163,7 +163,7 @@ fn changes(before: Option<&Machine>, after: &Machine) -> Vec<Change> {
 }
 
 fn field_changes(before: Component, after: Component) -> Vec<Change> {
-    let tolerance = tolerance(before).max(tolerance(after));
+    let tolerance = before.tolerance().max(after.tolerance());
     let is_same_description = before.description.id() == after.description.id();
     let mut fields: Vec<_> =
         after.shared_fields().filter(|_| !is_same_description).chain(after.own_fields()).collect();

@@ -11,23 +11,9 @@ pub mod query;
 pub mod similar;
 pub mod summary;
 
-use crate::machine::Component;
 use crate::record::catalog::{self, Class};
-use crate::record::{DeviceKind, Lookup, Value, key};
+use crate::record::{Value, key};
 use catalog::Cause;
-
-/// The share by which memory sizes of equal hardware differ.
-fn tolerance(component: Component) -> f64 {
-    // What is left of the RAM varies with the kernel and the firmware. A card's own memory varies
-    // only by a few retired pages, and a banner rounds it.
-    if !component.is(DeviceKind::Gpu) || component.flag(key::APU) == Some(true) {
-        0.02
-    } else if component.words(key::INEXACT).any(|field| field == key::MEMORY_BYTES.name) {
-        0.01
-    } else {
-        0.001
-    }
-}
 
 pub fn is_near(size: u64, usual: u64, tolerance: f64) -> bool {
     size.abs_diff(usual) as f64 <= usual as f64 * tolerance

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{is_near, tolerance};
+use super::is_near;
 use crate::machine::{self, Component, Machine};
 use crate::record::catalog::{self, Class};
 use crate::record::{DeviceKind, Lookup, Status, Tool, Value, group_by, key};
@@ -214,7 +214,7 @@ impl<'a> PeerBaseline<'a> {
             }
             for (key, places) in size_places(alike[0]) {
                 let (widest, all) = sizes.entry(key).or_default();
-                *widest = widest.max(tolerance(alike[0].component(places[0].0)));
+                *widest = widest.max(alike[0].component(places[0].0).tolerance());
                 all.extend(alike.iter().filter_map(|machine| {
                     places.iter().filter_map(|place| size_at(machine, *place)).max()
                 }));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
-use super::{field_order, is_near, tolerance};
+use super::{field_order, is_near};
 use crate::machine::{self, Component, Machine};
 use crate::record::catalog::{self, Class};
 use crate::record::{DeviceKind, Lookup, Status, Value, group_by, key};
@@ -77,9 +77,9 @@ fn settings(component: Component<'_>) -> impl Iterator<Item = (&str, &Value)> {
 /// Splits a group where its RAM, or its smallest GPU's memory, jumps by more than the tolerance.
 fn split_by_memory(machines: Vec<&Machine>) -> Vec<Vec<&Machine>> {
     type Size = fn(&Machine) -> Option<u64>;
-    let gpu_tolerance = machines[0].gpus().map(tolerance).fold(0.0, f64::max);
+    let gpu_tolerance = machines[0].gpus().map(Component::tolerance).fold(0.0, f64::max);
     let sizes: [(Size, f64); 2] = [
-        (|machine| machine.system().int(key::RAM_BYTES), tolerance(machines[0].system())),
+        (|machine| machine.system().int(key::RAM_BYTES), machines[0].system().tolerance()),
         (least_gpu_memory, gpu_tolerance),
     ];
     let bands = sizes.map(|(size, tolerance)| {

@@ -9,9 +9,10 @@ use anyhow::Result;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::manifest::{Manifests, Record};
+use super::exports::Manifests;
 use super::naming::{self, Naming};
-use super::sighted::{HostNotes, Share, Sighted};
+use super::sighted::{Share, Sighted};
+use crate::backup::{HostNotes, Record};
 use crate::grammar::ReadOptions;
 use crate::input::{self, Item, Origin, Problem};
 use crate::read::Contents;
@@ -175,8 +176,7 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
         deliver(outcomes, 1.0)
     }
 
-    fn exported(&self, origin: &Origin, file: &[u8], records: Vec<Record>) -> Outcome<T> {
-        let bytes = records.first().map_or(file, |record| record.original(file));
+    fn exported(&self, origin: &Origin, bytes: &[u8], records: Vec<Record>) -> Outcome<T> {
         let expects_dump = records.iter().any(|record| !record.is_log);
         let sightings = records.into_iter().map(Sighted::from).collect();
         let text = HostText { sightings, bytes, expects_dump, is_short: false, transcript: None };

@@ -6,9 +6,10 @@ use jiff::Timestamp;
 use regex::Regex;
 
 use super::sighted::{HostRule, Sighted, TimeRule};
-use super::time::{dates_in, whole_second};
 use crate::input::Origin;
 use crate::record::Tool;
+use crate::replay::is_title;
+use crate::replay::time::{dates_in, whole_second};
 use crate::transcript::Owner;
 
 const EXTENSIONS: [&str; 12] =
@@ -77,15 +78,6 @@ fn essence(name: &str) -> String {
     let date = |name: &str| Some(dates_in(name).next()?.0);
     let bare = without(name, |name| extension(name).or(date(name)).or_else(|| tool_word(name)));
     if is_title(&bare) { without(name, extension) } else { bare }
-}
-
-/// Whether a name is a ticket's, such as `3413_[Issue] No GPU` or `3413_hang_on_boot`.
-pub fn is_title(name: &str) -> bool {
-    let is_word = |word: &&str| !word.is_empty() && word.chars().all(char::is_alphabetic);
-    let words = name.split(|c: char| !c.is_alphanumeric()).filter(is_word).count();
-    let after_number = name.trim_start_matches(|c: char| c.is_ascii_digit());
-    let is_numbered = after_number != name && after_number.starts_with(['_', '-', ' ']);
-    if name.contains([' ', '[']) { is_numbered || words > 2 } else { is_numbered && words > 1 }
 }
 
 fn without(name: &str, find: impl Fn(&str) -> Option<Range<usize>>) -> String {

@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::gather::HostText;
 use super::sighted::Sighted;
-use super::texts;
 use crate::read::Contents;
+use crate::replay::texts;
 use crate::store::Packed;
 
 pub struct Prepared {

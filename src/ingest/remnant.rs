@@ -6,10 +6,10 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::prepare::{Body, Prepared};
-use super::texts;
-use super::time::without_dates;
 use crate::input::STDIN;
 use crate::record::{DiagnosticCode, Status};
+use crate::replay::texts;
+use crate::replay::time::without_dates;
 use crate::store::{HostId, Store};
 
 /// Reads a short text as a failed run, if it stands where the host's dump used to. When

@@ -1,37 +1,16 @@
 //! Runs the steps from paths to stored machines.
 
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
 use std::sync::{OnceLock, mpsc};
 
 use anyhow::Result;
 
 use super::gather::{HostText, Outcome, gather};
-use super::naming::Naming;
 use super::prepare::Prepared;
+use super::request::Request;
 use super::tally::Tally;
 use super::writer::BatchWriter;
 use crate::store::Store;
-
-pub struct Request<'a> {
-    pub paths: &'a [PathBuf],
-    /// The walk passes over this file.
-    pub database: &'a Path,
-    pub naming: &'a Naming,
-    pub tags: BTreeMap<String, String>,
-    pub purpose: Purpose,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    /// To keep the texts.
-    Keep,
-    /// To list the hosts and times that they would be kept under. No machine is built.
-    DryRun,
-    /// To answer one command. A text needs no name, and a log needs no dump beside it.
-    Answer,
-}
 
 /// Stores the texts under the paths, and after each batch tells `progress` how many bytes of them
 /// are done. If there is no `store` yet, `create` is called once there is a dump to put in it.

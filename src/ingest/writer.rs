@@ -8,15 +8,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::collisions::Collisions;
 use super::gather::{NO_DUMP, why_skipped};
 use super::prepare::{Body, Prepared};
-use super::replay::Backlog;
-use super::run::{Purpose, Request};
-use super::sighted::{HostNotes, HostRule, Share, Sighted, TimeRule, sweep_of};
+use super::request::{Purpose, Request};
+use super::sighted::{HostRule, Share, Sighted, TimeRule};
 use super::tally::Tally;
-use super::timeline::own_dumps;
-use super::{REVISION, naming, remnant, repeat};
+use super::{naming, remnant, repeat};
+use crate::backup::HostNotes;
 use crate::input::Problem;
 use crate::machine::DumpSummary;
 use crate::read::name_in_thread;
+use crate::replay::{Backlog, REVISION, own_dumps, sweep_of};
 use crate::store::{HostId, OriginalId, Packed, Sighting, SightingKey, Store};
 
 /// The name of a machine that arrives on standard input with no label.
@@ -98,7 +98,8 @@ impl<'a> BatchWriter<'a> {
         self.transaction(store, |writer, backlog| {
             texts.iter().try_for_each(|text| writer.keep(store, text, backlog))?;
             for log in logs {
-                // What a remnant is depends on the host's dumps, which may come later in the run.
+                // A short text with no dump is a failed run only if its host has had a dump of that
+                // name. That dump may come later in the run, so the text waits until the end.
                 let mut is_ready = log.remnant.is_none();
                 for (sighted, _) in &log.sightings {
                     is_ready &= !sighted.hosts.is_empty();
@@ -310,7 +311,7 @@ fn store_text(
     if is_damaged {
         dumps = parsed.contents.summaries();
         for name in store.repair_original(id, &parsed.text)? {
-            backlog.touch_all(store.add_host(&name)?, &name);
+            backlog.touch_all(store.host(&name)?, &name);
         }
     }
     // Reading a file again must not write to the database.
@@ -359,7 +360,8 @@ fn sighting(
 
 /// The name that a text's host has today, after any `gpudb rename`.
 fn name_now(store: &Store, name: &str, sighted: &Sighted) -> Result<String> {
-    // An export already has the names of its day, and another host may have had one before.
+    // If n1 was renamed to n9 and a new node then became n1, an export lists both under today's
+    // names. So a name from a manifest is not looked up among the former names, if a host has it.
     let is_current =
         sighted.host_rule == Some(HostRule::Manifest) && store.find_host(name)?.is_some();
     let renamed = if is_current { None } else { store.renamed(name, sighted.at)? };

@@ -9,17 +9,13 @@ use super::unpack::StreamInfo;
 use super::{Item, Origin, Problem, Visit};
 
 /// How a mail's parts were encoded for the journey, if the text is one and any was.
-pub fn transfer_encoding(text: &[u8]) -> Option<Encoding> {
+fn transfer_encoding(text: &[u8]) -> Option<Encoding> {
     /// A mail has said so by then, and a sweep need not be searched to its end.
     const HEAD_BYTES: usize = 1 << 20;
     const HEADERS: [(&[u8], Encoding); 2] = [
         (b"content-transfer-encoding: quoted-printable", Encoding::QuotedPrintable),
         (b"content-transfer-encoding: base64", Encoding::Base64),
     ];
-    // An export puts a byte-order mark before a text that is to be read as it stands.
-    if encoding_rs::Encoding::for_bom(text).is_some() {
-        return None;
-    }
     let head = &text[..text.len().min(HEAD_BYTES)];
     memchr::memmem::find_iter(head, b"ncoding: ").find_map(|at| {
         let line = &head[at.saturating_sub("content-transfer-e".len())..];

@@ -13,13 +13,15 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-pub use unpack::is_plain_text;
 pub use walk::{read, total_bytes};
 
 pub use crate::record::STDIN;
 
 /// Why a file is refused whose name promises packing, and which holds no dump either.
 pub const MISNAMED: &str = "corrupt: it is not the archive or compressed file that its name says";
+
+/// The folder in which `gpudb export` writes the stored texts, beside their manifest.
+pub const ORIGINALS: &str = "gpudb-originals";
 
 pub enum Item {
     Text(Origin, Vec<u8>),
@@ -57,6 +59,14 @@ pub struct Origin {
     pub modified: Option<Timestamp>,
     /// Its name promises an archive or a compressed file, which it is not.
     pub is_misnamed: bool,
+}
+
+impl Origin {
+    /// Whether it is a stored text that was exported. Such a file is taken as it is, even if it
+    /// looks like a mail or like binary data.
+    pub fn is_exported(&self) -> bool {
+        self.below.iter().any(|name| name == ORIGINALS)
+    }
 }
 
 type Visit<'a> = &'a mut dyn FnMut(Item) -> std::ops::ControlFlow<()>;

@@ -49,12 +49,6 @@ pub struct StreamInfo {
 /// `Err` is the fault of the stream; `Break` is the visitor's wish to stop.
 pub type Unpacked = io::Result<ControlFlow<()>>;
 
-/// Whether a file of these bytes would be read as it is, and neither unpacked nor skipped.
-pub fn is_plain_text(bytes: &[u8]) -> bool {
-    let head = &bytes[..bytes.len().min(HEAD_BYTES as usize)];
-    !head.is_empty() && format(head) == FileFormat::Text && mail::transfer_encoding(bytes).is_none()
-}
-
 /// A zip's index is at its end, so only a file that can seek spares holding all of it.
 pub fn unpack_file(
     mut file: impl Read + Seek,
@@ -63,7 +57,7 @@ pub fn unpack_file(
     visit: Visit,
 ) -> Unpacked {
     let head = read_head(&mut file)?;
-    if stream.size.is_some() && format(&head) == FileFormat::Zip {
+    if stream.size.is_some() && !origin.is_exported() && format(&head) == FileFormat::Zip {
         return zip(BufReader::new(file), origin, stream, visit);
     }
     unpack_after(head, &mut file, origin, stream, visit)
@@ -124,6 +118,10 @@ fn unpack_after(
     stream: StreamInfo,
     visit: Visit,
 ) -> Unpacked {
+    if origin.is_exported() {
+        let text = read_rest(head, rest, stream.size, true)?;
+        return Ok(visit(Item::Text(origin.clone(), text)));
+    }
     let inner = StreamInfo { size: None, layers: stream.layers + 1, ..stream };
     let skipped = match format(&head) {
         _ if stream.layers > MOST_LAYERS => "compressed too many times over".to_owned(),

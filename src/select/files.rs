@@ -13,6 +13,7 @@ use crate::check;
 use crate::ingest::{self, Naming, Purpose, Request};
 use crate::input::Problem;
 use crate::machine::Machine;
+use crate::replay;
 use crate::store::Store;
 
 impl Selector {
@@ -25,7 +26,7 @@ impl Selector {
         let (database, tags, purpose) = (&*self.database, BTreeMap::new(), Purpose::Answer);
         let request = Request { paths, database, naming, tags, purpose };
         let (tally, store) =
-            ingest::ingest(&request, Some(ingest::in_memory()?), ingest::in_memory, |_| ())?;
+            ingest::ingest(&request, Some(replay::in_memory()?), replay::in_memory, |_| ())?;
         let (store, mut problems) = (store.context("no dump found")?, tally.problems);
 
         let (machines, left_out): (Vec<_>, Vec<_>) =
@@ -61,7 +62,7 @@ fn is_subject(machine: &Machine, subjects: Subjects) -> bool {
 }
 
 fn without_dump(store: &Store, machine: &Machine) -> Result<Vec<Problem>> {
-    let host = store.add_host(&machine.host)?;
+    let host = store.host(&machine.host)?;
     let mut sightings = store.sightings(host, Timestamp::MIN)?;
     // A stream that labels hosts has other lines too, and is not skipped for those.
     let is_all = store.hosts()?.len() == 1;

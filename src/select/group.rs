@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::Selector;
-use crate::ingest::{self, Texts, Timeline, Window};
 use crate::machine::{Machine, Sources};
+use crate::replay::{self, Texts, Timeline, Window};
 use crate::store::Store;
 
 #[derive(Default)]
@@ -116,7 +116,7 @@ impl Selector {
     fn fetch(&self, group: &Group, place: usize) -> Result<Option<(Window, Texts)>> {
         let Some(store) = self.store_of(&group.storage[place])? else { return Ok(None) };
         let (name, until) = (&group.machines[place].host, group.until(place));
-        let host = store.find_host(name)?.with_context(|| format!("{name} is not stored"))?;
+        let host = store.host(name)?;
         let timeline = if until == Timestamp::MAX {
             Timeline::resume(store, host, &store.in_use(host)?, until)?
         } else {
@@ -127,7 +127,7 @@ impl Selector {
         window.fetch(store, &mut texts)?;
         for sighting in window.sightings().filter(|seen| texts.is_damaged(seen.original)) {
             let (problem, mut refusals) =
-                (ingest::damage(name, sighting), self.refusals.borrow_mut());
+                (replay::damage(name, sighting), self.refusals.borrow_mut());
             if !refusals.contains(&problem) {
                 refusals.push(problem);
             }

@@ -18,9 +18,9 @@ pub use group::Group;
 use group::Storage;
 pub use silence::HostActivity;
 
-use crate::ingest::{self, Naming};
-use crate::input;
-use crate::store::{Access, Store};
+use crate::ingest::Naming;
+use crate::store::{self, Access, Store};
+use crate::{input, replay};
 
 /// What a command takes for a machine.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +86,7 @@ impl Selector {
     /// A connection of the caller's own.
     pub fn open_store(&self, access: Access) -> Result<Store> {
         let store =
-            ingest::open(&self.database, access, || (self.announce_upgrade)(&self.database))?;
+            replay::open(&self.database, access, || (self.announce_upgrade)(&self.database))?;
         if store.is_copy() {
             self.note(format!(
                 "{} cannot be written, so a temporary copy was upgraded; `gpudb reparse` by its \
@@ -99,7 +99,7 @@ impl Selector {
 
     /// Names the file and the remedy, if the error came from the database.
     pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
-        crate::store::blame(&self.database, error)
+        store::blame(&self.database, error)
     }
 
     pub fn note(&self, note: String) {
@@ -147,9 +147,12 @@ impl Selector {
     }
 
     fn as_path(&self, argument: &str) -> Result<Option<PathBuf>> {
-        // A file needs no database, so one that cannot be opened is no obstacle.
-        let is_host =
-            |name| matches!(self.store().map(|store| store.find_host(name)), Ok(Ok(Some(_))));
+        // A file needs no database, so one that cannot be read is no obstacle, and one of an older
+        // format is not upgraded for it.
+        let is_host = |name| match self.store.get() {
+            Some(store) => matches!(store.find_host(name), Ok(Some(_))),
+            None => store::has_host(&self.database, name).unwrap_or(false),
+        };
         Ok(match ArgumentKind::split(argument) {
             (ArgumentKind::File, path) | (ArgumentKind::Any, path @ input::STDIN) => {
                 Some(path.into())

@@ -4,9 +4,9 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 
 use super::{Group, Selector};
-use crate::ingest::Texts;
 use crate::machine::{self, Machine};
 use crate::record::group_by;
+use crate::replay::Texts;
 
 impl Selector {
     /// The runs of each tool that the group's first machine ran more than once, oldest first.
@@ -14,7 +14,7 @@ impl Selector {
     pub fn repeated_runs(&self, group: &Group) -> Result<Vec<Machine>> {
         let name = &group.machines[0].host;
         let store = self.store_of(&group.storage[0])?.context("the host has no dump")?;
-        let sightings = store.sightings(store.add_host(name)?, Timestamp::MIN)?;
+        let sightings = store.sightings(store.host(name)?, Timestamp::MIN)?;
         let (mut texts, mut runs) = (Texts::default(), Vec::new());
         for sighting in &sightings {
             texts.fetch(store, sighting.original)?;

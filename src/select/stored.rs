@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::{ArgumentKind, Group, Selector, Storage, Subjects, word};
 use crate::fleet::query::{HostPattern, suggest};
-use crate::ingest;
 use crate::machine::{self, Machine};
 use crate::record::{Lookup, hostlist, key, units};
+use crate::replay;
 use crate::store::{ConfigurationRows, HostId};
 
 impl Selector {
@@ -26,7 +26,7 @@ impl Selector {
             return Ok(group);
         }
         if let Some((name, time)) = text.rsplit_once('@') {
-            let until = ingest::parse_moment(time)
+            let until = replay::parse_moment(time)
                 .map_err(|expected| anyhow::anyhow!("`{argument}`: {expected}"))?
                 .end;
             let current = self.current(reading, name, Subjects::Described)?.machines;

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use rusqlite::{Connection, OpenFlags};
 
 use super::{APPLICATION_ID, Access, Store, corrupt};
 
@@ -39,6 +40,31 @@ pub fn check_header(path: &Path, access: Access) -> Result<()> {
         None if header.starts_with(MAGIC) => Err(super::explain(path, corrupt("it has no header"))),
         _ => bail!("{name}: not a gpudb database"),
     }
+}
+
+/// The names of the hosts. The file is neither upgraded nor written.
+pub fn host_names(path: &Path) -> Result<Vec<String>> {
+    let names = |connection: Connection| {
+        let mut select = connection.prepare("SELECT name FROM host")?;
+        select.query_map([], |row| row.get(0))?.collect()
+    };
+    peek(path, names)
+}
+
+/// Whether a host has this name. The file is neither upgraded nor written.
+pub fn has_host(path: &Path, name: &str) -> Result<bool> {
+    peek(path, |connection| connection.prepare("SELECT 1 FROM host WHERE name = ?")?.exists([name]))
+}
+
+/// Reads the table `host`, which every format has. An empty file has no hosts.
+fn peek<T: Default>(path: &Path, read: impl Fn(Connection) -> rusqlite::Result<T>) -> Result<T> {
+    check_header(path, Access::Read)?;
+    if path.metadata()?.len() == 0 {
+        return Ok(T::default());
+    }
+    Connection::open_with_flags(std::path::absolute(path)?, OpenFlags::SQLITE_OPEN_READ_ONLY)
+        .and_then(read)
+        .map_err(|error| super::explain(path, error))
 }
 
 impl Store {

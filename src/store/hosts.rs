@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use jiff::Timestamp;
 use rusqlite::{OptionalExtension, params};
 
@@ -62,6 +62,11 @@ impl Store {
     pub fn find_host(&self, name: &str) -> Result<Option<HostId>> {
         let mut select = self.connection.prepare_cached("SELECT id FROM host WHERE name = ?")?;
         Ok(select.query_row([name], |row| row.get(0).map(HostId)).optional()?)
+    }
+
+    /// A host that must be there.
+    pub fn host(&self, name: &str) -> Result<HostId> {
+        self.find_host(name)?.with_context(|| format!("no stored host is `{name}`"))
     }
 
     pub fn add_host(&self, name: &str) -> Result<HostId> {

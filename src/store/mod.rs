@@ -23,6 +23,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
 
 pub use configurations::ConfigurationRows;
+pub use file::{has_host, host_names};
 pub use hosts::{HostId, SeenRange};
 pub use interrupt::check_interrupt;
 pub use originals::{OriginalId, Packed};

@@ -104,6 +104,18 @@ fn the_corpus_gives_other_results_only_under_a_new_revision() {
     assert_eq!(
         known.lines().nth(revision as usize - 1),
         Some(format!("{revision} {}", &hash[..16]).as_str()),
-        "raise REVISION in src/ingest/mod.rs, and add its line to tests/project/revisions.txt"
+        "raise REVISION in src/replay/mod.rs, and add its line to tests/project/revisions.txt"
     );
+}
+
+#[test]
+fn a_command_on_files_and_a_dry_run_leave_an_older_database_untouched() {
+    let frozen = fs::read(project("tests/project/frozen/format-1.db.zst")).unwrap();
+    let released = zstd::decode_all(&frozen[..]).unwrap();
+    let (workspace, dump) = (Workspace::new(), project("corpus/mi300x-node/rocminfo.txt"));
+    let database = workspace.write("gpudb.db", &released);
+    for command in [&["check"][..], &["report"], &["show"], &["ingest", "--dry-run"]] {
+        workspace.run(&[command, &[&dump]].concat()).exits(0);
+        assert!(fs::read(&database).unwrap() == released, "{command:?}");
+    }
 }

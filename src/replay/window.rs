@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
-use super::naming;
+use super::sweep::is_title;
 use super::texts::Texts;
 use super::timeline::SeenText;
 use crate::input::STDIN;
@@ -129,7 +129,7 @@ impl Window {
         }
         let (dumps, observations) = self.found(contents);
         let mut machine = machine::build(host, &dated(dumps), &dated(observations)).machine;
-        machine.is_ticket |= naming::is_title(host) || contents.iter().any(|text| text.is_ticket);
+        machine.is_ticket |= is_title(host) || contents.iter().any(|text| text.is_ticket);
         machine
     }
 

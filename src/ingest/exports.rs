@@ -1,52 +1,17 @@
-//! The manifest of an export: a line of JSON for each sighting, which says what a path cannot.
+//! Pairs the files of an export with the records of its manifest.
 
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::naming::Naming;
-use super::sighted::{HostNotes, HostRule, Share, Sighted, TimeRule};
-use crate::input::{Item, Origin, Problem};
+use super::sighted::{HostRule, Share, Sighted, TimeRule};
+use crate::backup::{FILE_NAME, Record, parse_manifest};
+use crate::input::{Item, ORIGINALS, Origin, Problem};
 use crate::record::units;
+use crate::replay::time::whole_second;
 use crate::store::Packed;
-use crate::transcript::{self, LineMap};
-
-pub const FILE_NAME: &str = "gpudb-manifest.jsonl";
-/// The folder beside the manifest. Its name marks a text that has to wait for the manifest.
-pub const ORIGINALS: &str = "gpudb-originals";
-/// Put before a swept host's answer that would not be read back, as when it is empty.
-pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Record {
-    /// The original's path below the manifest's folder.
-    pub file: String,
-    pub host: String,
-    pub at: Timestamp,
-    pub modified: Timestamp,
-    pub source: String,
-    #[serde(flatten)]
-    pub notes: HostNotes,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_log: bool,
-    /// Which machine of a thread the host is, from 0.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub machine: Option<u32>,
-    /// For one host's lines of a sweep, where they stood.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub lines: Option<String>,
-    /// The file begins with a [`BYTE_ORDER_MARK`] that is no part of the original.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub added_mark: bool,
-}
-
-impl Record {
-    pub fn original<'a>(&self, file: &'a [u8]) -> &'a [u8] {
-        file.strip_prefix(BYTE_ORDER_MARK).filter(|_| self.added_mark).unwrap_or(file)
-    }
-}
+use crate::transcript::LineMap;
 
 impl From<Record> for Sighted {
     fn from(record: Record) -> Self {
@@ -61,7 +26,7 @@ impl From<Record> for Sighted {
             source: record.source,
             hosts: vec![record.host],
             host_rule: Some(HostRule::Manifest),
-            at: super::time::whole_second(record.at),
+            at: whole_second(record.at),
             time_rule: TimeRule::Manifest,
             modified: record.modified,
             folder: None,
@@ -78,7 +43,7 @@ pub type Accept<'a> = &'a mut dyn FnMut(Item, Vec<Record>);
 /// A manifest never causes a file to be opened: it only describes those that the walk comes to.
 #[derive(Default)]
 pub struct Manifests {
-    /// Both are by source, with forward slashes.
+    /// This map and the next are keyed by the path of a file, with forward slashes.
     records: BTreeMap<String, Vec<Record>>,
     waiting: BTreeMap<String, (Origin, Packed)>,
 }
@@ -90,7 +55,7 @@ impl Manifests {
             self.add(&origin, &bytes, naming, accept)
         } else if let Some(records) = self.take_records(&origin) {
             return accept(Item::Text(origin, bytes), records);
-        } else if origin.below.iter().any(|name| name == ORIGINALS) {
+        } else if origin.is_exported() {
             self.hold(&origin, &bytes)
         } else {
             return accept(Item::Text(origin, bytes), Vec::new());
@@ -117,7 +82,7 @@ impl Manifests {
         );
         let folder = origin.source.strip_suffix(FILE_NAME).unwrap_or_default();
         let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for record in parse(text)? {
+        for record in parse_manifest(text)? {
             by_file.entry(key(&format!("{folder}{}", record.file))).or_default().push(record);
         }
         for (file, records) in by_file {
@@ -144,18 +109,6 @@ impl Manifests {
 
 fn key(source: &str) -> String {
     source.replace('\\', "/")
-}
-
-fn parse(manifest: &[u8]) -> Result<Vec<Record>> {
-    let text = transcript::decode(manifest);
-    let lines = transcript::physical_lines(&text).filter(|line| !line.text.trim().is_empty());
-    let record = |line: transcript::Physical| {
-        let record: Record = serde_json::from_str(line.text)
-            .with_context(|| format!("line {} is not a manifest record", line.number))?;
-        ensure!(!record.host.is_empty(), "line {} names no host", line.number);
-        Ok(record)
-    };
-    lines.map(record).collect()
 }
 
 /// One problem for all the files, since an export may have thousands.

@@ -1,16 +1,16 @@
 //! Gives a host another name, and joins its history to any that the name has.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 
-use super::replay::Backlog;
-use super::sighted::sweep_of;
+use super::backlog::Backlog;
+use super::sweep::sweep_of;
 use crate::store::Store;
 
 /// All or nothing. Returns whether a host had the new name already.
 pub fn rename(store: &Store, old: &str, new: &str) -> Result<bool> {
     store.write(|store| {
-        let from = store.find_host(old)?.with_context(|| format!("no stored host is `{old}`"))?;
+        let from = store.host(old)?;
         let is_joined = store.find_host(new)?.is_some();
         let to = store.add_host(new)?;
         if !is_joined {

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::replay::Backlog;
-use super::sighted::sweep_of;
+use super::backlog::Backlog;
+use super::sweep::sweep_of;
 use super::{REVISION, texts};
 use crate::input::Problem;
 use crate::read::name_in_thread;
@@ -104,7 +104,8 @@ fn summarise(store: &Store) -> Result<Summarised> {
     Ok(found)
 }
 
-/// The first format knew neither sweeps nor threads.
+/// Gives a sweep to each sighting that has none, and makes each machine of a thread a host. A
+/// database of format 1 needs both.
 fn upgrade_sightings(
     store: &Store,
     host: HostId,

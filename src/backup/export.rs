@@ -9,10 +9,9 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::manifest::{BYTE_ORDER_MARK, FILE_NAME, ORIGINALS, Record};
-use super::sighted::HostNotes;
-use super::texts::damage;
-use crate::input::{self, Problem};
+use super::manifest::{FILE_NAME, HostNotes, Record};
+use crate::input::{ORIGINALS, Problem};
+use crate::replay::damage;
 use crate::store::{HostId, Packed, Sighting, Store};
 
 /// Writes each host's originals below the folder. Returns how many files that made, and the
@@ -78,7 +77,7 @@ impl FolderWriter<'_> {
                     new.insert(file.transpose()?)
                 }
             };
-            let Some((file, added_mark)) = written.clone() else { continue };
+            let Some(file) = written.clone() else { continue };
             let lines = sighting.lines.as_ref().map(Packed::unpack);
             self.damaged.extend((lines == Some(None)).then(|| damage(host, &sighting)));
             let lines = lines.flatten().map(String::from_utf8).transpose()?;
@@ -94,14 +93,13 @@ impl FolderWriter<'_> {
                 is_log,
                 machine,
                 lines,
-                added_mark,
             });
         }
         Ok(records)
     }
 
-    /// Returns the file's path below the folder, and whether it needed a byte-order mark.
-    fn write_text(&mut self, host: &str, at: Timestamp, text: &[u8]) -> Result<(String, bool)> {
+    /// Returns the file's path below the folder.
+    fn write_text(&mut self, host: &str, at: Timestamp, text: &[u8]) -> Result<String> {
         let subfolder = format!("{ORIGINALS}/{}", at.strftime("%Y%m%dT%H%M%SZ"));
         if self.subfolders.insert(subfolder.clone()) {
             let path = self.folder.join(&subfolder);
@@ -111,14 +109,10 @@ impl FolderWriter<'_> {
         let uses = self.uses.entry(stem.to_lowercase()).or_default();
         *uses += 1;
         let name = if *uses == 1 { format!("{stem}.txt") } else { format!("{stem}~{uses}.txt") };
-        let needs_mark = !input::is_plain_text(text);
         let path = self.folder.join(&name);
         let mut file = File::create_new(&path).with_context(cannot_write(&path))?;
-        if needs_mark {
-            file.write_all(BYTE_ORDER_MARK).with_context(cannot_write(&path))?;
-        }
         file.write_all(text).with_context(cannot_write(&path))?;
-        Ok((name, needs_mark))
+        Ok(name)
     }
 }
 
