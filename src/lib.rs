@@ -29,10 +29,16 @@
 //! [`diagnose`] goes further, to the machines that a text shows, what is wrong with each, and a
 //! report. Neither function touches a file, a database or the network.
 //!
+//! The default feature `cli` builds the `gpudb` command. With `default-features = false` the
+//! library stands alone, and builds for WebAssembly.
+//!
 //! The records serialise, with serde, as `gpudb parse` prints them. Later releases may add
 //! members, variants and fields, and will not take any away.
 
 #![warn(missing_docs)]
+// The core also holds what only commands call, such as the fleet's tables. The default build finds
+// the code that nothing calls.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 // Each step imports only from those above it. The blank lines keep rustfmt from sorting them.
 
@@ -59,19 +65,26 @@ mod render;
 
 mod library;
 
-// What brings the world to the core.
+// The command: it reads files and keeps the database, and gives the core what it found.
+#[cfg(feature = "cli")]
 mod input;
 
+#[cfg(feature = "cli")]
 mod store;
 
+#[cfg(feature = "cli")]
 mod replay;
 
+#[cfg(feature = "cli")]
 mod backup;
 
+#[cfg(feature = "cli")]
 mod ingest;
 
+#[cfg(feature = "cli")]
 mod select;
 
+#[cfg(feature = "cli")]
 mod cli;
 
 pub use check::Severity;
@@ -82,5 +95,6 @@ pub use record::{
 };
 
 /// The binary's entry point. It is not part of the library's interface.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as run_command_line;

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use textwrap::core::display_width;
 
 const GAP: usize = 2;
-/// Of a table that is not wrapped.
+/// In a table that is not wrapped, a longer cell does not widen its column.
 const WIDEST_COLUMN: usize = 72;
-/// A column has room for its words up to this length, or there is no table.
+/// If the columns cannot all hold words of this length, the rows are written as paragraphs.
 const ORDINARY_WORD: usize = 12;
 
 pub type Cells<'a> = Vec<Cow<'a, str>>;

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use crate::record::hostlist::{self, Abridged};
 
-/// It leaves most of a line of 80 columns to a table's other cells.
+/// The room for a host list in a table, which leaves most of 80 columns to the other cells.
 const CELL_WIDTH: usize = 28;
 
 /// Writes the host lists of one document, and remembers whether it shortened any.
@@ -33,7 +33,7 @@ impl HostLists {
         counted(&self.abridge(hosts, hostlist::LINE_WIDTH))
     }
 
-    /// Where the count stands beside it.
+    /// Like [`Self::cell`] without the count, for a table that has a column of counts.
     pub fn uncounted<'a>(&self, hosts: impl IntoIterator<Item = &'a str>) -> String {
         self.abridge(hosts, CELL_WIDTH).text()
     }

@@ -48,13 +48,13 @@ pub trait View {
         std::iter::empty()
     }
 
-    /// Never folded.
+    /// The result for programs: one object for each host, even where the document groups hosts.
     fn objects(&self) -> impl Iterator<Item = Json>;
 
     /// The keys of [`Self::flat_objects`] that CSV has as columns.
     fn columns(&self) -> Vec<&str>;
 
-    /// For CSV, where an object that nests lists makes several rows.
+    /// The rows of the CSV. An object that holds a list may make several.
     fn flat_objects(&self) -> impl Iterator<Item = Json> {
         self.objects()
     }

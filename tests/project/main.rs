@@ -5,4 +5,5 @@ mod support;
 
 mod compatibility;
 mod docs;
+mod imports;
 mod layers;

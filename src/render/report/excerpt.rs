@@ -2,8 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use super::redact::Redactor;
-use crate::machine;
+use super::redact::{Redactor, reduce_title};
 use crate::machine::Sources;
 use crate::record::{Dump, DumpLine, Fields, Role, Status, Tool};
 use crate::render::document::{Block, DumpBlock};
@@ -14,7 +13,7 @@ pub struct Excerpt {
     pub tool: Option<Tool>,
     status: Status,
     was_run_as_root: bool,
-    /// It is a failure that a later run of the same tool does not explain away.
+    /// The dump is of a run that failed, and the same tool was run again later.
     is_earlier_run: bool,
     lines: Vec<DumpLine>,
     /// What was read from the lines. Redaction quotes no other word of them.
@@ -97,7 +96,8 @@ impl Excerpt {
         pieces.join("  ")
     }
 
-    /// Not as it was typed, which may be private, but with all that the rules go by.
+    /// A command that gives such a dump. The one that was typed may be private, so only what the
+    /// rules go by is kept: the tool, and whether it ran as root.
     fn command(&self) -> String {
         let program = match self.tool {
             Some(tool) => tool.spec().command.unwrap_or("./benchmark"),
@@ -133,17 +133,4 @@ impl Excerpt {
         let Self { host, source, tool, status, .. } = self;
         json!({"host": host, "source": source, "tool": tool, "status": status, "text": text})
     }
-}
-
-/// The products that a title names, since the rest of it may be private.
-pub fn named_products(title: &str) -> Option<String> {
-    let products: Vec<_> =
-        machine::named_gpus(title).into_iter().map(|(_, product)| product).collect();
-    (!products.is_empty()).then(|| products.join(" - "))
-}
-
-/// `rocminfo - ` or `clinfo - `, and only the GPU.
-pub fn reduce_title(line: &str) -> Option<String> {
-    let (tool, title) = line.split_once(" - ")?;
-    Some(format!("{tool} - {}", named_products(title)?))
 }

@@ -11,7 +11,8 @@ const LONGEST_TEXT: usize = 400;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Limit {
     None,
-    /// They are never fewer than its characters, however a tracker counts those.
+    /// A tracker limits characters. A text never has more characters than bytes, so this is safe
+    /// whether the tracker counts code points or UTF-16 units.
     Bytes(usize),
     Lines(usize),
 }
@@ -28,7 +29,8 @@ impl Limit {
         }
     }
 
-    /// No more findings than these are tried, since each takes parsing a host's dumps again.
+    /// How many findings could fit at best. Quoting a finding means parsing a host's dumps again,
+    /// so no more are quoted.
     pub fn most_findings(self) -> usize {
         // With its hosts, evidence and advice, a finding is hardly ever shorter.
         match self {
@@ -61,11 +63,11 @@ pub struct Sections<'a> {
 #[derive(Clone)]
 pub struct Budget {
     pub has_padding: bool,
-    /// For each excerpt.
+    /// Whether each of [`Sections::excerpts`] is shown.
     pub shows_excerpt: Vec<bool>,
     pub logs: usize,
     pub findings: usize,
-    /// Of each table or list. Long texts are cut too once this is set.
+    /// The most rows that a table or a list keeps. Once this is set, long texts are cut too.
     pub rows: Option<usize>,
 }
 
@@ -177,7 +179,7 @@ impl Sections<'_> {
     }
 }
 
-/// Returns how many rows it dropped.
+/// Cuts a block's rows and long texts, and returns how many rows it dropped.
 fn shorten(block: &mut Block, most_rows: usize) -> usize {
     const OPENING_FACTS: usize = 10;
     fn keep<T>(rows: &mut Vec<T>, most: usize) -> usize {
@@ -186,7 +188,7 @@ fn shorten(block: &mut Block, most_rows: usize) -> usize {
     let cut = |text: &mut String| {
         if text.len() > LONGEST_TEXT {
             let kept = &text[..text.floor_char_boundary(LONGEST_TEXT)];
-            // Not within a host's name or number.
+            // Cutting `n123` to `n12` would name another host.
             let end = kept.rfind([',', ' ']).map_or(kept.len(), |gap| gap + 1);
             text.replace_range(end.., "...");
         }

@@ -1,6 +1,6 @@
 //! What the page's scripts are given. `fleet.js` has the same types.
 //!
-//! Times are in seconds since 1970. What many hosts share is given once, and a host has its number.
+//! Times are in seconds since 1970. What many hosts share is given once, and referred to by index.
 
 use indexmap::IndexSet;
 use jiff::Timestamp;
@@ -34,7 +34,7 @@ struct SharedFinding<'a> {
     id: RuleId,
     severity: Severity,
     message: String,
-    /// The number of a text.
+    /// An index into [`PageData::texts`].
     advice: usize,
     source: Option<&'a str>,
     is_accepted: bool,
@@ -47,13 +47,13 @@ struct PageHost<'a> {
     state: HostState,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     marks: Vec<HostMark>,
-    /// `None` if it never was.
+    /// When the host was last seen. `None` if only the site file knows it.
     seen: Option<i64>,
     /// The time of the dump that shows its hardware, where that may have gone since.
     #[serde(skip_serializing_if = "Option::is_none")]
     outdated: Option<i64>,
     setup: usize,
-    /// These three are the numbers of texts.
+    /// An index into [`PageData::texts`], as are `ram` and each of `unchecked`.
     verdict: usize,
     ram: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -69,7 +69,7 @@ struct PageHost<'a> {
     serials: Vec<Option<&'a str>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     findings: Vec<OwnFinding<'a>>,
-    /// Each a time and the number of a text, the newest first.
+    /// The time of each change and an index into [`PageData::texts`], the newest first.
     changes: Vec<(i64, usize)>,
     #[serde(skip_serializing_if = "Option::is_none")]
     omitted_changes: Option<usize>,
@@ -79,10 +79,10 @@ struct PageHost<'a> {
 
 #[derive(Serialize)]
 struct OwnFinding<'a> {
-    /// The number of a [`SharedFinding`].
+    /// An index into [`PageData::findings`].
     shared: usize,
     since: Option<i64>,
-    /// Each a place and the line there.
+    /// The quoted lines, each after its place, such as `ticket.txt:83`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     evidence: Vec<[String; 2]>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -90,7 +90,7 @@ struct OwnFinding<'a> {
 }
 
 impl<'a> PageData<'a> {
-    /// `most_changes` is for each host.
+    /// Each host gets at most `most_changes` of its changes.
     pub fn new(report: &Report<'a>, most_changes: usize) -> Self {
         let mut changes: FxHashMap<&str, Vec<&ChangeSet>> = FxHashMap::default();
         report.changes.iter().for_each(|set| changes.entry(&set.host).or_default().push(set));

@@ -19,7 +19,7 @@ pub struct Setup {
     has_no_gpu: bool,
     /// The devices in a sentence.
     devices: Option<String>,
-    /// The number of each card's [`CardKind`], and its address.
+    /// For each card, an index into [`Hardware::kinds`] and its PCI address.
     slots: Vec<(usize, Option<String>)>,
     /// Names and versions.
     software: Vec<(&'static str, String)>,
@@ -37,7 +37,7 @@ pub struct CardKind {
     isa: Option<String>,
     architecture: Option<String>,
     partitions: usize,
-    /// These three are of one partition.
+    /// The compute units of one partition. `memory` and `bytes` are also those of one.
     units: Option<u64>,
     memory: Option<String>,
     bytes: Option<u64>,
@@ -48,7 +48,8 @@ pub struct CardKind {
 pub struct Hardware {
     pub setups: IndexSet<Setup>,
     pub kinds: IndexSet<CardKind>,
-    /// By description, memory and partitions. Describing a card takes a pass over all its fields.
+    /// Indices into `kinds`, by a card's description, memory and partitions. Describing a card
+    /// takes a pass over all its fields, so it is done once for equal cards.
     known_kinds: FxHashMap<(DescriptionId, Option<u64>, usize), usize>,
 }
 
@@ -59,7 +60,7 @@ pub fn cards(machine: &Machine) -> Vec<Vec<Component<'_>>> {
 }
 
 impl Hardware {
-    /// The number of the machine's setup.
+    /// Adds the machine's setup unless it is known, and returns its index in [`Self::setups`].
     pub fn setup(&mut self, machine: &Machine, cards: &[Vec<Component>]) -> usize {
         let system = machine.system();
         let slot = |card: &Vec<Component>| {

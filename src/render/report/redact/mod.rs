@@ -5,6 +5,7 @@
 
 mod secrets;
 mod text;
+mod title;
 mod words;
 
 use std::borrow::Cow;
@@ -13,8 +14,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub use text::WITHHELD;
+pub use title::reduce_title;
 
-use super::excerpt::{named_products, reduce_title};
 use crate::check::{AffectedCard, Evidence, Finding, Unchecked, Verdict};
 use crate::fleet::history::{Change, ChangeSet};
 use crate::machine::{
@@ -24,6 +25,7 @@ use crate::machine::{
 use crate::record::{DiagnosticCode, Role, Value, catalog};
 use secrets::Kind;
 use text::TextRedactor;
+use title::named_products;
 
 /// How many different items were replaced, and how many withheld.
 #[derive(Clone, Copy)]
