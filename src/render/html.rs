@@ -73,23 +73,7 @@ impl<'a> Page<'a> {
             Block::Facts(facts) => {
                 definitions(facts.iter().map(|(label, value)| (*label, escape(value))))
             }
-            Block::Table { head, rows } => {
-                let row = |cells: &Vec<String>, tag: &str| {
-                    format!(
-                        "<tr>{}</tr>\n",
-                        cells
-                            .iter()
-                            .map(|cell| format!("<{tag}>{}</{tag}>", escape(cell)))
-                            .collect::<String>()
-                    )
-                };
-                let body: String = rows.iter().map(|cells| row(cells, "td")).collect();
-                format!(
-                    "<div class=\"scroll\"><table>\n<thead>{}</thead>\n<tbody>\n{body}</tbody>\n\
-                     </table></div>",
-                    row(head, "th")
-                )
-            }
+            Block::Table { head, rows } => table(head, rows),
             Block::Finding(finding) => self.finding(finding),
             Block::Log(log) => log.text().map_or(String::new(), |text| {
                 format!("<pre>{}</pre>", text.lines().map(escape).collect::<Vec<_>>().join("\n"))
@@ -137,6 +121,23 @@ impl<'a> Page<'a> {
             escape(&original.caption)
         )
     }
+}
+
+/// Each cell carries its column's heading, which a narrow screen shows beside it.
+fn table(head: &[String], rows: &[Vec<String>]) -> String {
+    let head: Vec<_> = head.iter().map(|heading| escape(heading)).collect();
+    let row = |cells: &Vec<String>| {
+        let cell = |(heading, text): (_, &String)| {
+            format!("<td data-label=\"{heading}\">{}</td>", escape(text))
+        };
+        format!("<tr>{}</tr>\n", head.iter().zip(cells).map(cell).collect::<String>())
+    };
+    format!(
+        "<div class=\"scroll\"><table>\n<thead><tr><th>{}</th></tr></thead>\n<tbody>\n{}</tbody>\n\
+         </table></div>",
+        head.join("</th><th>"),
+        rows.iter().map(row).collect::<String>()
+    )
 }
 
 fn prose(prose: &str) -> String {

@@ -15,7 +15,8 @@ export const LAUNCHERS = {
     }),
   // This channel speaks WebDriver BiDi, and so needs no patched Firefox. package.json holds Playwright
   // at 1.64: later ones send `emulation.setMediaFeaturesOverride`, which Firefox 153 ESR refuses.
-  Firefox: () => firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX ?? onPath("firefox-esr") }),
+  Firefox: () =>
+    firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX ?? onPath("firefox-esr") }),
 };
 
 /** Fails the test if the page loads anything, logs an error or opens an alert. */
@@ -43,10 +44,19 @@ export async function copied(page, button) {
   await page.waitForFunction((it) => it.textContent === "Copied", pressed);
   const field = await pressed.evaluateHandle((it) => it.parentElement.appendChild(document.createElement("textarea")));
   await field.press("Control+v");
-  return field.evaluate((it) => (it.remove(), it.value));
+  return field.evaluate((it) => {
+    it.remove();
+    return it.value;
+  });
 }
 
 /** Does what the browser's Back button does, within one page. */
 export function back(page) {
-  return page.evaluate(() => new Promise((done) => (addEventListener("popstate", () => done(), { once: true }), history.back())));
+  return page.evaluate(
+    () =>
+      new Promise((done) => {
+        addEventListener("popstate", () => done(null), { once: true });
+        history.back();
+      }),
+  );
 }

@@ -23,12 +23,16 @@ export function gpudb(folder, args, input) {
 /** Stores pairs of hosts and their text, as `dshbak -c` prints them. */
 function sweep(folder, at, texts) {
   mkdirSync(folder, { recursive: true });
-  gpudb(folder, ["ingest", "-", "--at", at], texts.map(([hosts, text]) => `${RULE}\n${hosts}\n${RULE}\n${text}\n`).join(""));
+  gpudb(
+    folder,
+    ["ingest", "-", "--at", at],
+    texts.map(([hosts, text]) => `${RULE}\n${hosts}\n${RULE}\n${text}\n`).join(""),
+  );
 }
 
 /** Gives each card a UUID that ends in the host's number. */
 const numbered = (text, number) => text.replace(/(GPU-[\da-f]{12})[\da-f]{4}/g, `$1${String(number).padStart(4, "0")}`);
-const withoutLastGpu = (text) => text.replace(/\*+\s+Agent 10[^]*(?=\*\*\* Done)/, "");
+const withoutLastGpu = (text) => text.replace(/\*+\s+Agent 10.*(?=\*\*\* Done)/s, "");
 const range = (first, last) => Array.from({ length: last - first + 1 }, (_, step) => first + step);
 
 /**
@@ -63,7 +67,10 @@ export function makeCluster(folder) {
 /** 10,000 hosts, of which every seventh up to n07000 fails. */
 export function makeLargeFleet(folder) {
   const name = (number) => String(number).padStart(5, "0");
-  const hosts = (first, last, fails) => `n[${range(first, last).filter((it) => (it % 7 === 0) === fails).map(name)}]`;
+  const hosts = (first, last, fails) =>
+    `n[${range(first, last)
+      .filter((it) => (it % 7 === 0) === fails)
+      .map(name)}]`;
   // Hosts that show the same UUIDs would be taken for one another.
   const anonymous = (host) => corpus(host).replace(/GPU-[\da-f]{16}/g, "GPU-XX");
   sweep(folder, "2026-03-01", [
@@ -78,7 +85,9 @@ export function makeLargeFleet(folder) {
 /** Names that mean something to HTML or to a shell, and more products than the table shows at first. */
 export function makeOddFleet(folder) {
   const desk = corpus("w7900-desk").replace(/GPU-[\da-f]{16}/g, "GPU-XX");
-  sweep(folder, "2026-03-01", [["n[8-11,098-101],r1n2.lab,r1n3.lab,login", desk.replace("AMD Radeon PRO W7900", HOSTILE)]]);
+  sweep(folder, "2026-03-01", [
+    ["n[8-11,098-101],r1n2.lab,r1n3.lab,login", desk.replace("AMD Radeon PRO W7900", HOSTILE)],
+  ]);
   gpudb(folder, ["ingest", "-", "--host", ODD_HOST], desk);
   gpudb(folder, ["ingest", project("corpus")]);
   gpudb(folder, ["report", "-o", "fleet.html"]);

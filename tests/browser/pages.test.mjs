@@ -38,7 +38,8 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
     let browser;
     before(async () => (browser = await launch()));
     after(() => browser?.close());
-    const on = (fleet, title, work, hash = "") => test(title, () => visit(browser, join(fleet, "fleet.html"), hash, work));
+    const on = (fleet, title, work, hash = "") =>
+      test(title, () => visit(browser, join(fleet, "fleet.html"), hash, work));
 
     on(cluster, "the first screen agrees with itself", async (page) => {
       assert.match(
@@ -47,7 +48,13 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
       );
       assert.equal(await page.textContent("#status h2"), "5 of 55 hosts need attention");
       assert.deepEqual(await texts(page, ".states a"), ["error 2", "warning 3", "notes only 2", "no finding 48"]);
-      assert.deepEqual(await texts(page, ".marks a"), ["failed 1", "silent 1", "never seen 1", "accepted 1", "not compared 2"]);
+      assert.deepEqual(await texts(page, ".marks a"), [
+        "failed 1",
+        "silent 1",
+        "never seen 1",
+        "accepted 1",
+        "not compared 2",
+      ]);
       assert.deepEqual(await rows(page, "#products tr"), [
         ["product", "hosts", "GPUs", "old"],
         ["AMD Instinct MI300X", "40", "319", "16"],
@@ -59,19 +66,27 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
       ]);
       const total = await page.locator("#products tfoot").boundingBox();
       assert.ok(total.y + total.height < 800);
-      assert.deepEqual(await texts(page, "#charts section:nth-child(3) :is(h2, a)"), ["Hosts by amdgpu version", "6.12.12", "6.7.0", "6.8.5"]);
+      assert.deepEqual(await texts(page, "#charts section:nth-child(3) :is(h2, a)"), [
+        "Hosts by amdgpu version",
+        "6.12.12",
+        "6.7.0",
+        "6.8.5",
+      ]);
     });
 
     on(cluster, "every count leads to as many hosts", async (page) => {
       const counts = await page.evaluate(() =>
         [...document.querySelectorAll(".chips a, #products tbody tr, .bar, #findings header")].map((part) => {
           const shown = part.querySelector("b, td:nth-child(2), button").textContent;
-          (part.querySelector("a") ?? part).click();
+          (part.querySelector("a") ?? part.closest("a")).click();
           return [Number(shown.match(/\d+/)), document.querySelectorAll("#list tbody tr").length];
         }),
       );
       assert.equal(counts.length, 32);
-      assert.deepEqual(counts.filter(([shown, listed]) => shown !== listed), []);
+      assert.deepEqual(
+        counts.filter(([shown, listed]) => shown !== listed),
+        [],
+      );
     });
 
     on(cluster, "a host opens in place with all that is known of it, and Back closes it", async (page) => {
@@ -85,7 +100,10 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
         assert.ok(text.includes(fact), fact);
       }
       assert.match(await page.getAttribute("#host .finding a", "href"), /^https:\/\/github\.com\//);
-      assert.match(await copied(page, page.getByText("Copy as text")), /^n1\nVerdict: 1 error[^]*\nCard: .* at df:00\.0, GPU-\w{12}0001/);
+      assert.match(
+        await copied(page, page.getByText("Copy as text")),
+        /^n1\nVerdict: 1 error.*\nCard: [^\n]* at df:00\.0, GPU-\w{12}0001/s,
+      );
       await back(page);
       assert.deepEqual([await openHost(page), await page.evaluate(() => Math.round(scrollY))], [undefined, scrolled]);
     });
@@ -101,25 +119,34 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
       await page.keyboard.press("Enter");
       assert.equal(await openHost(page), "n7");
       await page.keyboard.press("Enter");
+      await page.waitForFunction(() => location.hash === "#q=n7");
       assert.deepEqual([await openHost(page), await texts(page, "#list a:focus")], [undefined, ["n7"]]);
     });
 
-    on(cluster, "a link opens a host, and one that was never seen shows no date, GPU or health", async (page) => {
-      assert.equal(await openHost(page), "n41");
-      const advice = "Add it to the sweep, or take it out of the class. If it was renamed, change its name in the site file too.";
-      assert.deepEqual((await texts(page, "#host dd")).slice(0, 3), ["1 warning (host-silent)", "never", advice]);
-      const [row] = await rows(page, "#list tbody tr");
-      assert.deepEqual(row.slice(0, 6), ["n41", "warningnever seen", "GPUs unknown", "", "", ""]);
-      const name = await copied(page, page.getByText("Copy name"));
-      assert.equal(shell(cluster, `"$GPUDB" check ${name} --format hostlist || true`), "n41");
-    }, "#q=is:never-seen&host=n41");
+    on(
+      cluster,
+      "a link opens a host, and one that was never seen shows no date, GPU or health",
+      async (page) => {
+        assert.equal(await openHost(page), "n41");
+        const advice =
+          "Add it to the sweep, or take it out of the class. If it was renamed, change its name in the site file too.";
+        assert.deepEqual((await texts(page, "#host dd")).slice(0, 3), ["1 warning (host-silent)", "never", advice]);
+        const [row] = await rows(page, "#list tbody tr");
+        assert.deepEqual(row.slice(0, 6), ["n41", "warningnever seen", "GPUs unknown", "", "", ""]);
+        const name = await copied(page, page.getByText("Copy name"));
+        assert.equal(shell(cluster, `"$GPUDB" check ${name} --format hostlist || true`), "n41");
+      },
+      "#q=is:never-seen&host=n41",
+    );
 
     on(odd, "each host has the findings that check gives it", async (page) => {
       const findings = JSON.parse(gpudb(odd, ["check", "-f", "json"]));
       const shown = await page.evaluate(() =>
-        [...document.querySelectorAll("#list td a")].flatMap((link) => {
+        [...document.querySelectorAll("#list td a")].flatMap((/** @type {HTMLElement} */ link) => {
           link.click();
-          return [...document.querySelectorAll("#host h3")].map((heading) => `${link.textContent}: ${heading.textContent}`);
+          return [...document.querySelectorAll("#host h3")].map(
+            (heading) => `${link.textContent}: ${heading.textContent}`,
+          );
         }),
       );
       assert.ok(findings.length > 10);
@@ -138,9 +165,83 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
         "GPU-b98cbc9dc5d50001": ["n1"],
         "kfd-permission": ["n7"],
         '"not seen since"': ["n9"],
+        "n1 n7": ["n1", "n7"],
+        "n1, n7": ["n1", "n7"],
+        "m1*": ["m1", "m10", "m11", "m12"],
+        "n[1-8] IS:Error": ["n1", "n7"],
+        "not seen since": ["n9"],
+        w79: ["desk"],
+        "runtime 1.14": ["apu-lab", "n20"],
+        "runtime 1.1": [],
         "no such thing": [],
       };
       for (const [query, hosts] of Object.entries(searches)) assert.deepEqual(await found(page, query), hosts, query);
+    });
+
+    on(cluster, "what the page prints finds just the hosts that it is printed for", async (page) => {
+      const counts = {
+        "CDNA 2": 12,
+        "CDNA 9": 0,
+        "ROCm 6.1": 12,
+        "192 GiB": 40,
+        "192.0GiB": 40,
+        "19 GiB": 0,
+        "no GPU": 0,
+        "8 x AMD Instinct MI250X/MI250": 12,
+        "mi300x 192 GiB failed": 1,
+        "no finding": 48,
+        "amdgpu 6.7": 12,
+      };
+      for (const [query, count] of Object.entries(counts))
+        assert.equal((await found(page, query)).length, count, query);
+    });
+
+    on(cluster, "an empty result says why, and offers searches that find hosts", async (page) => {
+      await found(page, "mi300x CDNA 9");
+      assert.match(await page.textContent("#search-help p"), /^Nothing matches “CDNA 9”\./);
+      const examples = await texts(page, "#search-help a");
+      assert.ok(examples.length >= 7);
+      for (const example of examples) assert.notDeepEqual(await found(page, example), [], example);
+    });
+
+    on(cluster, "a link at the top leads to the table", async (page) => {
+      for (const key of ["Tab", "Tab", "Enter"]) await page.keyboard.press(key);
+      assert.ok((await page.locator("#hosts").boundingBox()).y < 100);
+      await page.keyboard.press("Tab");
+      assert.deepEqual(await texts(page, ":focus"), ["Copy 55 hosts"]);
+    });
+
+    on(large, "looking at hosts adds no step, and Back finds the list as it was left", async (page) => {
+      await page.getByRole("button", { name: "memory" }).click();
+      await page.getByText("Show more").click();
+      const row = page.locator("#list tbody tr:nth-child(700) a");
+      await row.scrollIntoViewIfNeeded();
+      const place = async () => [await row.textContent(), await page.evaluate(() => Math.round(scrollY))];
+      const left = await place();
+      await page.evaluate(() => document.querySelector(".states").querySelector("a").click());
+      for (const host of ["n00007", "n00014", "n00021"]) {
+        await page.locator("#list").getByText(host, { exact: true }).click();
+        await page.getByText("Close").click();
+        await page.waitForFunction(() => !location.hash.includes("host"));
+      }
+      await back(page);
+      await page.waitForFunction(() => scrollY > 0);
+      assert.deepEqual(await place(), left);
+    });
+
+    on(cluster, "a double click opens a host", async (page) => {
+      await page.locator("#list td a").first().dblclick({ delay: 50 });
+      assert.deepEqual([await openHost(page), await page.evaluate(() => location.hash)], ["n1", "#host=n1"]);
+    });
+
+    on(odd, "GPUs that are only declared are counted as such, and equal sizes are spelt alike", async (page) => {
+      await found(page, "mi300x-bench");
+      assert.equal((await rows(page, "#list tbody tr"))[0][2], "1 x AMD Instinct MI300X, 7 x GPU only declared");
+      await found(page, "");
+      assert.deepEqual(
+        (await texts(page, "#list td:nth-child(5)")).filter((size) => /\.0+ /.test(size)),
+        [],
+      );
     });
 
     on(cluster, "after Back, the box and the table agree", async (page) => {
@@ -159,7 +260,7 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
     on(cluster, "the table is sorted, at first by state", async (page) => {
       assert.deepEqual((await listed(page)).slice(0, 5), ["n1", "n7", "apu-lab", "n9", "n41"]);
       await found(page, "gfx");
-      for (const first of ["512 MiB", "192.0 GiB"]) {
+      for (const first of ["512 MiB", "192 GiB"]) {
         await page.getByRole("button", { name: "memory" }).click();
         assert.equal((await texts(page, "#list td:nth-child(5)"))[0], first);
       }
@@ -192,7 +293,8 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
       await page.locator("#products button").click();
       const hosts = (await rows(page, "#products tbody tr")).map((row) => Number(row[1]));
       const stored = JSON.parse(gpudb(odd, ["hosts", "-f", "json"]));
-      assert.deepEqual([hosts.length, hosts.reduce((sum, count) => sum + count)], [16, stored.length]);
+      // One host is also in the row of the GPUs that are only declared.
+      assert.deepEqual([hosts.length, hosts.reduce((sum, count) => sum + count)], [17, stored.length + 1]);
       await page.getByRole("link", { name: ODD_HOST }).last().click();
       assert.equal(await openHost(page), ODD_HOST);
       await back(page);
@@ -201,15 +303,20 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
       assert.equal(await page.locator("img").count(), 0);
     });
 
-    on(cluster, "nothing is wider than the window", async (page) => {
-      for (const width of [390, 640, 1280]) {
-        await page.setViewportSize({ width, height: 800 });
-        const excess = await page.evaluate(() =>
-          [document.documentElement, document.querySelector("#host")].map((it) => it.scrollWidth - it.clientWidth),
-        );
-        assert.deepEqual(excess, [0, 0], `${width} px`);
-      }
-    }, "#host=n2");
+    on(
+      cluster,
+      "nothing is wider than the window",
+      async (page) => {
+        for (const width of [390, 640, 1280]) {
+          await page.setViewportSize({ width, height: 800 });
+          const excess = await page.evaluate(() =>
+            [document.documentElement, document.querySelector("#host")].map((it) => it.scrollWidth - it.clientWidth),
+          );
+          assert.deepEqual(excess, [0, 0], `${width} px`);
+        }
+      },
+      "#host=n2",
+    );
 
     test("on a ticket, a finding links to its highlighted line and to its source", () =>
       visit(browser, join(odd, "ticket.html"), "", async (page) => {
@@ -235,7 +342,8 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
             await page.emulateMedia(media);
             const background = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);
             assert.equal(background === "rgb(255, 255, 255)", isWhite, look);
-            if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${kind}-${look}.png`) });
+            if (process.env.SCREENSHOTS)
+              await page.screenshot({ path: join(process.env.SCREENSHOTS, `${kind}-${look}.png`) });
           }
           await page.setViewportSize({ width: 390, height: 800 });
           assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));

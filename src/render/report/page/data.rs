@@ -157,7 +157,10 @@ impl<'a> SharedParts<'a> {
             evidence: report.evidence,
         };
         let mut changes = changes.iter().rev().flat_map(|set| {
-            views::change_sentences(set).into_iter().map(|sentence| (set.at.as_second(), sentence))
+            views::change_sentences(set)
+                .into_iter()
+                .map(hardware::with_whole_sizes)
+                .map(|sentence| (set.at.as_second(), sentence))
         });
         let recent = changes.by_ref().take(most_changes).map(|(at, text)| (at, self.text(text)));
         let recent = recent.collect();
@@ -171,7 +174,8 @@ impl<'a> SharedParts<'a> {
             outdated: outdated.map(Timestamp::as_second),
             setup: self.hardware.setup(machine, &cards),
             verdict: self.text(views::verdict_line(alone.machines, alone.verdicts)),
-            ram: outline::figure(machine.system(), key::RAM_BYTES).map(|ram| self.text(ram)),
+            ram: outline::figure(machine.system(), key::RAM_BYTES)
+                .map(|ram| self.text(hardware::with_whole_sizes(ram))),
             unchecked: alone.unchecked(&report.lists).into_iter().map(|it| self.text(it)).collect(),
             failure: machine.failure(),
             tags: machine.tags.iter().map(|(key, value)| format!("{key}={value}")).collect(),

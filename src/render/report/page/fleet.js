@@ -1,6 +1,5 @@
 // @ts-check
 // The fleet, as `data.rs` wrote it, and what follows from it for one host.
-"use strict";
 
 /** @typedef {"error" | "warning" | "unverified" | "note" | "healthy"} State */
 /** @typedef {"failed" | "silent" | "never-seen" | "accepted" | "partial" | "uncompared"} Mark */
@@ -15,8 +14,8 @@
  * @typedef {{isGpu: boolean, isStale: boolean, product: string, model: string, isa: MaybeText,
  *   architecture: MaybeText, partitions: number, units: number | null, memory: MaybeText,
  *   bytes: number | null, firmware: string}} CardKind
- * @typedef {{cpu: MaybeText, hasNoGpu: boolean, devices: MaybeText, slots: [number, MaybeText][],
- *   software: [string, string][]}} Setup
+ * @typedef {{cpu: MaybeText, hasNoGpu: boolean, undescribedGpus: number, devices: MaybeText,
+ *   slots: [number, MaybeText][], software: [string, string][]}} Setup
  * @typedef {{name: string, state: State, marks?: Mark[], seen: number | null, outdated?: number,
  *   setup: number, verdict: number, ram: number | null, unchecked?: number[], failure?: string,
  *   tags?: string[], uuids?: MaybeText[], serials?: MaybeText[], findings?: OwnFinding[],
@@ -49,9 +48,14 @@ const MARKS = {
 
 const NO_GPU = "no GPU";
 const UNKNOWN_GPUS = "GPUs unknown";
+/** Stands for the GPUs that a dump counts and does not describe, as a benchmark's banner may. */
+const UNDESCRIBED = "GPU only declared";
 
 /** @param {Host} host @returns {boolean} */
 const needsAttention = (host) => host.state === "error" || host.state === "warning";
+
+/** The words for its state and its marks. @param {Host} host @returns {string[]} */
+const labelsOf = (host) => [STATES[host.state][0], ...(host.marks ?? []).map((mark) => MARKS[mark][0])];
 
 /** @param {Host} host @returns {SharedFinding[]} */
 const findingsOf = (host) => (host.findings ?? []).map((own) => fleet.findings[own.shared]);
@@ -65,9 +69,23 @@ const gpusOf = (host) => cardsOf(host).filter((card) => card.isGpu);
 /** @param {Host} host @param {CardKind} card @returns {boolean} */
 const isUnconfirmed = (host, card) => host.outdated !== undefined || card.isStale;
 
+/** Of one product, or else of all. @param {Host} host @param {string} [product] @returns {number} */
+function gpuCount(host, product) {
+  const { undescribedGpus } = fleet.setups[host.setup];
+  if (product === undefined) return gpusOf(host).length + undescribedGpus;
+  return product === UNDESCRIBED ? undescribedGpus : gpusOf(host).filter((gpu) => gpu.product === product).length;
+}
+
+/** Such as `8 x AMD Instinct MI300X`. @param {Host} host @returns {string[]} */
+const countedProductsOf = (host) =>
+  productsOf(host).map((product) =>
+    gpuCount(host, product) > 0 ? `${gpuCount(host, product)} x ${product}` : product,
+  );
+
 /** Never empty, so that every host is in the table of products. @param {Host} host @returns {string[]} */
 function productsOf(host) {
   const products = distinct(gpusOf(host).map((gpu) => gpu.product));
+  if (gpuCount(host, UNDESCRIBED) > 0) products.push(UNDESCRIBED);
   if (products.length > 0) return products;
   return [fleet.setups[host.setup].hasNoGpu && host.outdated === undefined ? NO_GPU : UNKNOWN_GPUS];
 }

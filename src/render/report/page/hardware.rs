@@ -1,6 +1,9 @@
 //! The hosts' hardware and software for the page, with what hosts have in common given once.
 
+use std::sync::LazyLock;
+
 use indexmap::IndexSet;
+use regex::Regex;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -17,6 +20,8 @@ pub struct Setup {
     cpu: Option<String>,
     /// The dumps show that it has no GPU, and do not merely fail to show one.
     has_no_gpu: bool,
+    /// How many more GPUs the dumps count than they describe.
+    undescribed_gpus: u64,
     /// The devices in a sentence.
     devices: Option<String>,
     /// For each card, an index into [`Hardware::kinds`] and its PCI address.
@@ -59,6 +64,14 @@ pub fn cards(machine: &Machine) -> Vec<Vec<Component<'_>>> {
     machine.cards().into_iter().chain(others.map(|device| vec![device])).collect()
 }
 
+/// `32.0 GiB` becomes `32 GiB`. Elsewhere the zero says that a size was rounded, but in a column of
+/// hosts it would make equal cards look different.
+pub fn with_whole_sizes(text: String) -> String {
+    static ZEROS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\.0+( [KMGT]iB)").expect("the pattern is valid"));
+    ZEROS.replace_all(&text, "$1").into_owned()
+}
+
 impl Hardware {
     /// Adds the machine's setup unless it is known, and returns its index in [`Self::setups`].
     pub fn setup(&mut self, machine: &Machine, cards: &[Vec<Component>]) -> usize {
@@ -69,10 +82,12 @@ impl Hardware {
         let named = [("ROCm", key::ROCM_VERSION), ("kernel", key::KERNEL_VERSION), ("OS", key::OS)];
         let named =
             named.into_iter().filter_map(|(name, key)| Some((name, system.text(key)?.to_owned())));
+        let declared = system.int(key::GPU_COUNT).unwrap_or(0);
         let setup = Setup {
             cpu: views::cpu(machine),
             has_no_gpu: system.int(key::GPU_COUNT) == Some(0),
-            devices: outline::devices(machine),
+            undescribed_gpus: declared.saturating_sub(machine.gpus().count() as u64),
+            devices: outline::devices(machine).map(with_whole_sizes),
             slots: cards.iter().map(slot).collect(),
             software: outline::versions(machine).into_iter().chain(named).collect(),
         };
@@ -91,7 +106,7 @@ impl Hardware {
             architecture: device.text(key::ARCHITECTURE).map(str::to_owned),
             partitions,
             units: device.int(key::COMPUTE_UNITS),
-            memory: outline::figure(device, key::MEMORY_BYTES),
+            memory: outline::figure(device, key::MEMORY_BYTES).map(with_whole_sizes),
             bytes,
             firmware: inventory::firmware_versions(device),
         };

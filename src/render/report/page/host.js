@@ -40,7 +40,10 @@ function hostFacts(host) {
     ["Failure", host.failure],
     ["CPU", setup.cpu],
     ["RAM", host.ram !== null && fleet.texts[host.ram]],
-    ["Devices", isSeen && `${setup.devices ?? "unknown"}${host.outdated === undefined ? "" : `, as of ${day(host.outdated)}`}`],
+    [
+      "Devices",
+      isSeen && `${setup.devices ?? "unknown"}${host.outdated === undefined ? "" : `, as of ${day(host.outdated)}`}`,
+    ],
     ["Software", softwareOf(host).join(", ")],
     ["Tags", host.tags?.join(", ")],
     ["Peers", host.marks?.includes("uncompared") && `Not compared. ${MARKS.uncompared[1]}.`],
@@ -54,10 +57,14 @@ function hostFindings(host) {
     const finding = fleet.findings[shared];
     /** @type {[string, Child | Child[]][]} */
     const details = [["Since", since !== null && minute(since)]];
-    cards.forEach((card) => details.push(["Card", affectedCard(card)]));
-    evidence.forEach(([place, line]) => details.push(["Seen", [`${place} `, make("code", line)]]));
+    for (const card of cards) details.push(["Card", affectedCard(card)]);
+    for (const [place, line] of evidence) details.push(["Seen", [`${place} `, make("code", line)]]);
     details.push(["Try", prose(fleet.texts[finding.advice])], ["More", finding.source && sourceLink(finding.source)]);
-    return make(`section.finding.${finding.severity}`, make("h3", findingLabel(finding), finding.message), definitions(details));
+    return make(
+      `section.finding.${finding.severity}`,
+      make("h3", findingLabel(finding), finding.message),
+      definitions(details),
+    );
   };
   return host.findings ? [make("h2", "Findings"), ...host.findings.map(block)] : [];
 }
@@ -86,16 +93,26 @@ function hostCards(host) {
     const head = ["address", "UUID", "serial"];
     const columns = [...head.keys()].filter((column) => cells.some((row) => row[column]));
     /** @type {(tag: string, row: (MaybeText | undefined)[]) => HTMLElement} */
-    const line = (tag, row) => make("tr", columns.map((column) => make(tag, row[column])));
+    const line = (tag, row) =>
+      make(
+        "tr",
+        columns.map((column) => make(tag, row[column])),
+      );
     return [
       make("p", make("b", `${cells.length} x ${fleet.kinds[kind].product}`), cardDetails(fleet.kinds[kind])),
-      columns.length > 0 && make("table.cards", line("th", head), cells.map((row) => line("td", row))),
+      columns.length > 0 &&
+        make(
+          "table.cards",
+          line("th", head),
+          cells.map((row) => line("td", row)),
+        ),
     ];
   };
   if (slots.length === 0) return [];
   return [
     make("h2", "Cards"),
-    host.outdated !== undefined && make("p.state.warning", `Old: as they were on ${day(host.outdated)}. No working run has shown them since.`),
+    host.outdated !== undefined &&
+      make("p.state.warning", `Old: as they were on ${day(host.outdated)}. No working run has shown them since.`),
     ...distinct(slots.map(([kind]) => kind)).flatMap(table),
   ];
 }
@@ -110,7 +127,10 @@ function cardDetails(kind) {
     kind.firmware && `firmware ${kind.firmware}`,
     kind.isStale && "old: not seen in the newest run",
   ];
-  return details.map((detail) => (detail ? `; ${detail}` : "")).join("").replace(";", ":");
+  return details
+    .map((detail) => (detail ? `; ${detail}` : ""))
+    .join("")
+    .replace(";", ":");
 }
 
 /** @param {Host} host @returns {Child[]} */

@@ -49,8 +49,7 @@ function wholeList(hosts) {
 
 /** `n[01-08,12] and 240 more`, which is never cut within a name. @param {Host[]} hosts @returns {string} */
 function shortList(hosts) {
-  const first = (/** @type {number} */ count) =>
-    foldNames(hosts.slice(0, count).map((host) => host.name)).join(",");
+  const first = (/** @type {number} */ count) => foldNames(hosts.slice(0, count).map((host) => host.name)).join(",");
   const whole = first(hosts.length);
   if (whole.length <= LONGEST_SHOWN_LIST) return whole;
   let [fits, overflows] = [1, hosts.length];

@@ -1,137 +1,127 @@
 // @ts-check
-// The list of hosts, and moving about. The address holds the search and the open host, as in
-// `#q=gfx942&host=n23`, and the page is drawn from it, so links, Back and reloading all agree.
+// Moving about. The address holds the search, the table's order and the open host, as in
+// `#q=gfx942&sort=-memory&host=n23`. The page is drawn from it, so links, Back and reloading all agree.
+
+/** @typedef {{q?: string, sort?: string, host?: string}} Address */
+/**
+ * What an entry of the browser's history remembers beside its address.
+ * @typedef {object} Step
+ * @property {number} [rows] How many rows of the table are shown.
+ * @property {number} [scrolled] Where the page was when it was left. Firefox forgets that for a long list.
+ * @property {boolean} [isTyped] It is a search that further typing replaces.
+ * @property {boolean} [opensHost] The entry before it is the same, but for the open host.
+ */
 
 const ROWS_AT_FIRST = 100;
 const ROWS_AT_ONCE = 1000;
 
+const DOUBLE_CLICK_MS = 700;
+const DEFAULT_ORDER = "state";
+
 const searchBox = /** @type {HTMLInputElement} */ (element("#search"));
 const panel = /** @type {HTMLDialogElement} */ (element("#host"));
-const collator = new Intl.Collator("en", { numeric: true });
 
-/** @type {(host: Host) => number} */
-const rank = (host) => Object.keys(STATES).indexOf(host.state);
+/** What the list shows now. Drawing it again for nothing would lose the focus. */
+let drawn = { query: /** @type {string | null} */ (null), order: "", rows: 0 };
+let isClosing = false;
+let lastPress = { x: NaN, y: NaN, time: 0, wasOpen: false, isStray: false };
 
-/** Each a name, a cell, and what to sort by. @type {[string, (host: Host) => Child | Child[], (host: Host) => string | number][]} */
-const COLUMNS = [
-  ["host", hostLink, (host) => host.name],
-  ["state", badges, rank],
-  ["GPUs", gpuCell, (host) => gpusOf(host).length],
-  ["architecture", (host) => isasOf(host).join(", "), (host) => isasOf(host).join()],
-  ["memory", (host) => distinct(gpusOf(host).map((gpu) => gpu.memory)).join(", "), (host) => Math.max(0, ...gpusOf(host).map((gpu) => gpu.bytes ?? 0))],
-  ["last seen", (host) => (host.seen === null ? "" : day(host.seen)), (host) => host.seen ?? -Infinity],
-  ["findings", (host) => findingsOf(host).map((finding) => make("div", finding.message)), (host) => findingsOf(host)[0]?.message ?? ""],
-];
-
-const list = {
-  /** @type {string | null} */
-  query: null,
-  /** In natural order. @type {Host[]} */
-  hosts: [],
-  column: 1,
-  sign: 1,
-  rows: ROWS_AT_FIRST,
-};
-
-/** @param {Host} host @returns {Child[]} */
-function gpuCell(host) {
-  const gpus = gpusOf(host);
-  const counts = productsOf(host).map((product) => {
-    const count = gpus.filter((gpu) => gpu.product === product).length;
-    return count > 0 ? `${count} x ${product}` : product;
-  });
-  return [counts.join(", "), gpus.some((gpu) => isUnconfirmed(host, gpu)) && make("span.badge", "old")];
-}
-
-/** @param {string} query @returns {void} */
-function drawList(query) {
-  const [hosts, isSearch] = [findHosts(query), query.trim() !== ""];
-  Object.assign(list, { query, hosts, rows: ROWS_AT_FIRST });
-  element("#overview").hidden = isSearch;
-  element("#list").hidden = hosts.length === 0;
-  const total = counted(fleet.hosts.length, "host");
-  fill(
-    element("#hosts header"),
-    make("h2", isSearch ? `${figure(hosts.length)} of ${total} match` : `All ${total}`),
-    isSearch && link("q", "", "Clear the search"),
-    hosts.length > 0 && [make("span.names", shortList(hosts)), copyHosts(hosts)],
-  );
-  const cells = hosts.map((host) => make(["i", host.state, ...(host.marks ?? [])].join(".")));
-  // The grid is about 250 pixels high, as far as its cells stay large enough to see.
-  const pixels = Math.min(18, Math.max(4, Math.floor(Math.sqrt((250 * innerWidth) / hosts.length))));
-  fill(element("#grid"), cells).style.setProperty("--cell", `${pixels}px`);
-  drawRows();
-}
-
-/** @returns {void} */
-function drawRows() {
-  const keyed = list.hosts.map((host) => ({ host, key: COLUMNS[list.column][2](host) }));
-  keyed.sort(({ key: one }, { key: other }) => {
-    const areNumbers = typeof one === "number" && typeof other === "number";
-    return list.sign * (areNumbers ? one - other || 0 : collator.compare(String(one), String(other)));
-  });
-  const rows = keyed.slice(0, list.rows).map(({ host }) => make("tr", COLUMNS.map(([, cell]) => make("td", cell(host)))));
-  fill(element("#list tbody"), rows);
-  document.querySelectorAll("#list th").forEach((heading, column) => {
-    heading.ariaSort = column !== list.column ? null : list.sign > 0 ? "ascending" : "descending";
-  });
-  const showMore = () => {
-    list.rows += ROWS_AT_ONCE;
-    drawRows();
-    element(`#list tbody tr:nth-child(${rows.length + 1}) a`).focus();
-  };
-  const isCut = rows.length < keyed.length;
-  fill(element("#more"), isCut && [`${figure(rows.length)} of ${figure(keyed.length)} rows `, button("Show more", showMore)]);
-}
-
-/** @param {number} column @returns {void} */
-function sortBy(column) {
-  Object.assign(list, { column, sign: column === list.column ? -list.sign : 1 });
-  drawRows();
-}
-
-/** @param {string} hash @returns {{q?: string, host?: string}} */
+/** @param {string} hash @returns {Address} */
 function readAddress(hash) {
   return Object.fromEntries(new URLSearchParams(hash.slice(1)));
 }
 
+/** @param {"pushState" | "replaceState"} method @param {Address} change @param {Step} step @returns {void} */
+function changeAddress(method, change, step) {
+  const parts = Object.entries({ ...readAddress(location.hash), ...change }).filter(([, value]) => value);
+  if (method === "pushState") history.replaceState({ ...history.state, scrolled: scrollY }, "");
+  history[method](step, "", `#${new URLSearchParams(parts)}`);
+  showAddress();
+}
+
 /**
- * Changes parts of the address, and the page with it. A search that is being typed is one step back.
- * @param {{q?: string, host?: string}} change @param {boolean} [isTyped] @returns {void}
+ * Makes a search or opens a host, as one step that Back undoes.
+ * @param {Address} change @param {boolean} [isTyped] @returns {void}
  */
 function go(change, isTyped = false) {
-  const parts = Object.entries({ ...readAddress(location.hash), ...change }).filter(([, value]) => value);
-  const method = isTyped && history.state?.isTyped ? "replaceState" : "pushState";
-  history[method]({ isTyped }, "", `#${new URLSearchParams(parts)}`);
-  showAddress();
-  if (change.q !== undefined) scrollTo(0, 0);
+  if (change.q !== undefined) {
+    changeAddress(isTyped && history.state?.isTyped ? "replaceState" : "pushState", change, { isTyped });
+    scrollTo(0, 0);
+  } else if (panel.open) {
+    changeAddress("replaceState", change, history.state);
+  } else {
+    changeAddress("pushState", change, { rows: drawn.rows, opensHost: true });
+  }
+}
+
+/** Takes back the step that opened the host, so that looking at hosts leaves no steps behind. @returns {void} */
+function closeHost() {
+  if (isClosing) return;
+  isClosing = true;
+  if (history.state?.opensHost) history.back();
+  else changeAddress("replaceState", { host: "" }, history.state);
+}
+
+/** @param {string} column @returns {void} */
+function sortBy(column) {
+  changeAddress("replaceState", { sort: column === drawn.order ? `-${column}` : column }, history.state);
+}
+
+/** @returns {void} */
+function showMoreRows() {
+  const { rows } = drawn;
+  changeAddress("replaceState", {}, { ...history.state, rows: rows + ROWS_AT_ONCE });
+  element(`#list tbody tr:nth-child(${rows + 1}) a`).focus();
+}
+
+/** @returns {void} */
+function showTable() {
+  element("#hosts").focus({ preventScroll: true });
+  element("#hosts").scrollIntoView();
 }
 
 /** @returns {void} */
 function showAddress() {
-  const { q: query = "", host: name } = readAddress(location.hash);
+  const { q: query = "", sort: order = DEFAULT_ORDER, host: name } = readAddress(location.hash);
+  const rows = history.state?.rows ?? ROWS_AT_FIRST;
   if (searchBox.value !== query) searchBox.value = query;
-  if (list.query !== query) drawList(query);
+  if (drawn.query !== query) drawList(query);
+  if (drawn.query !== query || drawn.order !== order || drawn.rows !== rows) drawRows(order, rows, showMoreRows);
+  drawn = { query, order, rows };
   document.title = name ? `${name}: Fleet report` : "Fleet report";
+  isClosing = false;
   panel.close();
   if (!name) return;
   const host = hostsByName.get(name);
-  const absent = () => make("article", make("header", make("h2", `This page has no host ${name}`), button("Close", closeHost)));
+  const absent = () =>
+    make("article", make("header", make("h2", `This page has no host ${name}`), button("Close", closeHost)));
   fill(panel, host ? hostPanel(host, closeHost) : absent());
   panel.showModal();
   panel.scrollTo(0, 0);
 }
 
-/** @returns {void} */
-function closeHost() {
-  go({ host: "" });
-}
-
 /** @param {Event} event @returns {Host | undefined} */
 function hostInGrid(event) {
-  return list.hosts[[...element("#grid").children].indexOf(/** @type {Element} */ (event.target))];
+  return listedHosts[[...element("#grid").children].indexOf(/** @type {Element} */ (event.target))];
 }
 
+// The first click of a double click opens or closes the panel, so the second would land on something
+// that was not there when the user aimed. Browsers differ in whether they then count it as a second.
+for (const type of /** @type {const} */ (["mousedown", "click"])) {
+  const ignoreStrayClick = (/** @type {MouseEvent} */ event) => {
+    const isAtSameSpot = Math.hypot(event.x - lastPress.x, event.y - lastPress.y) < 5;
+    const isSoon = event.detail > 1 || event.timeStamp - lastPress.time < DOUBLE_CLICK_MS;
+    if (type === "mousedown") {
+      const isStray = isAtSameSpot && isSoon && panel.open !== lastPress.wasOpen;
+      lastPress = { x: event.x, y: event.y, time: event.timeStamp, wasOpen: panel.open, isStray };
+    }
+    // A click by keyboard has no detail.
+    if (!lastPress.isStray || event.detail === 0) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  addEventListener(type, ignoreStrayClick, { capture: true });
+}
 document.addEventListener("click", (event) => {
   const target = /** @type {Element} */ (event.target);
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -140,7 +130,8 @@ document.addEventListener("click", (event) => {
   const address = (target.closest("a") ?? row?.querySelector("a"))?.getAttribute("href");
   if (!address?.startsWith("#")) return;
   event.preventDefault();
-  go(readAddress(address));
+  if (address === "#hosts") showTable();
+  else go(readAddress(address));
 });
 document.addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target === searchBox || panel.open) return;
@@ -151,7 +142,7 @@ document.addEventListener("keydown", (event) => {
 searchBox.addEventListener("input", () => go({ q: searchBox.value }, true));
 element("#finder").addEventListener("submit", (event) => {
   event.preventDefault();
-  if (list.hosts.length === 1) go({ host: list.hosts[0].name });
+  if (listedHosts.length === 1) go({ host: listedHosts[0].name });
 });
 element("#grid").addEventListener("mouseover", (event) => {
   const host = hostInGrid(event);
@@ -164,11 +155,25 @@ element("#grid").addEventListener("click", (event) => {
 });
 // The article fills the dialog, so only the backdrop is the dialog itself.
 panel.addEventListener("mousedown", (event) => event.target === panel && event.offsetX < 0 && closeHost());
-// Escape closes it with no help from the script.
+// Escape closes the dialog itself, and the address must follow.
 panel.addEventListener("close", () => !panel.open && readAddress(location.hash).host && closeHost());
-addEventListener("popstate", showAddress);
+addEventListener("popstate", () => {
+  showAddress();
+  if (history.state?.scrolled !== undefined) scrollTo(0, history.state.scrolled);
+});
 addEventListener("pageshow", (event) => event.persisted && showAddress());
 
-fill(element("#list thead"), make("tr", COLUMNS.map(([name], column) => make("th", button(name, () => sortBy(column))))));
+fill(
+  element("#list thead"),
+  make(
+    "tr",
+    COLUMNS.map(([name]) =>
+      make(
+        "th",
+        button(name, () => sortBy(name)),
+      ),
+    ),
+  ),
+);
 drawOverview();
 showAddress();

@@ -17,27 +17,31 @@ use crate::record::units;
 use crate::render::{Block, html, printable};
 use data::PageData;
 
-/// They share one scope, in this order.
-const SCRIPTS: [&str; 7] = [
+/// The page has them as one module, in this order, so each sees what the others define.
+const SCRIPTS: [&str; 10] = [
+    include_str!("dom.js"),
     include_str!("fleet.js"),
     include_str!("hostlist.js"),
+    include_str!("search-index.js"),
     include_str!("search.js"),
     include_str!("widgets.js"),
     include_str!("overview.js"),
     include_str!("host.js"),
+    include_str!("list.js"),
     include_str!("main.js"),
 ];
 const STYLE: &str = include_str!("fleet.css");
 const FRAME: &str = include_str!("frame.html");
 
-/// Quoting a host's lines takes parsing its dumps again.
+/// Quoting a host's lines means parsing its dumps again, so only the worst hosts are quoted.
 pub const MOST_QUOTED_HOSTS: usize = 1000;
 const MOST_CHANGES: usize = 10;
 
 pub fn write(report: &Report, is_full: bool) -> Result<String> {
     let data = PageData::new(report, if is_full { usize::MAX } else { MOST_CHANGES });
     let scripts = format!(
-        "<script id=\"data\" type=\"application/json\">{}</script>\n<script>\n{}</script>",
+        "<script id=\"data\" type=\"application/json\">{}</script>\n\
+         <script type=\"module\">\n{}</script>",
         script_json(&data)?,
         SCRIPTS.concat()
     );

@@ -27,7 +27,10 @@ function drawDates() {
     age >= STALE_DAYS && make("b.state.warning", `It was ${counted(age, "day")} old by then.`),
     times.length > 0 && day(oldest) !== day(newest) && make("span", `Oldest data ${day(oldest)}.`),
   ];
-  fill(element("#dates"), parts.flatMap((part) => (part ? [part, " "] : [])));
+  fill(
+    element("#dates"),
+    parts.flatMap((part) => (part ? [part, " "] : [])),
+  );
 }
 
 /** @returns {void} */
@@ -60,7 +63,7 @@ function drawStatus() {
 
 /** @returns {void} */
 function drawProducts() {
-  const isProduct = (/** @type {string} */ name) => name !== NO_GPU && name !== UNKNOWN_GPUS;
+  const isProduct = (/** @type {string} */ name) => ![NO_GPU, UNKNOWN_GPUS, UNDESCRIBED].includes(name);
   const products = groupHosts(fleet.hosts, productsOf);
   products.sort(([one], [other]) => Number(isProduct(other)) - Number(isProduct(one)));
   /** @type {(hosts: Host[], product?: string) => [number, number]} */
@@ -70,7 +73,7 @@ function drawProducts() {
         .filter((gpu) => product === undefined || gpu.product === product)
         .map((gpu) => isUnconfirmed(host, gpu)),
     );
-    return [gpus.length, gpus.filter(Boolean).length];
+    return [hosts.reduce((sum, host) => sum + gpuCount(host, product), 0), gpus.filter(Boolean).length];
   };
   const hasUnconfirmed = count(fleet.hosts)[1] > 0;
   /** @type {(label: Child, hosts: Host[], product?: string) => HTMLElement} */
@@ -78,7 +81,11 @@ function drawProducts() {
     const [gpus, unconfirmed] = count(hosts, product);
     const cells = [figure(hosts.length), product === UNKNOWN_GPUS ? "?" : figure(gpus)];
     if (hasUnconfirmed) cells.push(unconfirmed > 0 ? figure(unconfirmed) : "");
-    return make("tr", make("td", label), cells.map((cell) => make("td", cell)));
+    return make(
+      "tr",
+      make("td", label),
+      cells.map((cell) => make("td", cell)),
+    );
   };
   const [body, more] = firstOf(make("tbody"), products, MOST_PRODUCTS, ([product, hosts]) =>
     row(link("q", term("product", product), product), hosts, product),
@@ -86,17 +93,31 @@ function drawProducts() {
   const head = ["product", "hosts", "GPUs", ...(hasUnconfirmed ? ["old"] : [])];
   const remarks = [
     "A partitioned GPU counts once.",
-    hasUnconfirmed && "Old GPUs are among those counted: their host has since failed or gone silent, or no longer shows them.",
-    fleet.hosts.some((host) => productsOf(host).length > 1) && "A host with several products is in each row, and once in the total.",
+    products.some(([name]) => name === UNDESCRIBED) &&
+      "A GPU is only declared where a dump counts it and does not describe it.",
+    hasUnconfirmed &&
+      "Old GPUs are among those counted: their host has since failed or gone silent, or no longer shows them.",
+    fleet.hosts.some((host) => productsOf(host).length > 1) &&
+      "A host with several products is in each row, and once in the total.",
   ];
   fill(
     element("#products"),
     make("h2", "Products"),
     make(
       "table",
-      make("thead", make("tr", head.map((name) => make("th", name)))),
+      make(
+        "thead",
+        make(
+          "tr",
+          head.map((name) => make("th", name)),
+        ),
+      ),
       body,
-      make("tfoot", more && make("tr", Object.assign(make("th", more), { colSpan: head.length })), row("Total", fleet.hosts)),
+      make(
+        "tfoot",
+        more && make("tr", Object.assign(make("th", more), { colSpan: head.length })),
+        row("Total", fleet.hosts),
+      ),
     ),
     make("p.remark", remarks.filter(Boolean).join(" ")),
   );
@@ -143,7 +164,10 @@ function findingGroup([heading, hosts]) {
 /** A few hosts each open by their own link. @param {Host[]} hosts @param {string} query @returns {HTMLElement} */
 function hostLinks(hosts, query) {
   if (hosts.length > MOST_LINKED_HOSTS) return make("span.names", link("q", query, shortList(hosts)));
-  return make("span.names", hosts.flatMap((host, place) => [place > 0 && ",", hostLink(host)]));
+  return make(
+    "span.names",
+    hosts.flatMap((host, place) => [place > 0 && ",", hostLink(host)]),
+  );
 }
 
 /** @returns {Child[]} */
@@ -152,7 +176,10 @@ function uncheckedSection() {
   const line = (/** @type {[string, Host[]]} */ [gap, hosts]) =>
     make("li", hostLinks(hosts, term("unchecked", gap)), " ", gap);
   if (gaps.length === 0) return [];
-  return [make("h2", "Not checked"), make("section.finding.unverified", firstOf(make("ul"), gaps, MOST_MESSAGES, line))];
+  return [
+    make("h2", "Not checked"),
+    make("section.finding.unverified", firstOf(make("ul"), gaps, MOST_MESSAGES, line)),
+  ];
 }
 
 /** A chart for each kind of version, since no two kinds can be compared. @returns {void} */
@@ -164,7 +191,10 @@ function drawCharts() {
     );
     return chart(`${name} version`, bars, (version) => term("software", `${name} ${version}`));
   };
-  const charts = [chart("architecture", groupHosts(fleet.hosts, isasOf), (isa) => term("isa", isa)), ...names.map(versions)];
+  const charts = [
+    chart("architecture", groupHosts(fleet.hosts, isasOf), (isa) => term("isa", isa)),
+    ...names.map(versions),
+  ];
   fill(element("#charts"), charts);
 }
 

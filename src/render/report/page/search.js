@@ -4,7 +4,7 @@
 
 /** What `name:value` compares its value with, whole. @type {Record<string, (host: Host) => string[]>} */
 const FACETS = {
-  is: (host) => [host.state, ...(host.marks ?? []), ...(needsAttention(host) ? ["attention"] : [])],
+  is: (host) => [host.state, ...(host.marks ?? []), ...labelsOf(host), ...(needsAttention(host) ? ["attention"] : [])],
   product: productsOf,
   isa: isasOf,
   software: softwareOf,
@@ -13,74 +13,99 @@ const FACETS = {
   unchecked: uncheckedOf,
 };
 
-/** `gfx942`, `"two words"`, `is:error` or `product:"AMD Instinct MI300X"`. `af:00.0` is a word. */
-const TERM = new RegExp(`(?:(${Object.keys(FACETS).join("|")}):)?(?:"((?:[^"\\\\]|\\\\.)*)"?|(\\S+))`, "g");
+/** `gfx942`, `"two words"`, `n[1,7]`, `is:error` or `product:"AMD Instinct MI300X"`. `af:00.0` is a word. */
+const TERM = new RegExp(
+  String.raw`(?:(${Object.keys(FACETS).join("|")}):)?(?:"((?:[^"\\]|\\.)*)"?|((?:\[[^\]]*\]|[^\s,])+))`,
+  "gi",
+);
 
 /** @param {string} facet @param {string} value @returns {string} */
 function term(facet, value) {
-  return `${facet}:${/^[^\s"]+$/.test(value) ? value : `"${value.replace(/["\\]/g, "\\$&")}"`}`;
+  return `${facet}:${/^[^\s",]+$/.test(value) ? value : `"${value.replace(/["\\]/g, "\\$&")}"`}`;
 }
 
-/** The hosts that meet every term. @param {string} query @returns {Host[]} */
+/** The hosts that meet every term of a search. @param {string} query @returns {Host[]} */
 function findHosts(query) {
-  const tests = [...query.matchAll(TERM)].map(([, facet, phrase, word]) => {
-    const value = word ?? phrase.replace(/\\(.)/g, "$1");
-    return facet ? facetTest(facet, value) : wordTest(value.toLowerCase());
-  });
-  return fleet.hosts.filter((host) => tests.every((test) => test(host)));
+  const sets = readQuery(query).map(({ hosts }) => new Set(hosts));
+  return fleet.hosts.filter((host) => sets.every((set) => set.has(host)));
 }
 
-/** @param {string} facet @param {string} value @returns {(host: Host) => boolean} */
-function facetTest(facet, value) {
-  return (host) => FACETS[facet](host).includes(value);
-}
-
-const lowerCaseNames = new Set(fleet.hosts.map((host) => host.name.toLowerCase()));
-
-/** @param {string} word @returns {(host: Host) => boolean} */
-function wordTest(word) {
-  // A host's whole name is no part of a longer one: `n1` does not find `n10`.
-  if (lowerCaseNames.has(word)) {
-    const escaped = word.replace(/[^\p{L}\p{N}]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
-    const whole = new RegExp(`(?<![\\w.:-])${escaped}(?![\\w.:-])`, "u");
-    return (host) => host.name.toLowerCase() === word || whole.test(hardwareText(host));
+/**
+ * Each term of a search, with the hosts that meet it. Hosts' names add up to one term, so `n1 n7`
+ * finds both.
+ * @param {string} query @returns {{text: string, hosts: Host[]}[]}
+ */
+function readQuery(query) {
+  const terms = [];
+  const named = { text: "", hosts: /** @type {Host[]} */ ([]) };
+  const tokens = [...query.matchAll(TERM)];
+  for (let at = 0; at < tokens.length; at++) {
+    const [text, facet, quoted, word] = tokens[at];
+    const words = [word ?? quoted.replace(/\\(.)/g, "$1")];
+    if (facet) {
+      const hasValue = (/** @type {string} */ value) => value.toLowerCase() === words[0].toLowerCase();
+      terms.push({ text, hosts: fleet.hosts.filter((host) => FACETS[facet.toLowerCase()](host).some(hasValue)) });
+      continue;
+    }
+    while (word && !tokens[at + 1]?.[1] && isPhrase(words[words.length - 1], tokens[at + 1]?.[3])) {
+      words.push(tokens[++at][3]);
+    }
+    const phrase = words.join(" ");
+    const hosts = hostsNamed(phrase.toLowerCase());
+    if (hosts.length > 0) named.hosts = named.hosts.concat(hosts);
+    else terms.push({ text: phrase, hosts: hostsShowing(phrase) });
   }
-  const listed = new Set(expandList(word).filter((name) => lowerCaseNames.has(name)));
-  if (listed.size > 0) return (host) => listed.has(host.name.toLowerCase());
-  // The kernel gives an address with its domain, and rocminfo without.
-  const part = word.replace(/^0000:(?=[\da-f]{2}:)/, "");
-  return (host) => hardwareText(host).includes(part) || ownText(host).includes(part);
+  return named.hosts.length > 0 ? [...terms, named] : terms;
 }
 
-/** @type {(parts: unknown[]) => string} */
-const searchable = (parts) => distinct(parts.flat(Infinity)).join("\n").toLowerCase();
-
-const setupTexts = fleet.setups.map(({ cpu, slots, software }) => {
-  const kinds = slots.map(([kind]) => fleet.kinds[kind]);
-  return searchable([
-    cpu,
-    slots.map(([, address]) => address),
-    kinds.map((kind) => [kind.product, kind.model, kind.isa, kind.architecture, kind.memory, kind.firmware]),
-    software.map((pair) => pair.join(" ")),
-  ]);
-});
-
-/** @param {Host} host @returns {string} */
-const hardwareText = (host) => setupTexts[host.setup];
-
-/** Made at the first search, so that the page opens sooner. @type {Map<Host, string>} */
-const ownTexts = new Map();
-
-/** @param {Host} host @returns {string} */
-function ownText(host) {
-  const text =
-    ownTexts.get(host) ??
-    searchable([
-      [host.name, host.failure, host.tags, host.uuids, host.serials],
-      [STATES[host.state][0], host.marks?.map((mark) => MARKS[mark][0])],
-      findingsOf(host).map((finding) => [finding.id, finding.message]),
-      host.findings?.map((own) => own.cards?.map((card) => [card.serial, card.uuid, card.pci_address])),
-    ]);
-  ownTexts.set(host, text);
-  return text;
+/** The hosts of a whole name, a range such as `n[1-8]`, or a pattern such as `n1*`. @param {string} word @returns {Host[]} */
+function hostsNamed(word) {
+  // A host may be named after its hardware, such as `mi300x`, which must still find the others.
+  if (/\p{L}/u.test(word) && searchIndex().hardware.some((text) => wholeWords(word).test(text))) return [];
+  const names = new Set([word, ...expandList(word)]);
+  const glob = new RegExp(
+    `^${word
+      .split(/\*+/)
+      .map((piece) => piece.split("?").map(escaped).join("."))
+      .join(".*")}$`,
+  );
+  return fleet.hosts.filter((host) => names.has(host.name.toLowerCase()) || glob.test(host.name.toLowerCase()));
 }
+
+/**
+ * The hosts for which the page prints this. Whole words are tried before parts of words, and a host's
+ * facts before its findings, so `ROCm 6.1` finds neither 6.12 nor a message that mentions 6.1.
+ * @param {string} typed @returns {Host[]}
+ */
+function hostsShowing(typed) {
+  const phrase = searchable([typed]);
+  const patterns = [wholeWords(phrase)];
+  // A part of a version or a size means nothing. A part of a name, a serial or a UUID does.
+  if (!/^[\d.]+$| .*\d/.test(phrase) || /^\d{4,}$/.test(phrase)) {
+    patterns.push(new RegExp(WORD_START + escaped(phrase)), new RegExp(escaped(phrase)));
+  }
+  for (const pattern of patterns) {
+    for (const texts of [searchIndex().facts, searchIndex().messages]) {
+      const hosts = fleet.hosts.filter((_, position) => pattern.test(texts[position]));
+      if (hosts.length > 0) return hosts;
+    }
+  }
+  return [];
+}
+
+/**
+ * Whether two words belong together, because the page prints them so, with these numbers or others.
+ * That holds for `CDNA 2`, `192 GiB` and `no GPU`, and not for `mi300x failed`.
+ * @param {string} first @param {string | undefined} second @returns {boolean}
+ */
+function isPhrase(first, second) {
+  return second !== undefined && searchIndex().pairs.has(withoutNumbers(searchable([`${first} ${second}`])));
+}
+
+const WORD_START = String.raw`(?<![a-z\d]|\d\.)`;
+
+/** `6.1` matches `6.1.2`, and neither `6.12` nor `5.6.1`. @type {(phrase: string) => RegExp} */
+const wholeWords = (phrase) => new RegExp(`${WORD_START}${escaped(phrase)}(?![a-z\\d])`);
+
+/** @type {(text: string) => string} */
+const escaped = (text) => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
