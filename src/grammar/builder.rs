@@ -5,9 +5,10 @@ use nom::bytes::complete::{tag, take_until};
 use nom::character::complete::char;
 use nom::{IResult, Parser};
 
+use super::around::{elision, notice};
 use super::label::Labelled;
 use super::parsers::parse;
-use super::{elision, label, notice, value};
+use super::{label, value};
 use crate::record::catalog::{self, FieldSpec, Syntax};
 use crate::record::{
     Device, Diagnostic, DiagnosticCode, Dialect, Dump, FieldName, Fields, Key, Lookup, Platform,

@@ -191,11 +191,18 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
 });
 
 static CONSTANTS: LazyLock<Vec<(Constant, &str)>> = LazyLock::new(|| {
-    let rows = tsv::cells(include_str!("../../data/opencl-constants.tsv"));
-    rows.flat_map(|[family, name, words]| {
-        tsv::items(words, '|').map(move |words| (Constant { family, name }, words))
-    })
-    .collect()
+    #[derive(serde::Deserialize)]
+    struct Row {
+        family: &'static str,
+        constant: &'static str,
+        #[serde(deserialize_with = "tsv::bars")]
+        words: Vec<&'static str>,
+    }
+    let spellings = |Row { family, constant: name, words }| {
+        words.into_iter().map(move |words| (Constant { family, name }, words))
+    };
+    let rows = tsv::rows(include_str!("../../data/opencl-constants.tsv"));
+    rows.into_iter().flat_map(spellings).collect()
 });
 
 /// The `CL_` name of a constant, or the words themselves where the table lacks them.

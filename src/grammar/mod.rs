@@ -7,26 +7,18 @@
 //! [`mend`] undoes wrapping and joining, and the [`scanner`] offers each line to the readers:
 //! one for each layout, each of which fills a [`DumpBuilder`].
 
+mod around;
 mod banner;
 mod builder;
 mod clinfo;
-mod command;
 mod companion;
-mod crash;
-mod elision;
-mod joined;
 mod label;
-mod margin;
 mod mend;
-mod notice;
 mod parsers;
 mod rocminfo;
 mod run;
 mod scanner;
-mod shell;
-mod stray;
 mod target;
-mod terminal;
 mod value;
 
 pub use value::decode_ascii_uuid;

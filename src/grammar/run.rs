@@ -1,7 +1,8 @@
 //! One run of a tool while it is being read, and the stray lines that it may come to own.
 
+use super::around::stray;
 use super::builder::{DumpBuilder, Subject};
-use super::{ReadOptions, Reader, stray};
+use super::{ReadOptions, Reader};
 use crate::record::{DiagnosticCode, Dump, DumpLine, LimitExceeded};
 
 pub struct OpenRun {

@@ -1,17 +1,14 @@
 //! Finds the dumps in a stream of lines, and decides what the lines between them belong to.
 
+use super::around::elision::Elision;
+use super::around::stray::{self, Stray};
+use super::around::terminal::Terminal;
+use super::around::{crash, notice, shell};
 use super::builder::DumpBuilder;
 use super::clinfo::{ColumnReader, JsonReader, ListReader};
-use super::elision::Elision;
-use super::joined::{self, continues_a_run};
-use super::mend::LogicalLine;
+use super::mend::{LogicalLine, continues_a_run, glued_first_line};
 use super::run::{OpenRun, Pending, PendingKind};
-use super::stray::{self, Stray};
-use super::terminal::Terminal;
-use super::{
-    LineUse, ReadOptions, Reader, banner::BannerReader, crash, notice, rocminfo::RocminfoReader,
-    shell,
-};
+use super::{LineUse, ReadOptions, Reader, banner::BannerReader, rocminfo::RocminfoReader};
 use crate::record::{DiagnosticCode, Dump, DumpLine, LimitExceeded, Role, Tool};
 use crate::transcript::Line;
 
@@ -94,7 +91,7 @@ impl Scanner {
         let Some((index, role)) = taken.or_else(|| self.open(&mended.line)) else {
             self.terminal.stray(dump_line(mended, Role::Foreign));
             self.set_aside(mended);
-            self.glued = joined::glued_first_line(mended);
+            self.glued = glued_first_line(mended);
             return Ok(());
         };
         let run = &mut self.runs[index];

@@ -1,7 +1,5 @@
 //! Reads printed values by their syntax.
 
-use std::fmt;
-
 use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case};
 use nom::character::complete::{char, digit1, hex_digit1, i64, space0};
@@ -10,8 +8,8 @@ use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
 use super::label::constant_name;
-use crate::record::Value;
 use crate::record::catalog::{Syntax, Type};
+use crate::record::{PciAddress, Value};
 
 /// JSON readers round integers above this.
 pub const MAX_INT: u64 = 1 << 53;
@@ -38,7 +36,7 @@ pub fn read(syntax: Syntax, printed: &str) -> Result<Option<Value>, Malformed> {
         Syntax::Text => Some(collapse(printed).into()),
         // Placeholders, censored values and a report's stand-ins all say that it is unknown.
         Syntax::Uuid => return Ok(is_uuid(printed).then(|| printed.into())),
-        Syntax::Address => Address::parse(printed).map(|address| address.to_string().into()),
+        Syntax::Address => address(printed).map(|address| address.to_string().into()),
         Syntax::Version => integer(printed).map(|packed| unpack_version(packed).into()),
         Syntax::Choice(family) => Some(constant_name(family, &collapse(printed)).into()),
         Syntax::Flags(family) => Some(flags(family, printed)),
@@ -179,54 +177,25 @@ pub fn decode_ascii_uuid(printed: &str) -> Option<String> {
         .then(|| format!("GPU-{text}"))
 }
 
-/// A PCI address.
-#[derive(Debug, Clone, Copy)]
-pub struct Address {
-    pub domain: Option<u64>,
-    pub bus: u64,
-    /// The device in the upper five bits and the function in the lower three.
-    pub slot: u64,
-}
-
-impl Address {
-    pub fn from_bdfid(bdfid: u64) -> Self {
-        Self { domain: None, bus: (bdfid >> 8) & 0xff, slot: bdfid & 0xff }
-    }
-
-    /// `PCI-E, 0000:03:00.0`, `03:00.0`, or the decimal `PCI[ B#3, D#0, F#0 ]`.
-    pub fn parse(printed: &str) -> Option<Self> {
-        let field =
-            |name| preceded((opt(char(',')), space0, tag(name)), i64.map(i64::cast_unsigned));
-        let decimal =
-            delimited(tag("PCI["), (field("B#"), field("D#"), field("F#")), (space0, char(']')));
-        let part = || terminated(hex, char(':'));
-        let slot = || (terminated(hex, char('.')), map_res(digit1, str::parse));
-        let colons = alt((
-            (part().map(Some), part(), slot()),
-            (part(), slot()).map(|(bus, slot)| (None, bus, slot)),
-        ));
-        let (_, (domain, bus, (device, function))) = alt((
-            decimal.map(|(bus, device, function)| (None, bus, (device, function))),
-            preceded(opt((tag_no_case("PCI-E,"), space0)), colons),
-        ))
-        .parse(printed)
-        .ok()?;
-        // Some builds take the bus for signed, and print 0xc1 as -63 or ffffffc1.
-        (device < 32 && function < 8).then_some(Self {
-            domain,
-            bus: bus & 0xff,
-            slot: device << 3 | function,
-        })
-    }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(domain) = self.domain {
-            write!(f, "{domain:04x}:")?;
-        }
-        write!(f, "{:02x}:{:02x}.{}", self.bus, self.slot >> 3, self.slot & 7)
-    }
+/// `PCI-E, 0000:03:00.0`, `03:00.0`, or the decimal `PCI[ B#3, D#0, F#0 ]`.
+pub fn address(printed: &str) -> Option<PciAddress> {
+    let field = |name| preceded((opt(char(',')), space0, tag(name)), i64.map(i64::cast_unsigned));
+    let decimal =
+        delimited(tag("PCI["), (field("B#"), field("D#"), field("F#")), (space0, char(']')));
+    let part = || terminated(hex, char(':'));
+    let slot = || (terminated(hex, char('.')), map_res(digit1, str::parse));
+    let colons = alt((
+        (part().map(Some), part(), slot()),
+        (part(), slot()).map(|(bus, slot)| (None, bus, slot)),
+    ));
+    let (_, (domain, bus, (device, function))) = alt((
+        decimal.map(|(bus, device, function)| (None, bus, (device, function))),
+        preceded(opt((tag_no_case("PCI-E,"), space0)), colons),
+    ))
+    .parse(printed)
+    .ok()?;
+    // Some builds take the bus for signed, and print 0xc1 as -63 or ffffffc1.
+    PciAddress::new(domain, bus & 0xff, device, function)
 }
 
 #[cfg(test)]
@@ -259,7 +228,7 @@ mod tests {
 
     #[test]
     fn a_signed_bus_is_undone() {
-        let address = |printed| Address::parse(printed).unwrap().to_string();
+        let address = |printed| address(printed).unwrap().to_string();
         assert_eq!(address("PCI[ B#-125, D#0, F#1 ]"), "83:00.1");
         assert_eq!(address("PCI-E, 0000:ffffffc1:00.0"), "0000:c1:00.0");
     }

@@ -4,79 +4,76 @@ use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
+use serde::Deserialize;
 
 use super::words;
 use crate::record::tsv;
 
-#[derive(Debug)]
+#[derive(Debug, Deserialize)]
 pub struct AmdChip {
-    id: u64,
+    device_id: u64,
     pub target: &'static str,
     pub code_name: &'static str,
-    /// With its other names, as in `Navi 21 (Sienna Cichlid)`.
-    code_names: &'static str,
+    /// Such as `Sienna Cichlid` for `Navi 21`.
+    #[serde(deserialize_with = "tsv::commas")]
+    other_names: Vec<&'static str>,
     pub is_apu: bool,
-    other_targets: &'static str,
-    /// Where the id names one product.
+    #[serde(deserialize_with = "tsv::commas")]
+    other_targets: Vec<&'static str>,
+    /// Set where the id names one product.
     pub product: Option<&'static str>,
     /// The compute units of the whole device, for chips that can be partitioned.
     pub full_units: Option<u64>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Deserialize)]
 pub struct Target {
     /// `None` for chips from before there were targets.
+    #[serde(rename = "target")]
     pub name: Option<&'static str>,
     pub architecture: Option<&'static str>,
     /// `None` where the target has chips of both kinds.
     pub is_apu: Option<bool>,
-    code_names: &'static str,
+    #[serde(deserialize_with = "tsv::commas")]
+    code_names: Vec<&'static str>,
     pub alias_of: Option<&'static str>,
     pub max_units: Option<u64>,
 }
 
-static CHIPS: LazyLock<Vec<AmdChip>> = LazyLock::new(|| {
-    let chip = |[id, target, code_name, kind, other_targets, product, full_units]: [&'static str;
-                    7]| AmdChip {
-        id: u64::from_str_radix(id.trim_start_matches("0x"), 16)
-            .expect("amd-chips.tsv has hexadecimal ids"),
-        target,
-        code_name: code_name.split_once(" (").map_or(code_name, |(first, _)| first),
-        code_names: code_name,
-        is_apu: kind == "apu",
-        other_targets,
-        product: tsv::known(product),
-        full_units: full_units.parse().ok(),
-    };
-    tsv::cells(include_str!("../../data/amd-chips.tsv")).map(chip).collect()
-});
+#[derive(Deserialize)]
+struct Products {
+    target: &'static str,
+    #[serde(deserialize_with = "tsv::commas")]
+    products: Vec<&'static str>,
+}
 
-static TARGETS: LazyLock<Vec<Target>> = LazyLock::new(|| {
-    let target = |[name, architecture, kind, code_names, alias_of, max_units]: [&'static str;
-                      6]| Target {
-        name: tsv::known(name),
-        architecture: tsv::known(architecture),
-        is_apu: matches!(kind, "apu" | "discrete").then_some(kind == "apu"),
-        code_names,
-        alias_of: tsv::known(alias_of),
-        max_units: max_units.parse().ok(),
+static CHIPS: LazyLock<Vec<AmdChip>> =
+    LazyLock::new(|| tsv::rows(include_str!("../../data/amd-chips.tsv")));
+static TARGETS: LazyLock<Vec<Target>> =
+    LazyLock::new(|| tsv::rows(include_str!("../../data/amd-targets.tsv")));
+
+/// A product's name, its [`product_letters`] and its target.
+static PRODUCTS: LazyLock<Vec<(&str, String, &str)>> = LazyLock::new(|| {
+    let of_row = |Products { target, products }| {
+        products.into_iter().map(move |name| (name, product_letters(name), target))
     };
-    tsv::cells(include_str!("../../data/amd-targets.tsv")).map(target).collect()
+    tsv::rows(include_str!("../../data/amd-products.tsv")).into_iter().flat_map(of_row).collect()
 });
 
 impl AmdChip {
     /// Whether some stack prints this target for the chip with no override set.
     pub fn is_printed_as(&self, isa: &str) -> bool {
         let isa_or_alias = [Some(isa), target(isa).and_then(|target| target.alias_of)];
-        tsv::items(self.other_targets, ',')
-            .chain([self.target])
+        self.other_targets
+            .iter()
+            .chain([&self.target])
             .any(|known| isa_or_alias.contains(&Some(known)))
     }
 }
 
 pub fn chip(id: u64) -> Option<&'static AmdChip> {
     static BY_ID: LazyLock<FxHashMap<u64, &AmdChip>> =
-        LazyLock::new(|| CHIPS.iter().rev().map(|chip| (chip.id, chip)).collect());
+        LazyLock::new(|| CHIPS.iter().rev().map(|chip| (chip.device_id, chip)).collect());
     BY_ID.get(&id).copied()
 }
 
@@ -92,8 +89,8 @@ pub fn by_code_name(name: &str) -> Option<(&'static Target, &'static str)> {
         .map(|part| letters(part.trim_start_matches("AMD ").trim_start_matches("ATI ")))
         .collect();
     TARGETS.iter().filter(|target| target.alias_of.is_none()).find_map(|target| {
-        let code_name = tsv::items(target.code_names, ',')
-            .find(|code_name| parts.contains(&letters(code_name)))?;
+        let code_name =
+            target.code_names.iter().find(|code_name| parts.contains(&letters(code_name)))?;
         Some((target, usual_spelling(code_name)))
     })
 }
@@ -101,19 +98,21 @@ pub fn by_code_name(name: &str) -> Option<(&'static Target, &'static str)> {
 /// `Navi 22` for both `Navi22` and `Navy Flounder`.
 fn usual_spelling(code_name: &'static str) -> &'static str {
     let wanted = letters(code_name);
-    let is_named =
-        |chip: &&AmdChip| chip.code_names.split(['(', '/']).any(|name| letters(name) == wanted);
+    let is_named = |chip: &&AmdChip| {
+        chip.code_name
+            .split('/')
+            .chain(chip.other_names.iter().copied())
+            .any(|name| letters(name) == wanted)
+    };
     CHIPS.iter().find(is_named).map_or(code_name, |chip| chip.code_name)
 }
 
 /// The targets that a person may mean by a name: `gfx1101`, `gfx90a:xnack-`, `RX 7800 XT`,
 /// `7800xt`, `MI300X` or `Navi 32`. There are several if the name was sold on several chips.
 pub fn targets_named(name: &str) -> Vec<&'static str> {
-    let is_same = |known: &str| product_letters(known) == product_letters(name);
-    let mut targets: Vec<_> = tsv::cells(include_str!("../../data/amd-products.tsv"))
-        .filter(|[_, products]| tsv::items(products, ',').any(is_same))
-        .map(|[target, _]| target)
-        .collect();
+    let essence = product_letters(name);
+    let products = PRODUCTS.iter().filter(|(_, known, _)| *known == essence);
+    let mut targets: Vec<_> = products.map(|(.., target)| *target).collect();
     let before_features = name.split(':').next().unwrap_or(name);
     let found = target(&letters(before_features)).or_else(|| Some(by_code_name(name)?.0));
     targets.extend(found.and_then(|target| target.name));
@@ -123,14 +122,10 @@ pub fn targets_named(name: &str) -> Vec<&'static str> {
 
 /// The full name of the product that `name` is a spelling of.
 pub fn product_named(name: &str) -> Option<String> {
-    static PRODUCTS: LazyLock<Vec<(String, &str)>> = LazyLock::new(|| {
-        let rows = tsv::cells(include_str!("../../data/amd-products.tsv"));
-        let products = rows.flat_map(|[_, products]| tsv::items(products, ','));
-        products.map(|product| (product_letters(product), product)).collect()
-    });
     let (essence, whole) = (product_letters(name), letters(name));
     // The Radeon VII and the Radeon Pro VII differ only in a word that people omit.
-    let alike = PRODUCTS.iter().filter(|(known, _)| *known == essence).map(|(_, product)| product);
+    let alike =
+        PRODUCTS.iter().filter(|(_, known, _)| *known == essence).map(|(product, ..)| product);
     let closeness = |product: &&&str| {
         if whole.contains(&letters(product)) {
             (0, Reverse(product.len()))

@@ -3,68 +3,14 @@
 //! Where a table has no row, the answer is `None`: gpudb does not know.
 
 pub mod amd;
-mod full_version;
+mod names;
 pub mod nvidia;
 pub mod rocm;
 pub mod systems;
+mod version;
 
-use std::fmt;
-use std::str::FromStr;
-
-pub use full_version::FullVersion;
-
-/// A release of ROCm or CUDA, or a compute capability.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Version {
-    pub major: u32,
-    pub minor: u32,
-}
-
-/// `12` is 12.0, `6.4.1` is 6.4, and `11.x` is the last of 11.
-impl FromStr for Version {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let mut parts = text.split('.');
-        let major = parts.next().and_then(|major| major.parse().ok());
-        let minor = parts.next().map_or(Some(0), |minor| {
-            if minor == "x" { Some(u32::MAX) } else { minor.parse().ok() }
-        });
-        major
-            .zip(minor)
-            .map(|(major, minor)| Self { major, minor })
-            .ok_or_else(|| "expected a version such as 6.4".to_owned())
-    }
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.minor {
-            u32::MAX => write!(f, "{}.x", self.major),
-            minor => write!(f, "{}.{minor}", self.major),
-        }
-    }
-}
-
-/// The lower-case words of a name, without its punctuation.
-pub fn words(name: &str) -> Vec<String> {
-    name.split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(str::to_lowercase)
-        .collect()
-}
-
-/// `Intel Arc A770` for `Intel(R) Arc(TM)  A770`.
-pub fn without_marks(name: &str) -> String {
-    let marks = ["(TM)", "(tm)", "(R)", "™", "®"];
-    let unmarked = marks.iter().fold(name.to_owned(), |name, mark| name.replace(mark, " "));
-    unmarked.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// Whether the words of `part` stand together in `whole`, so that `K420` is not in `K4200`.
-pub fn has_words(whole: &[String], part: &[String]) -> bool {
-    !part.is_empty() && whole.windows(part.len()).any(|window| window == part)
-}
+pub use names::{are_other_products, has_words, without_marks, words};
+pub use version::{FullVersion, Version};
 
 #[cfg(test)]
 mod tests {
@@ -73,6 +19,14 @@ mod tests {
 
     fn version(text: &str) -> Version {
         text.parse().unwrap()
+    }
+
+    #[test]
+    fn every_table_can_be_read() {
+        assert_eq!(amd::targets_named("7800xt"), ["gfx1101"]);
+        assert_eq!(rocm::best_override("gfx90c").unwrap().value, "9.0.0");
+        assert!(systems::builds_rocm("Fedora 43") && !systems::builds_rocm("Ubuntu 24.04"));
+        assert_eq!(systems::first_wsl_release("gfx1100"), FullVersion::parse("6.1.3"));
     }
 
     #[test]

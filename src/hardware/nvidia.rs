@@ -1,5 +1,9 @@
 //! NVIDIA's chips, by product name, and their generations.
 
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
 use super::{Version, has_words, words};
 use crate::record::tsv;
 
@@ -10,8 +14,17 @@ pub struct NvidiaChip {
     pub capability: &'static str,
 }
 
-#[derive(Debug)]
+#[derive(Deserialize)]
+struct ChipRow {
+    chip: &'static str,
+    capability: &'static str,
+    #[serde(deserialize_with = "tsv::commas")]
+    models: Vec<&'static str>,
+}
+
+#[derive(Debug, Deserialize)]
 pub struct Generation {
+    capability: &'static str,
     pub architecture: &'static str,
     /// Whether it is the GPU of a Tegra or Jetson, and so no card.
     pub is_module: bool,
@@ -20,6 +33,20 @@ pub struct Generation {
     pub last_cuda: Option<Version>,
     pub last_driver: Option<&'static str>,
 }
+
+#[derive(Deserialize)]
+struct Xid {
+    xid: &'static str,
+    meaning: &'static str,
+    action: &'static str,
+}
+
+static CHIPS: LazyLock<Vec<ChipRow>> =
+    LazyLock::new(|| tsv::rows(include_str!("../../data/nvidia-chips.tsv")));
+static GENERATIONS: LazyLock<Vec<Generation>> =
+    LazyLock::new(|| tsv::rows(include_str!("../../data/nvidia-generations.tsv")));
+static XIDS: LazyLock<Vec<Xid>> =
+    LazyLock::new(|| tsv::rows(include_str!("../../data/nvidia-xids.tsv")));
 
 /// The chip of a product. Names that differ only by a suffix can be of different generations
 /// (GTX 750 and GTX 750 Ti, TITAN and TITAN RTX), so only a size or form factor may follow.
@@ -48,29 +75,18 @@ pub fn chip(product: &str) -> Option<NvidiaChip> {
                 && has_words(&model[1..], &product)
                 && mark.starts_with(char::is_alphabetic)
     };
-    let mut rows = tsv::cells(include_str!("../../data/nvidia-chips.tsv"))
-        .filter(|[_, _, models]| tsv::items(models, ',').any(is_product));
-    let [name, capability, _] = rows.next()?;
-    let others: Vec<_> = rows.map(|[_, capability, _]| capability).collect();
-    let chip = NvidiaChip { name: others.is_empty().then_some(name), capability };
+    let mut rows = CHIPS.iter().filter(|row| row.models.iter().any(|model| is_product(model)));
+    let ChipRow { chip, capability, .. } = *rows.next()?;
+    let others: Vec<_> = rows.map(|row| row.capability).collect();
+    let chip = NvidiaChip { name: others.is_empty().then_some(chip), capability };
     others.iter().all(|other| *other == capability).then_some(chip)
 }
 
-pub fn generation(capability: &str) -> Option<Generation> {
-    tsv::cells(include_str!("../../data/nvidia-generations.tsv"))
-        .find(|[known, _, _, _, _, _]| *known == capability)
-        .map(|[_, architecture, kind, first_cuda, last_cuda, last_driver]| Generation {
-            architecture,
-            is_module: kind == "module",
-            first_cuda: first_cuda.parse().ok(),
-            last_cuda: last_cuda.parse().ok(),
-            last_driver: tsv::known(last_driver),
-        })
+pub fn generation(capability: &str) -> Option<&'static Generation> {
+    GENERATIONS.iter().find(|generation| generation.capability == capability)
 }
 
 /// For an Xid error that is the card's fault, what the card did and what to do.
 pub fn fatal_xid(number: &str) -> Option<(&'static str, &'static str)> {
-    tsv::cells(include_str!("../../data/nvidia-xids.tsv"))
-        .find(|[xid, _, _]| *xid == number)
-        .map(|[_, meaning, action]| (meaning, action))
+    XIDS.iter().find(|row| row.xid == number).map(|row| (row.meaning, row.action))
 }

@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
+use serde::Deserialize;
+
 use super::Version;
 use crate::record::{spelled_enum, tsv};
 
@@ -21,48 +23,56 @@ spelled_enum! {
     }
 }
 
+#[derive(Deserialize)]
 struct Release {
+    #[serde(rename = "release")]
     version: Version,
-    runtimes: &'static str,
-    ext_versions: &'static str,
+    #[serde(borrow, deserialize_with = "tsv::commas")]
+    runtimes: Vec<&'static str>,
+    #[serde(deserialize_with = "tsv::commas")]
+    ext_versions: Vec<&'static str>,
 }
 
-fn version(cell: &str) -> Version {
-    cell.parse().expect("the ROCm tables hold versions")
-}
-
-static RELEASES: LazyLock<Vec<Release>> = LazyLock::new(|| {
-    let rows = tsv::cells(include_str!("../../data/rocm-releases.tsv"));
-    rows.map(|[release, runtimes, ext_versions]| Release {
-        version: version(release),
-        runtimes,
-        ext_versions,
-    })
-    .collect()
-});
+static RELEASES: LazyLock<Vec<Release>> =
+    LazyLock::new(|| tsv::rows(include_str!("../../data/rocm-releases.tsv")));
 
 /// What a document says of a target in a run of releases.
+#[derive(Deserialize)]
 pub struct SupportRow {
     target: &'static str,
+    #[serde(deserialize_with = "range")]
     pub releases: RangeInclusive<Version>,
+    #[serde(rename = "status")]
     pub support: Support,
     pub source: &'static str,
     /// `inferred` or `second-hand`, unless the source was read and says so.
     pub basis: Option<&'static str>,
 }
 
+/// `6.0-6.2`, or `6.3` alone.
+fn range<'de, D: serde::Deserializer<'de>>(cell: D) -> Result<RangeInclusive<Version>, D::Error> {
+    let cell = <&str>::deserialize(cell)?;
+    let (first, last) = cell.split_once('-').unwrap_or((cell, cell));
+    let version = |text: &str| text.parse().map_err(serde::de::Error::custom);
+    Ok(version(first)?..=version(last)?)
+}
+
 const SUPPORT_TABLE: &str = include_str!("../../data/rocm-support.tsv");
 
-static SUPPORT_ROWS: LazyLock<Vec<SupportRow>> = LazyLock::new(|| {
-    let row = |[target, releases, status, source, basis]: [&'static str; 5]| {
-        let (first, last) = releases.split_once('-').unwrap_or((releases, releases));
-        let support =
-            Support::from_spelling(status).expect("rocm-support.tsv holds known statuses");
-        let releases = version(first)..=version(last);
-        SupportRow { target, releases, support, source, basis: tsv::known(basis) }
-    };
-    tsv::cells(SUPPORT_TABLE).map(row).collect()
-});
+static SUPPORT_ROWS: LazyLock<Vec<SupportRow>> = LazyLock::new(|| tsv::rows(SUPPORT_TABLE));
+
+/// The unlisted targets for which a release's rocBLAS has kernels.
+#[derive(Deserialize)]
+struct Shipped {
+    release: Version,
+    #[serde(borrow, deserialize_with = "tsv::commas")]
+    default_build: Vec<&'static str>,
+    #[serde(deserialize_with = "tsv::commas")]
+    packaged: Vec<&'static str>,
+}
+
+static SHIPPED: LazyLock<Vec<Shipped>> =
+    LazyLock::new(|| tsv::rows(include_str!("../../data/shipped-targets.tsv")));
 
 /// The day on which the support table was last compared with its sources.
 pub fn checked_on() -> &'static str {
@@ -96,14 +106,11 @@ pub fn ships(target: &str, release: Version) -> bool {
     const FIRST_TRIMMED: Version = Version { major: 6, minor: 4 };
     /// The releases after it come from another build system, of which the table knows nothing.
     const LAST_KNOWN: Version = Version { major: 7, minor: 2 };
-    let rows = tsv::cells::<3>(include_str!("../../data/shipped-targets.tsv"));
-    let lists = rows.filter(|[known, ..]| version(known) <= release).filter_map(
-        |[known, built, packaged]| {
-            tsv::known(packaged).or((version(known) < FIRST_TRIMMED).then_some(built))
-        },
-    );
-    let has_target = |list| tsv::items(list, ',').any(|known| known == target);
-    release <= LAST_KNOWN && lists.last().is_some_and(has_target)
+    let newest = SHIPPED.iter().rev().filter(|row| row.release <= release).find_map(|row| {
+        let built = (row.release < FIRST_TRIMMED).then_some(&row.default_build);
+        Some(&row.packaged).filter(|packaged| !packaged.is_empty()).or(built)
+    });
+    release <= LAST_KNOWN && newest.is_some_and(|targets| targets.contains(&target))
 }
 
 /// A release as advice names it: `6.4`, or `6.4 (second-hand)` if the target's row is uncertain.
@@ -145,10 +152,9 @@ impl Releases {
                 .map(|release| release.version)
                 .collect()
         };
-        let has_runtime =
-            |release: &Release| tsv::items(release.runtimes, ',').any(|known| known == runtime);
+        let has_runtime = |release: &Release| release.runtimes.contains(&runtime);
         let has_ext = |release: &Release| {
-            tsv::items(release.ext_versions, ',').any(|known| Some(known) == ext_version)
+            ext_version.is_some_and(|version| release.ext_versions.contains(&version))
         };
         let from_6_1 = |release: &Release| release.version >= Version { major: 6, minor: 1 };
         let (narrow, wide) = match (runtime, ext_version) {
@@ -196,8 +202,9 @@ impl fmt::Display for Releases {
 }
 
 /// A value of `HSA_OVERRIDE_GFX_VERSION` that people have tried on a target.
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy, Deserialize)]
 pub struct Override {
+    target: &'static str,
     pub value: &'static str,
     pub verdict: &'static str,
     pub record: &'static str,
@@ -212,14 +219,14 @@ impl Override {
 
 impl fmt::Display for Override {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { value, verdict, record } = self;
+        let Self { value, verdict, record, .. } = self;
         write!(f, "`HSA_OVERRIDE_GFX_VERSION={value}` (record: {verdict}). {record}")
     }
 }
 
 /// The value with the best record.
 pub fn best_override(target: &str) -> Option<Override> {
-    let row = tsv::cells(include_str!("../../data/overrides.tsv"))
-        .find(|[known, _, _, _]| *known == target);
-    row.map(|[_, value, verdict, record]| Override { value, verdict, record })
+    static OVERRIDES: LazyLock<Vec<Override>> =
+        LazyLock::new(|| tsv::rows(include_str!("../../data/overrides.tsv")));
+    OVERRIDES.iter().find(|row| row.target == target).copied()
 }

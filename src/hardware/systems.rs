@@ -2,34 +2,35 @@
 
 use std::sync::LazyLock;
 
+use serde::Deserialize;
+
 use super::{FullVersion, Version};
 use crate::record::tsv;
 
-fn full_version(cell: &str) -> FullVersion {
-    FullVersion::parse(cell).expect("the tables hold versions")
+#[derive(Deserialize)]
+struct System {
+    name: &'static str,
+    builds_rocm: bool,
 }
 
 /// Whether the system, such as `Fedora 43`, makes its own build of ROCm for targets of its choice.
 pub fn builds_rocm(os: &str) -> bool {
-    tsv::cells(include_str!("../../data/systems.tsv"))
-        .any(|[name, _, builds]| builds == "yes" && os.starts_with(name))
+    static SYSTEMS: LazyLock<Vec<System>> =
+        LazyLock::new(|| tsv::rows(include_str!("../../data/systems.tsv")));
+    SYSTEMS.iter().any(|system| system.builds_rocm && os.starts_with(system.name))
 }
 
 /// The kernels that AMD lists for its DKMS driver on one system.
+#[derive(Deserialize)]
 pub struct ListedKernels {
     release: FullVersion,
     pub os: &'static str,
+    #[serde(deserialize_with = "tsv::commas")]
     pub kernels: Vec<Version>,
 }
 
-static KERNELS: LazyLock<Vec<ListedKernels>> = LazyLock::new(|| {
-    let row = |[release, os, kernels]: [&'static str; 3]| ListedKernels {
-        release: full_version(release),
-        os,
-        kernels: tsv::items(kernels, ',').map(|kernel| full_version(kernel).series).collect(),
-    };
-    tsv::cells(include_str!("../../data/rocm-kernels.tsv")).map(row).collect()
-});
+static KERNELS: LazyLock<Vec<ListedKernels>> =
+    LazyLock::new(|| tsv::rows(include_str!("../../data/rocm-kernels.tsv")));
 
 impl ListedKernels {
     /// `Ubuntu 24.04` is the row for `Ubuntu 24.04.2`, and `RHEL 9` that for `RHEL 9.4`.
@@ -56,6 +57,7 @@ pub fn first_release_for(kernel: Version) -> Option<FullVersion> {
 }
 
 /// A row of `data/bad-versions.tsv`, whose head explains the cells.
+#[derive(Deserialize)]
 pub struct BadVersion {
     pub rule: &'static str,
     /// `None` for every target.
@@ -63,7 +65,9 @@ pub struct BadVersion {
     pub component: &'static str,
     pub versions: &'static str,
     /// `None` for every release.
+    #[serde(rename = "rocm")]
     pub releases: Option<&'static str>,
+    #[serde(rename = "only_if", deserialize_with = "tsv::commas")]
     pub conditions: Vec<&'static str>,
     pub warns_alone: bool,
     effect: &'static str,
@@ -76,48 +80,47 @@ impl BadVersion {
     }
 }
 
-pub static BAD_VERSIONS: LazyLock<Vec<BadVersion>> = LazyLock::new(|| {
-    let row = |cells: [&'static str; 9]| {
-        let [rule, target, component, versions, releases, conditions, alone, effect, fix] = cells;
-        BadVersion {
-            rule,
-            target: Some(target).filter(|target| *target != "any"),
-            component,
-            versions,
-            releases: tsv::known(releases),
-            conditions: tsv::items(conditions, ',').collect(),
-            warns_alone: alone == "warning",
-            effect,
-            fix,
-        }
-    };
-    tsv::cells(include_str!("../../data/bad-versions.tsv")).map(row).collect()
-});
+pub static BAD_VERSIONS: LazyLock<Vec<BadVersion>> =
+    LazyLock::new(|| tsv::rows(include_str!("../../data/bad-versions.tsv")));
 
-fn wsl_rows() -> impl Iterator<Item = (FullVersion, &'static str, Vec<&'static str>)> {
-    tsv::cells(include_str!("../../data/wsl-support.tsv")).map(|[release, status, targets]| {
-        (full_version(release), status, tsv::items(targets, ',').collect())
-    })
+#[derive(Deserialize)]
+struct WslRow {
+    release: FullVersion,
+    status: WslStatus,
+    #[serde(borrow, deserialize_with = "tsv::commas")]
+    targets: Vec<&'static str>,
 }
 
+#[derive(PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum WslStatus {
+    Only,
+    Added,
+    Refused,
+    None,
+}
+
+static WSL: LazyLock<Vec<WslRow>> =
+    LazyLock::new(|| tsv::rows(include_str!("../../data/wsl-support.tsv")));
+
 pub fn has_no_wsl_edition(release: FullVersion) -> bool {
-    wsl_rows().any(|(known, status, _)| known == release && status == "none")
+    WSL.iter().any(|row| row.release == release && row.status == WslStatus::None)
 }
 
 /// Whether AMD has said that the release's WSL edition lacks the target. An `only` row lists every
 /// supported target, so a target absent from it is unsupported in that release and all earlier
 /// ones. A `refused` row applies to its own release only.
 pub fn wsl_lacks(target: &str, release: Version) -> bool {
-    wsl_rows().any(|(known, status, targets)| match status {
-        "only" => known.series >= release && !targets.contains(&target),
-        "refused" => known.series == release && targets.contains(&target),
-        _ => false,
+    WSL.iter().any(|row| match row.status {
+        WslStatus::Only => row.release.series >= release && !row.targets.contains(&target),
+        WslStatus::Refused => row.release.series == release && row.targets.contains(&target),
+        WslStatus::Added | WslStatus::None => false,
     })
 }
 
 /// The first release that is known to support the target under WSL.
 pub fn first_wsl_release(target: &str) -> Option<FullVersion> {
-    wsl_rows()
-        .find(|(_, status, targets)| *status != "refused" && targets.contains(&target))
-        .map(|(release, ..)| release)
+    let supports =
+        |row: &&WslRow| row.status != WslStatus::Refused && row.targets.contains(&target);
+    WSL.iter().find(supports).map(|row| row.release)
 }

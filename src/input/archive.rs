@@ -6,65 +6,49 @@ use std::ops::ControlFlow::{self, Continue};
 
 use jiff::Timestamp;
 
-use super::names::escape_bytes;
-use super::unpack::{StreamInfo, Unpacked, corrupt, report, unpack};
-use super::{Item, Origin, Problem, Visit};
-
 /// More than any real archive has of headers before a member, or of padding after the last.
 const FRAMING_BYTES: u64 = 4 << 20;
 
 /// A .docx and an .odt are zip archives with these members.
 const OFFICE_MEMBERS: [&str; 2] = ["word/document.xml", "META-INF/manifest.xml"];
 
-/// A member's fault is reported under its own name, and the archive goes on.
-pub fn member(
-    reader: &mut dyn Read,
-    size: u64,
-    outer: StreamInfo,
-    origin: &Origin,
-    visit: Visit,
-) -> ControlFlow<()> {
-    let layers = if outer.is_member { outer.layers + 1 } else { 0 };
-    let stream = StreamInfo { size: Some(size), layers, is_member: true, is_named: false };
-    let outcome = unpack(reader, origin, stream, visit);
-    report(outcome, origin, visit)
+/// What an archive holds, folders aside.
+pub enum Member<'a> {
+    File {
+        name: &'a [u8],
+        modified: Option<Timestamp>,
+        size: u64,
+        reader: &'a mut dyn Read,
+    },
+    /// A link, a device or the like.
+    Special {
+        name: &'a [u8],
+    },
+    /// Its name is unknown, so `reason` gives its number.
+    Unreadable {
+        reason: String,
+    },
+    /// The archive is a word processor's document, and this stands for all of it.
+    Document,
 }
 
-pub fn member_origin(
-    archive: &Origin,
-    stream: StreamInfo,
-    name: &[u8],
-    modified: Option<Timestamp>,
-) -> Origin {
-    let name = escape_bytes(name);
-    let path: Vec<_> = name
-        .split(['/', '\\'])
-        .filter(|part| !matches!(*part, "" | "."))
-        .map(str::to_owned)
-        .collect();
-    let source = format!("{}!/{}", archive.source, path.join("/"));
-    let (root, below) = if stream.is_named {
-        ([&archive.root[..], &archive.below].concat().into(), path)
-    } else {
-        (archive.root.clone(), [archive.below.clone(), path].concat())
-    };
-    Origin { source, root, below, modified: modified.or(archive.modified), is_misnamed: false }
-}
+type Each<'a> = &'a mut dyn FnMut(Member) -> ControlFlow<()>;
 
-pub fn tar(reader: &mut dyn Read, origin: &Origin, stream: StreamInfo, visit: Visit) -> Unpacked {
+pub fn tar(reader: &mut dyn Read, each: Each) -> io::Result<ControlFlow<()>> {
+    use tar::EntryType::{Continuous, Directory, GNUSparse, Regular, XGlobalHeader};
     let allowance = Cell::new(FRAMING_BYTES);
     let mut archive = tar::Archive::new(Rationed(BufReader::new(reader), &allowance));
     for entry in archive.entries()? {
         let entry = entry?;
-        let (header, size) = (entry.header(), entry.size());
+        let (name, size) = (&entry.path_bytes().into_owned(), entry.size());
+        let modified = tar_time(entry.header());
         allowance.set(size.saturating_add(FRAMING_BYTES));
-        let origin = member_origin(origin, stream, &entry.path_bytes(), tar_time(header));
-        let flow = match header.entry_type() {
-            tar::EntryType::Directory | tar::EntryType::XGlobalHeader => Continue(()),
-            tar::EntryType::Regular | tar::EntryType::Continuous | tar::EntryType::GNUSparse => {
-                member(&mut Whole(entry.take(size)), size, stream, &origin, visit)
+        let flow = match entry.header().entry_type() {
+            Directory | XGlobalHeader => Continue(()),
+            Regular | Continuous | GNUSparse => {
+                each(Member::File { name, modified, size, reader: &mut Whole(entry.take(size)) })
             }
-            _ => visit(Item::Problem(Problem::skipped(&origin.source, "not a regular file"))),
+            _ => each(Member::Special { name }),
         };
         if flow.is_break() {
             return Ok(flow);
@@ -106,36 +90,20 @@ impl<R: Read> Read for Whole<R> {
     }
 }
 
-pub fn zip(
-    reader: impl Read + Seek,
-    origin: &Origin,
-    stream: StreamInfo,
-    visit: Visit,
-) -> Unpacked {
-    let mut archive = zip::ZipArchive::new(reader)
-        .map_err(|error| corrupt("zip archive")(io::Error::other(error)))?;
+pub fn zip(reader: impl Read + Seek, each: Each) -> io::Result<ControlFlow<()>> {
+    let mut archive = zip::ZipArchive::new(reader).map_err(io::Error::other)?;
     if OFFICE_MEMBERS.iter().any(|name| archive.index_for_name(name).is_some()) {
-        let reason = "a word processor's document; save it as plain text";
-        return Ok(visit(Item::Problem(Problem::skipped(&origin.source, reason))));
+        return Ok(each(Member::Document));
     }
-    for index in 0..archive.len() {
-        let flow = match archive.by_index(index) {
-            Ok(entry) if entry.is_dir() => Continue(()),
-            Ok(mut entry) => {
-                let (size, modified) = (entry.size(), entry.last_modified().and_then(zip_time));
-                let origin = member_origin(origin, stream, entry.name_raw(), modified);
-                member(&mut entry, size, stream, &origin, visit)
-            }
-            Err(error) => {
-                let reason = format!("member {}: {error}", index + 1);
-                visit(Item::Problem(Problem::refused(&origin.source, reason)))
-            }
-        };
-        if flow.is_break() {
-            return Ok(flow);
+    Ok((0..archive.len()).try_for_each(|index| match archive.by_index(index) {
+        Ok(entry) if entry.is_dir() => Continue(()),
+        Ok(mut entry) => {
+            let (name, size) = (&entry.name_raw().to_owned(), entry.size());
+            let modified = entry.last_modified().and_then(zip_time);
+            each(Member::File { name, modified, size, reader: &mut entry })
         }
-    }
-    Ok(Continue(()))
+        Err(error) => each(Member::Unreadable { reason: format!("member {}: {error}", index + 1) }),
+    }))
 }
 
 /// A zip names no time zone, so its times are taken for UTC.

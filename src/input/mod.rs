@@ -3,6 +3,7 @@
 //! Nothing here knows what a dump looks like.
 
 mod archive;
+mod format;
 mod gzip;
 mod mail;
 mod names;

@@ -1,21 +1,21 @@
-//! Tells a stream's format by its first bytes, and reads it within the limits.
+//! Takes the layers of compression, archives and mail off a stream, within the limits.
 
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::ops::ControlFlow;
 
-use super::archive::{tar, zip};
+use super::archive::{self, Member};
+use super::format::{FileFormat, format};
 use super::gzip::GzipMembers;
+use super::names::escape_bytes;
 use super::{Item, MISNAMED, Origin, Problem, Visit, mail};
 use crate::record::{LimitExceeded, limits, units};
 
 /// Enough for a tar header, and to tell text from binary data.
 const HEAD_BYTES: u64 = 4096;
-const CHUNK_BYTES: usize = 1 << 20;
-
-/// `read_to_end` grows a buffer that is nearly full, and aborts if there is no memory for that.
-const SPARE_BYTES: usize = 64;
 /// A file can be made to decompress to itself.
 const MOST_LAYERS: usize = 4;
+/// How many times over a mail may have been forwarded as an attachment.
+const MOST_MAILS: usize = 16;
 /// `xz -9` needs 65 MiB. A header can ask for 4 GiB.
 const XZ_MEMORY_KIB: u32 = 256 << 10;
 
@@ -23,24 +23,14 @@ const ARCHIVE_EXTENSIONS: [&str; 7] =
     [".tar", ".tar.gz", ".tgz", ".tar.zst", ".tar.xz", ".txz", ".zip"];
 const COMPRESSION_EXTENSIONS: [&str; 3] = [".gz", ".zst", ".xz"];
 
-#[derive(PartialEq)]
-enum FileFormat {
-    Gzip,
-    Zstd,
-    Xz,
-    Tar,
-    Zip,
-    /// With the reason to give.
-    Unsupported(&'static str),
-    Binary,
-    Text,
-}
-
 /// What is known of a stream before it is read.
 #[derive(Clone, Copy, Default)]
 pub struct StreamInfo {
     pub size: Option<u64>,
+    /// The layers of compression around it.
     pub layers: usize,
+    /// The mails around it.
+    pub mails: usize,
     pub is_member: bool,
     /// An archive that was named, rather than met in a folder, is the root of its members' paths.
     pub is_named: bool,
@@ -58,7 +48,7 @@ pub fn unpack_file(
 ) -> Unpacked {
     let head = read_head(&mut file)?;
     if stream.size.is_some() && !origin.is_exported() && format(&head) == FileFormat::Zip {
-        return zip(BufReader::new(file), origin, stream, visit);
+        return unpack_zip(BufReader::new(file), origin, stream, visit);
     }
     unpack_after(head, &mut file, origin, stream, visit)
 }
@@ -71,35 +61,6 @@ fn read_head(reader: &mut dyn Read) -> io::Result<Vec<u8>> {
     let mut head = Vec::with_capacity(HEAD_BYTES as usize);
     reader.take(HEAD_BYTES).read_to_end(&mut head)?;
     Ok(head)
-}
-
-fn format(head: &[u8]) -> FileFormat {
-    // Without a branch, the compiler counts many bytes at once.
-    let is_control = |byte: u8| {
-        let is_layout = matches!(byte, 0x08..=0x0d) & (byte != 0x0b) | (byte == 0x1b);
-        u16::from((byte < b' ') & !is_layout)
-    };
-    let controls = || usize::from(head.iter().map(|byte| is_control(*byte)).sum::<u16>());
-    match head {
-        [0x1f, 0x8b, ..] => FileFormat::Gzip,
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => FileFormat::Zstd,
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => FileFormat::Zip,
-        [0xfd, b'7', b'z', b'X', b'Z', ..] => FileFormat::Xz,
-        [b'B', b'Z', b'h', b'1'..=b'9', ..] => FileFormat::Unsupported(
-            "compressed with bzip2, which gpudb does not read; try `bzip2 -d` first",
-        ),
-        _ if head.starts_with(b"{\\rtf") => {
-            FileFormat::Unsupported("an RTF document; save it as plain text")
-        }
-        _ if head.starts_with(b"%PDF-") => {
-            FileFormat::Unsupported("a PDF document; save it as plain text")
-        }
-        _ if head.get(257..262) == Some(b"ustar") && head.contains(&0) => FileFormat::Tar,
-        _ if encoding_rs::Encoding::for_bom(head).is_none() && controls() * 20 > head.len() => {
-            FileFormat::Binary
-        }
-        _ => FileFormat::Text,
-    }
 }
 
 pub fn unpack(
@@ -119,7 +80,7 @@ fn unpack_after(
     visit: Visit,
 ) -> Unpacked {
     if origin.is_exported() {
-        let text = read_rest(head, rest, stream.size, true)?;
+        let text = read_rest(head, rest, stream.size)?;
         return Ok(visit(Item::Text(origin.clone(), text)));
     }
     let inner = StreamInfo { size: None, layers: stream.layers + 1, ..stream };
@@ -142,11 +103,12 @@ fn unpack_after(
             return unpack(&mut decoder, origin, inner, visit).map_err(corrupt("xz data"));
         }
         FileFormat::Tar => {
-            return tar(&mut Cursor::new(head).chain(rest), origin, stream, visit)
+            let each = &mut |member: Member| unpack_member(member, origin, stream, visit);
+            return archive::tar(&mut Cursor::new(head).chain(rest), each)
                 .map_err(corrupt("tar archive"));
         }
         FileFormat::Zip => {
-            return zip(Cursor::new(read_rest(head, rest, None, false)?), origin, stream, visit);
+            return unpack_zip(Cursor::new(read_rest(head, rest, None)?), origin, stream, visit);
         }
         FileFormat::Unsupported(reason) => reason.to_owned(),
         _ if stream.size.is_some_and(|size| size > limits::TEXT_BYTES) => {
@@ -158,11 +120,105 @@ fn unpack_after(
         FileFormat::Binary => "binary data, or UTF-16 without a byte-order mark".to_owned(),
         FileFormat::Text => {
             let origin = Origin { is_misnamed: is_misnamed(origin, stream), ..origin.clone() };
-            let text = read_rest(head, rest, stream.size, true)?;
-            return Ok(mail::unpack(text, origin, stream, visit));
+            let text = read_rest(head, rest, stream.size)?;
+            return unpack_text(text, origin, stream, visit);
         }
     };
     Ok(visit(Item::Problem(Problem::skipped(&origin.source, skipped))))
+}
+
+fn unpack_zip(
+    file: impl Read + Seek,
+    origin: &Origin,
+    stream: StreamInfo,
+    visit: Visit,
+) -> Unpacked {
+    archive::zip(file, &mut |member| unpack_member(member, origin, stream, visit))
+        .map_err(corrupt("zip archive"))
+}
+
+/// A member's fault is reported under its own name, and the archive goes on.
+fn unpack_member(
+    member: Member,
+    archive: &Origin,
+    outer: StreamInfo,
+    visit: Visit,
+) -> ControlFlow<()> {
+    let problem = match member {
+        Member::File { name, modified, size, reader } => {
+            let origin = member_origin(archive, outer, name);
+            let origin = Origin { modified: modified.or(archive.modified), ..origin };
+            let stream = StreamInfo {
+                size: Some(size),
+                layers: 0,
+                is_member: true,
+                is_named: false,
+                ..outer
+            };
+            return report(unpack(reader, &origin, stream, visit), &origin, visit);
+        }
+        Member::Special { name } => {
+            Problem::skipped(&member_origin(archive, outer, name).source, "not a regular file")
+        }
+        Member::Unreadable { reason } => Problem::refused(&archive.source, reason),
+        Member::Document => {
+            Problem::skipped(&archive.source, "a word processor's document; save it as plain text")
+        }
+    };
+    visit(Item::Problem(problem))
+}
+
+fn member_origin(archive: &Origin, stream: StreamInfo, name: &[u8]) -> Origin {
+    let name = escape_bytes(name);
+    let parts = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
+    let path: Vec<_> = parts.map(str::to_owned).collect();
+    let source = format!("{}!/{}", archive.source, path.join("/"));
+    let (root, below) = if stream.is_named {
+        ([&archive.root[..], &archive.below].concat().into(), path)
+    } else {
+        (archive.root.clone(), [archive.below.clone(), path].concat())
+    };
+    Origin { source, root, below, is_misnamed: false, ..archive.clone() }
+}
+
+/// Each mail of a mailbox is a ticket of its own. The first has the mailbox's name.
+fn unpack_text(text: Vec<u8>, origin: Origin, stream: StreamInfo, visit: Visit) -> Unpacked {
+    let Some(mails) = mail::mailbox(&text).map(Vec::from_iter) else {
+        return unpack_mail(text, origin, stream, visit);
+    };
+    let stream = StreamInfo { is_named: false, ..stream };
+    Ok((1..).zip(mails).try_for_each(|(number, mail)| {
+        let mut own = member_origin(&origin, stream, format!("mail-{number}").as_bytes());
+        if number == 1 {
+            own.below.pop();
+        }
+        report(unpack_mail(mail, own.clone(), stream, visit), &own, visit)
+    }))
+}
+
+/// A mail's body and attachments all stand under the mail's path, so that they are one ticket.
+fn unpack_mail(text: Vec<u8>, origin: Origin, stream: StreamInfo, visit: Visit) -> Unpacked {
+    let Some(mail) = mail::decode(&text) else {
+        return Ok(visit(Item::Text(origin, mail::decode_pasted_part(text))));
+    };
+    if stream.mails >= MOST_MAILS {
+        let reason = format!("mails within mails, deeper than the limit of {MOST_MAILS}");
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, reason));
+    }
+    drop(text);
+    let stream = StreamInfo { mails: stream.mails + 1, is_named: false, ..stream };
+    let part = |name: &str| {
+        let source = member_origin(&origin, stream, name.as_bytes()).source;
+        Origin { source, is_misnamed: false, ..origin.clone() }
+    };
+    if visit(Item::Text(part("body"), mail.body)).is_break() {
+        return Ok(ControlFlow::Break(()));
+    }
+    Ok(mail.attachments.into_iter().try_for_each(|(name, bytes)| {
+        let (origin, size) = (part(&name), Some(bytes.len() as u64));
+        let outcome = unpack(&mut &*bytes, &origin, StreamInfo { size, ..stream }, visit);
+        report(outcome, &origin, visit)
+    }))
 }
 
 /// For a stream that is neither an archive nor compressed: whether its name says that it is.
@@ -175,56 +231,37 @@ fn exceeded(limit: LimitExceeded) -> io::Error {
     io::Error::new(io::ErrorKind::FileTooLarge, limit)
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("corrupt {layer}: {cause}")]
+struct Corrupt {
+    layer: &'static str,
+    cause: io::Error,
+}
+
 /// Says which layer failed, unless the fault is a limit or an inner layer has said so.
-pub fn corrupt(layer: &str) -> impl Fn(io::Error) -> io::Error {
-    move |error| {
-        let is_limit =
-            matches!(error.kind(), io::ErrorKind::FileTooLarge | io::ErrorKind::OutOfMemory);
-        let is_explained = is_limit || error.to_string().starts_with("corrupt");
-        if is_explained { error } else { io::Error::other(format!("corrupt {layer}: {error}")) }
+fn corrupt(layer: &'static str) -> impl Fn(io::Error) -> io::Error {
+    move |cause| match cause.kind() {
+        io::ErrorKind::FileTooLarge | io::ErrorKind::OutOfMemory => cause,
+        _ if cause.get_ref().is_some_and(|inner| inner.is::<Corrupt>()) => cause,
+        _ => io::Error::other(Corrupt { layer, cause }),
     }
 }
 
-/// Grows a full buffer to the expected size, or else to twice its own, but not past the limit.
-fn make_room(bytes: &mut Vec<u8>, expected: Option<u64>) -> io::Result<()> {
-    let length = bytes.len() as u64;
-    if bytes.capacity() - bytes.len() > SPARE_BYTES {
-        return Ok(());
-    }
-    let wanted = expected.filter(|&size| size >= length).unwrap_or(2 * length);
-    let more = (wanted.min(limits::TEXT_BYTES) + 1 - length) as usize;
-    bytes.try_reserve_exact(more + SPARE_BYTES).map_err(|_| {
-        let reason = format!("too large for the memory at hand: over {}", units::size(length));
-        io::Error::new(io::ErrorKind::OutOfMemory, reason)
-    })
-}
-
-/// Reads a chunk at a time, so that a text is refused as soon as it passes a limit.
-fn read_rest(
-    mut bytes: Vec<u8>,
-    rest: &mut dyn Read,
-    size: Option<u64>,
-    has_lines: bool,
-) -> io::Result<Vec<u8>> {
-    let (mut scanned, mut line_start) = (0, 0);
-    loop {
-        make_room(&mut bytes, size)?;
-        let room = (bytes.capacity() - bytes.len() - SPARE_BYTES).min(CHUNK_BYTES);
-        let has_ended = rest.take(room as u64).read_to_end(&mut bytes)? < room;
-        if bytes.len() as u64 > limits::TEXT_BYTES {
-            return Err(exceeded(LimitExceeded::Text));
+/// Reads the stream to its end, after the `bytes` that were read of it already.
+fn read_rest(mut bytes: Vec<u8>, rest: &mut dyn Read, size: Option<u64>) -> io::Result<Vec<u8>> {
+    let expected = size.unwrap_or(0).min(limits::TEXT_BYTES) as usize;
+    let most = limits::TEXT_BYTES + 1 - bytes.len() as u64;
+    let reserved = bytes.try_reserve_exact(expected).map_err(io::Error::from);
+    match reserved.and_then(|()| rest.take(most).read_to_end(&mut bytes)) {
+        Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {
+            let size = units::size(bytes.len().max(expected) as u64);
+            Err(io::Error::new(
+                error.kind(),
+                format!("too large for the memory at hand: over {size}"),
+            ))
         }
-        let chunk = &bytes[scanned..];
-        let line_end =
-            memchr::memchr2(b'\n', b'\r', chunk).map_or(bytes.len(), |end| scanned + end);
-        if has_lines && line_end - line_start > limits::LINE_BYTES {
-            return Err(exceeded(LimitExceeded::Line));
-        }
-        line_start =
-            memchr::memrchr2(b'\n', b'\r', chunk).map_or(line_start, |end| scanned + end + 1);
-        scanned = bytes.len();
-        if has_ended {
-            return Ok(bytes);
-        }
+        Err(error) => Err(error),
+        Ok(_) if bytes.len() as u64 > limits::TEXT_BYTES => Err(exceeded(LimitExceeded::Text)),
+        Ok(_) => Ok(bytes),
     }
 }

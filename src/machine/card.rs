@@ -2,23 +2,24 @@
 
 use super::Identity;
 use crate::hardware::amd;
-use crate::record::group_by;
+use crate::record::{PciAddress, group_by};
 
-/// The places of the GPUs, grouped by card. An MI300X in CPX mode is eight GPUs whose addresses
+/// The indices of the GPUs, grouped by card. An MI300X in CPX mode is eight GPUs whose addresses
 /// differ at most in the function digit. Each die of an MI250 is a PCI device, and so a card.
 pub fn cards<'a>(gpus: impl IntoIterator<Item = &'a Identity>) -> Vec<Vec<usize>> {
-    let by_slot = group_by(gpus.into_iter().enumerate(), |(_, gpu)| (gpu.slot(), share(gpu)));
+    let slot = |gpu: &Identity| gpu.address.map(PciAddress::card);
+    let by_slot = group_by(gpus.into_iter().enumerate(), |(_, gpu)| (slot(gpu), share(gpu)));
     let mut cards: Vec<Vec<usize>> = Vec::new();
+    let indices = |card: &[(usize, &Identity)]| card.iter().map(|(index, _)| *index).collect();
     for gpus in by_slot {
-        let places = gpus.iter().map(|(place, _)| *place);
-        let has_functions = gpus.iter().any(|(_, gpu)| gpu.is_further_function());
+        let has_functions = gpus.iter().any(|(_, gpu)| gpu.address != slot(gpu));
         // rocminfo prints no domain, so several cards of a guest can have one address.
-        let size = match share(gpus[0].1) {
-            Some(partitions) => partitions,
-            None if has_functions => gpus.len(),
-            None => 1,
-        };
-        cards.extend(places.collect::<Vec<_>>().chunks(size).map(<[usize]>::to_vec));
+        match share(gpus[0].1) {
+            Some(partitions) => cards.extend(gpus.chunks(partitions).map(indices)),
+            None if has_functions => cards.push(indices(&gpus)),
+            // `amd-smi static --partition` prints no address, but counts each card from 0.
+            None => cards.extend(gpus.chunk_by(|_, (_, gpu)| gpu.partition > Some(0)).map(indices)),
+        }
     }
     cards.sort_unstable();
     cards

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Description, OwnValues};
+use super::{Configuration, Description, OwnValues};
 use crate::record::{DeviceKind, Lookup, Tool, Value, Vendor, key};
 
 const UNNAMED: &str = "unnamed device";
@@ -14,6 +14,14 @@ pub struct Component<'a> {
     pub description: &'a Arc<Description>,
     /// `None` for a device of a configuration, which is no one machine's.
     pub(super) own: Option<&'a OwnValues>,
+}
+
+impl Configuration {
+    /// The devices, without the values that are each machine's own.
+    pub fn devices(&self) -> impl Iterator<Item = Component<'_>> {
+        let devices = self.components.iter().enumerate().skip(1);
+        devices.map(|(position, description)| Component { position, description, own: None })
+    }
 }
 
 impl<'a> Lookup<'a> for Component<'a> {

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::{Component, Run};
+use super::Run;
 use crate::record::{FieldName, Status, Value};
 
 /// Everything about a machine but its own values, such as UUIDs and exact memory sizes.
@@ -41,12 +41,6 @@ impl Configuration {
 
     pub fn id(&self) -> ConfigurationId {
         self.id
-    }
-
-    /// The devices, without the values that are each machine's own.
-    pub fn devices(&self) -> impl Iterator<Item = Component<'_>> {
-        let devices = self.components.iter().enumerate().skip(1);
-        devices.map(|(position, description)| Component { position, description, own: None })
     }
 
     /// Partial for a host that is known only from observations.

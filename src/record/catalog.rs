@@ -3,8 +3,9 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
+use serde::Deserialize;
 
-use super::{FieldName, Key, spelled_enum, tsv};
+use super::{FieldName, spelled_enum, tsv};
 
 /// The prefix of a label that the table lacks.
 pub const RAW: &str = "raw.";
@@ -15,18 +16,22 @@ pub const PLATFORM: &str = "platform.";
 /// The prefix of the fields of a GPU that the runtime does not list: `unlisted.<number>.serial`.
 pub const UNLISTED: &str = "unlisted.";
 
-#[derive(Debug)]
+#[derive(Debug, Deserialize)]
 pub struct FieldSpec {
-    /// The row's place in the table.
+    /// The row's index in the table.
+    #[serde(skip)]
     pub index: usize,
+    #[serde(rename = "field")]
     pub name: &'static str,
     pub scope: Scope,
+    #[serde(deserialize_with = "Syntax::from_cell")]
     pub syntax: Syntax,
     pub unit: &'static str,
+    #[serde(deserialize_with = "Class::from_cell")]
     pub class: Class,
-
     pub cause: Option<Cause>,
-    labels: &'static str,
+    #[serde(deserialize_with = "tsv::bars")]
+    labels: Vec<&'static str>,
     pub note: &'static str,
 }
 
@@ -122,8 +127,9 @@ pub enum Syntax {
 }
 
 impl Syntax {
-    fn from_cell(cell: &'static str) -> Option<Self> {
-        Some(match cell.split_once(':').unwrap_or((cell, "")) {
+    fn from_cell<D: serde::Deserializer<'static>>(cell: D) -> Result<Self, D::Error> {
+        let cell = <&str>::deserialize(cell)?;
+        Ok(match cell.split_once(':').unwrap_or((cell, "")) {
             ("bool", _) => Self::Bool,
             ("int", _) => Self::Int,
             ("kib", _) => Self::Kib,
@@ -139,7 +145,7 @@ impl Syntax {
             ("words", _) => Self::Words,
             ("ints", _) => Self::Ints,
             ("versioned", _) => Self::Versioned,
-            _ => return None,
+            _ => return Err(serde::de::Error::custom(format!("unknown syntax `{cell}`"))),
         })
     }
 
@@ -170,6 +176,10 @@ impl Scope {
 }
 
 impl Class {
+    fn from_cell<D: serde::Deserializer<'static>>(cell: D) -> Result<Self, D::Error> {
+        Ok(Option::deserialize(cell)?.unwrap_or(Self::Configuration))
+    }
+
     /// Whether a difference is worth reporting.
     pub fn is_comparable(self) -> bool {
         matches!(self, Self::Configuration | Self::Capacity)
@@ -177,37 +187,14 @@ impl Class {
 }
 
 impl FieldSpec {
-    pub fn is<T>(&self, key: Key<T>) -> bool {
-        self.index == key.index
-    }
-
-    pub fn is_any<T>(&self, keys: &[Key<T>]) -> bool {
-        keys.iter().any(|key| self.is(*key))
-    }
-
-    pub fn labels(&self) -> impl Iterator<Item = &'static str> + use<> {
-        tsv::items(self.labels, '|')
+    pub fn labels(&self) -> impl Iterator<Item = &'static str> {
+        self.labels.iter().copied()
     }
 }
 
 static SPECS: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| {
-    let rows = tsv::cells(include_str!("../../data/fields.tsv"));
-    rows.enumerate()
-        .map(|(index, [name, scope, syntax, unit, class, cause, labels, note])| FieldSpec {
-            index,
-            name,
-            scope: Scope::from_spelling(scope).expect("fields.tsv names a known scope"),
-            syntax: Syntax::from_cell(syntax).expect("fields.tsv names a known syntax"),
-            unit,
-            class: tsv::known(class)
-                .map_or(Some(Class::Configuration), Class::from_spelling)
-                .expect("fields.tsv names a known class"),
-            cause: tsv::known(cause)
-                .map(|cause| Cause::from_spelling(cause).expect("fields.tsv names a known cause")),
-            labels,
-            note,
-        })
-        .collect()
+    let rows = tsv::rows(include_str!("../../data/fields.tsv"));
+    rows.into_iter().enumerate().map(|(index, spec)| FieldSpec { index, ..spec }).collect()
 });
 
 /// Most of an agent's fields are those of these pools and this further ISA.
@@ -310,13 +297,6 @@ pub fn raw_name(label: &str) -> String {
     format!("{RAW}{}", snake_case(label))
 }
 
-/// The typed field that a `raw.` name stands for, once its label is in the table.
-pub fn typed_name(raw: &str) -> Option<&'static str> {
-    let is_named =
-        |spec: &&FieldSpec| spec.labels().chain([spec.name]).any(|label| raw_name(label) == raw);
-    all().iter().find(is_named).map(|spec| spec.name)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -332,12 +312,5 @@ mod tests {
         assert_eq!(class("pool.group.size_bytes"), Class::Configuration);
         assert_eq!(class("platform.rusticl.CL_DEVICE_UUID_KHR"), Class::Identity);
         assert_eq!(spec("isa.generic.name").unwrap().name, "isa.name");
-    }
-
-    #[test]
-    fn a_raw_spelling_outlives_the_typing_of_its_label() {
-        assert_eq!(typed_name("raw.dmabuf_support"), Some("dmabuf_support"));
-        assert_eq!(typed_name("raw.sdma_engine_ucode"), Some("firmware.sdma"));
-        assert_eq!(typed_name("raw.never_seen"), None);
     }
 }

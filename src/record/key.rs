@@ -54,6 +54,16 @@ impl<T> PartialEq<Key<T>> for String {
     }
 }
 
+impl FieldSpec {
+    pub fn is<T>(&self, key: Key<T>) -> bool {
+        self.index == key.index
+    }
+
+    pub fn is_any<T>(&self, keys: &[Key<T>]) -> bool {
+        keys.iter().any(|key| self.is(*key))
+    }
+}
+
 /// Reads fields by their keys. An unknown value is `None`.
 pub trait Lookup<'a>: Sized {
     /// For a name that is only known at run time, such as one that the user typed.

@@ -21,6 +21,16 @@ pub struct PciAddress {
 }
 
 impl PciAddress {
+    /// `None` if a number is out of its range.
+    pub fn new(domain: Option<u64>, bus: u64, device: u64, function: u64) -> Option<Self> {
+        Some(Self {
+            domain: domain.map(u32::try_from).transpose().ok()?,
+            bus: bus.try_into().ok()?,
+            device: device.try_into().ok().filter(|device| *device < 32)?,
+            function: function.try_into().ok().filter(|function| *function < 8)?,
+        })
+    }
+
     /// The address that rocminfo packs into a `BDFID`: 1024 is `04:00.0`.
     pub fn from_bdfid(bdfid: u64) -> Self {
         let [low, bus, ..] = bdfid.to_le_bytes();
@@ -56,9 +66,8 @@ impl FromStr for PciAddress {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let hex = |digits: &str| {
-            u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
+            u64::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
         };
-        let below = |end: u32, digits| u8::try_from(hex(digits).filter(|it| *it < end)?).ok();
         let read = || {
             let (slot, function) = text.split_once('.').unwrap_or((text, "0"));
             let (rest, device) = slot.rsplit_once(':')?;
@@ -66,9 +75,7 @@ impl FromStr for PciAddress {
                 Some((domain, bus)) => (Some(hex(domain)?), bus),
                 None => (None, rest),
             };
-            let (bus, device, function) =
-                (below(256, bus)?, below(32, device)?, below(8, function)?);
-            Some(Self { domain, bus, device, function })
+            Self::new(domain, hex(bus)?, hex(device)?, hex(function)?)
         };
         read().ok_or_else(|| format!("`{text}` is not a PCI address such as 0000:03:00.0"))
     }

@@ -2,7 +2,8 @@
 
 use aho_corasick::AhoCorasick;
 
-use super::{line_end, phrases};
+use super::anchor::phrases;
+use super::physical::line_end;
 
 /// The most that one pass of the vectorised search takes at its full speed.
 const GROUP: usize = 32;

@@ -8,7 +8,8 @@ use nom::sequence::terminated;
 use nom::{IResult, Parser};
 
 use super::anchor::starts_with_opener;
-use super::clean::{strip_colour, strip_quote_mark};
+use super::clean::strip_quote_mark;
+use super::markup::strip_colour;
 use super::prefix::strip_timestamp;
 use super::{MOST_WRAPPERS, trim_blanks_start};
 use crate::record::Tool;

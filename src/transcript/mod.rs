@@ -10,9 +10,12 @@ mod confirm;
 mod hints;
 mod label;
 mod line_map;
+mod markup;
+mod physical;
 mod prefix;
 mod repeats;
 mod strings;
+mod survey;
 mod sweep;
 
 use std::borrow::Cow;
@@ -21,6 +24,7 @@ pub use anchor::{find_opener, has_opener, phrases};
 pub use bytes::{find_colon, trim_blanks_start};
 pub use hints::Hints;
 pub use line_map::LineMap;
+pub use physical::{Physical, physical_lines};
 pub use repeats::{LineCache, LineKey, Transcript};
 pub use sweep::{Owner, Section, split};
 
@@ -74,7 +78,7 @@ pub fn read_lines<'a>(
     text: &'a Transcript,
     mut visit: impl FnMut(Line<'a>) -> Result<(), LimitExceeded>,
 ) -> Result<(), LimitExceeded> {
-    let survey = anchor::survey(text);
+    let survey = survey::survey(text);
     let cleaner = Cleaner::new(survey.prefixes);
     let mut strings = strings::Unpacker::new(survey.has_json_strings);
     let has_bare_returns = has_bare_returns(text.distinct());
@@ -108,36 +112,4 @@ pub fn read_lines<'a>(
 fn has_bare_returns(text: &str) -> bool {
     let bytes = text.as_bytes();
     memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'))
-}
-
-/// A line of the source, without its line end.
-#[derive(Clone, Copy)]
-pub struct Physical<'a> {
-    pub number: u32,
-    pub text: &'a str,
-    start: usize,
-    terminated: bool,
-}
-
-/// Lines are numbered as grep numbers them, except in a text whose only line ends are CRs.
-pub fn physical_lines(text: &str) -> impl Iterator<Item = Physical<'_>> {
-    let mut ends = memchr::memchr_iter(line_end(text), text.as_bytes());
-    let (mut number, mut next_start) = (0, 0);
-    std::iter::from_fn(move || {
-        if next_start >= text.len() {
-            return None;
-        }
-        let end = ends.next().unwrap_or(text.len());
-        let start = std::mem::replace(&mut next_start, end + 1);
-        let mut line = &text[start..end];
-        while let Some(rest) = line.strip_suffix('\r') {
-            line = rest;
-        }
-        number += 1;
-        Some(Physical { number, text: line, start, terminated: start + line.len() < text.len() })
-    })
-}
-
-fn line_end(text: &str) -> u8 {
-    if text.contains('\n') { b'\n' } else { b'\r' }
 }

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use super::{Physical, line_end, physical_lines};
+use super::physical::{Physical, line_end, physical_lines};
 
 /// A larger text is a log or a sweep, in which few lines repeat. It is not indexed.
 const LARGEST_INDEXED: usize = 1 << 20;

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::anchor::has_opener;
 use super::confirm::{Confirmed, LabelUses, confirmed_labels, may_have_labels};
 use super::label::{self, HostLabel, Mark};
-use super::{LineMap, Transcript, line_end, physical_lines};
+use super::physical::{line_end, physical_lines};
+use super::{LineMap, Transcript};
 use crate::record::{LimitExceeded, limits};
 
 /// Whose output a section is.

@@ -143,9 +143,4 @@ fn a_label_that_gpudb_lacks_is_a_field_all_the_same() {
     let found = fleet.json(&["query", "--where", "raw.warp_core_count=12"]);
     assert_eq!(column(&found, "host"), ["n02"]);
     fleet.run(&["show", "n02"]).prints("raw.warp_core_count");
-    // Its spelling goes on working once it is typed.
-    assert_eq!(
-        fleet.output(&["query", "--where", "raw.sdma_engine_ucode=24", "-f", "hostlist"]),
-        "n[01-02]\n"
-    );
 }

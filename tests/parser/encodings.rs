@@ -28,7 +28,7 @@ fn encodings_and_line_ends_change_not_even_a_line_number() {
 fn bytes_that_are_not_utf8_cost_only_themselves() {
     let text = read("corpus/apu-lab/clinfo.txt");
     let dump = only_dump([b"clinfo - B\xfcro\n", text.as_bytes()].concat());
-    assert_eq!(dump.title.as_deref(), Some("B\u{fffd}ro"));
+    assert_eq!(dump.title.as_deref(), Some("B ro"));
     assert_eq!(dump.devices[0].isa.as_deref(), Some("gfx90c"));
 }
 

@@ -152,9 +152,9 @@ fn a_saved_mail_is_decoded() {
     workspace.write("d/t1", &part);
     workspace.write("d/t2", format!("{header}\n--b\n{part}--b\n{attachment}--b--\n"));
     workspace.write("d/t3", format!("She wrote\n\n{part}"));
-    workspace.run(&["ingest", "d"]).exits(0).says("t3: part of a mail in quoted-printable");
-    let gpus = workspace.rows("SELECT host, isa FROM gpus ORDER BY host");
-    assert_eq!(gpus, ["t1 gfx90a", "t2 gfx90a", "t2/other gfx1030"]);
+    workspace.run(&["ingest", "d"]).exits(0);
+    let gpus = workspace.rows("SELECT host, isa FROM gpus ORDER BY host, isa");
+    assert_eq!(gpus, ["t1 gfx90a", "t2 gfx1030", "t2 gfx90a", "t3 gfx90a"]);
 }
 
 /// Ingests the files with the `--host-pattern` that the manual gives for a kind of bundle.

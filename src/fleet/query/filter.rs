@@ -52,10 +52,7 @@ impl FieldList {
     pub fn resolve(&self, typed: &str) -> Result<String> {
         let typed = typed.trim();
         if let Some(label) = typed.strip_prefix(catalog::RAW) {
-            let raw = catalog::raw_name(label);
-            return Ok(catalog::typed_name(&raw)
-                .filter(|_| !self.0.contains(&raw))
-                .map_or(raw, str::to_owned));
+            return Ok(catalog::raw_name(label));
         }
         if self.0.contains(typed)
             || catalog::spec(typed).is_some()

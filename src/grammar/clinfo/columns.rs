@@ -9,13 +9,14 @@ use nom::sequence::{delimited, preceded};
 use nom::{IResult, Parser};
 
 use super::listing::PlatformList;
+use crate::grammar::around::{notice, stray};
 use crate::grammar::builder::{DumpBuilder, Subject};
 use crate::grammar::label::{Constant, Heading, Label, Labelled};
 use crate::grammar::parsers::{accepts, any_tag, parse};
-use crate::grammar::value::{self, Address};
-use crate::grammar::{LineUse, Reader, notice, stray};
+use crate::grammar::value;
+use crate::grammar::{LineUse, Reader};
 use crate::record::catalog::{FieldSpec, Scope, Syntax};
-use crate::record::{DiagnosticCode, Dialect, Role, Tool, Value, key};
+use crate::record::{DiagnosticCode, Dialect, PciAddress, Role, Tool, Value, key};
 use crate::transcript::Line;
 
 pub const AMD_LABEL_WITHOUT_COLON: &str = "Single precision floating point capability";
@@ -385,12 +386,14 @@ fn record_several(
     printed: &str,
     line: &Line,
 ) -> Role {
-    let parts: Vec<String> = match Address::parse(printed)
+    let parts: Vec<String> = match value::address(printed)
         .filter(|_| printed.starts_with("PCI") && !line.unterminated)
     {
-        Some(Address { domain, bus, slot }) => [domain, Some(bus), Some(slot)]
-            .map(|part| part.map(|number| number.to_string()).unwrap_or_default())
-            .into(),
+        Some(PciAddress { domain, bus, device, function }) => {
+            [domain, Some(bus.into()), Some((device << 3 | function).into())]
+                .map(|part| part.map(|number| number.to_string()).unwrap_or_default())
+                .into()
+        }
         None if printed.starts_with(['<', '(']) => vec![printed.to_owned()],
         None => printed
             .splitn(specs.len(), ['x', '/', '.', ','])

@@ -1,8 +1,8 @@
 //! The fields that every device has, whatever the tool, from its OpenCL properties.
 
 use crate::grammar::target;
-use crate::grammar::value::{Address, decode_ascii_uuid};
-use crate::record::{DeviceKind, Fields, Lookup, key};
+use crate::grammar::value::{self, decode_ascii_uuid};
+use crate::record::{DeviceKind, Fields, Lookup, PciAddress, key};
 
 /// Where two properties give one field, the first that was printed stands.
 pub fn derive(fields: &mut Fields) {
@@ -30,8 +30,7 @@ pub fn derive(fields: &mut Fields) {
     });
     // The domain that clinfo prints here is always 0000, whatever the true one.
     fields.derive(key::PCI_ADDRESS, key::CL_DEVICE_TOPOLOGY_AMD, |printed| {
-        Address::parse(printed.as_text()?)
-            .map(|address| Address { domain: None, ..address }.to_string())
+        Some(value::address(printed.as_text()?)?.without_domain().to_string())
     });
     // Some drivers give NVIDIA's slot as a device number, and clinfo takes it for device and
     // function packed together. Only slot 0 means the same either way.
@@ -39,8 +38,7 @@ pub fn derive(fields: &mut Fields) {
         (fields.int(key::CL_DEVICE_PCI_DOMAIN_ID_NV), fields.int(key::CL_DEVICE_PCI_SLOT_ID_NV));
     fields.derive(key::PCI_ADDRESS, key::CL_DEVICE_PCI_BUS_ID_NV, |bus| {
         Some(
-            Address { domain, bus: bus.as_int()?, slot: slot.filter(|&slot| slot == 0)? }
-                .to_string(),
+            PciAddress::new(domain, bus.as_int()?, slot.filter(|&slot| slot == 0)?, 0)?.to_string(),
         )
     });
 }

@@ -10,9 +10,9 @@ use super::pci_line::{PciClass, PciLine, device_line, hex};
 use super::{Layout, boxed};
 use crate::grammar::builder::{Draft, DumpBuilder};
 use crate::grammar::parsers::{accepts, any_tag, parse};
-use crate::grammar::value::{Address, collapse};
+use crate::grammar::value::collapse;
 use crate::grammar::{LineUse, Reader, label};
-use crate::record::{DeviceKind, Dialect, Role, Tool, key};
+use crate::record::{DeviceKind, Dialect, PciAddress, Role, Tool, key};
 use crate::transcript::{Line, TERMINAL_WIDTH};
 
 pub const LAYOUTS: &[Layout] = &[Layout {
@@ -42,7 +42,7 @@ const MOST_FUNCTIONS: usize = 8192;
 
 /// One PCI function of any class.
 struct Function {
-    address: Address,
+    address: PciAddress,
     class: PciClass,
     is_ati: bool,
     /// A port of the switch that AMD's cards have on board, from Vega on.
@@ -84,8 +84,7 @@ impl Reader for LspciReader {
         devices.pop_if(|last| line.unterminated && last.vendor.is_none());
         let Some(first) = devices.first() else { return self.detail(builder, line, after_break) };
         // lspci sorts by address, so a step back is another run.
-        let order = |address: Address| (address.domain, address.bus, address.slot);
-        if self.functions.last().is_some_and(|last| order(first.address) <= order(last.address))
+        if self.functions.last().is_some_and(|last| first.address <= last.address)
             || self.functions.len() >= MOST_FUNCTIONS
         {
             return LineUse::NextRun;
@@ -229,7 +228,7 @@ impl LspciReader {
         let parent = |child: &Function| {
             self.functions.iter().find(|bridge| {
                 bridge.address.domain == child.address.domain
-                    && bridge.secondary_bus == Some(child.address.bus)
+                    && bridge.secondary_bus == Some(child.address.bus.into())
             })
         };
         let bridge = parent(gpu)?;

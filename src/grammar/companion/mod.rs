@@ -19,8 +19,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use super::around::stray::{self, Stray};
 use super::builder::DumpBuilder;
-use super::stray::{self, Stray};
 use super::{LineUse, ReadOptions, Reader};
 use crate::record::{Board, DiagnosticCode, Dump, DumpLine, LimitExceeded, Role, Tool, key};
 use crate::transcript::{self, Hints, Line};

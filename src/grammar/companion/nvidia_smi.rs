@@ -8,12 +8,15 @@ use nom::{IResult, Parser};
 
 use super::rows::{self, Row, count, flag, mebibytes, text, word};
 use super::{Layout, boxed, failure, pci_line, table};
+use crate::grammar::around::{notice, stray};
 use crate::grammar::builder::{Draft, DumpBuilder};
 use crate::grammar::parsers::parse;
-use crate::grammar::value::{self, Address};
-use crate::grammar::{LineUse, Reader, label, notice, stray};
+use crate::grammar::value;
+use crate::grammar::{LineUse, Reader, label};
 use crate::record::catalog::Syntax;
-use crate::record::{DeviceKind, DiagnosticCode, Dialect, Fields, Role, Tool, Value, Vendor, key};
+use crate::record::{
+    DeviceKind, DiagnosticCode, Dialect, Fields, PciAddress, Role, Tool, Value, Vendor, key,
+};
 use crate::transcript::Line;
 
 pub const LAYOUTS: &[Layout] = &[
@@ -167,7 +170,7 @@ impl QueryReader {
 }
 
 /// `GPU 00000000:04:00.0`
-fn gpu_heading(input: &str) -> IResult<&str, Address> {
+fn gpu_heading(input: &str) -> IResult<&str, PciAddress> {
     all_consuming(preceded(tag("GPU "), pci_line::address)).parse(input)
 }
 

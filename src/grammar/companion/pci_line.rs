@@ -10,8 +10,7 @@ use nom::sequence::{delimited, preceded, separated_pair, terminated};
 use nom::{IResult, Parser};
 
 use crate::grammar::parsers::parse;
-use crate::grammar::value::Address;
-use crate::record::tsv;
+use crate::record::{PciAddress, tsv};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PciClass {
@@ -34,24 +33,20 @@ const CLASSES: [(PciClass, u64, &str); 6] = [
 ];
 
 /// A row of `data/pci-vendors.tsv`.
+#[derive(serde::Deserialize)]
 pub struct PciVendor {
     pub id: u64,
     /// What its display controllers are: `bmc`, `virtual`, or for GPUs gpudb's word for the vendor.
     pub makes: &'static str,
-    names: &'static str,
+    #[serde(deserialize_with = "tsv::bars")]
+    names: Vec<&'static str>,
 }
 
-static VENDORS: LazyLock<Vec<PciVendor>> = LazyLock::new(|| {
-    let vendor = |[id, makes, names]: [&'static str; 3]| PciVendor {
-        id: parse(hex(4), id).expect("pci-vendors.tsv has hexadecimal ids"),
-        makes,
-        names,
-    };
-    tsv::cells(include_str!("../../../data/pci-vendors.tsv")).map(vendor).collect()
-});
+static VENDORS: LazyLock<Vec<PciVendor>> =
+    LazyLock::new(|| tsv::rows(include_str!("../../../data/pci-vendors.tsv")));
 
 pub struct PciLine<'a> {
-    pub address: Address,
+    pub address: PciAddress,
     pub class: PciClass,
     pub vendor: Option<&'static PciVendor>,
     /// The vendor's id or the start of its name, which tells vendors apart even if unknown.
@@ -98,7 +93,7 @@ pub fn device_line(input: &str) -> IResult<&str, PciLine<'_>> {
 fn split_vendor(text: &str) -> (Option<&'static PciVendor>, &str) {
     const COMPANY_ENDS: [&str; 5] = [" Corporation ", " Corp. ", " Inc. ", "Ltd. ", "Ltd "];
     let known = VENDORS.iter().find_map(|vendor| {
-        let name = tsv::items(vendor.names, '|').find_map(|name| text.strip_prefix(name))?;
+        let name = vendor.names.iter().find_map(|name| text.strip_prefix(name))?;
         Some((Some(vendor), name.trim_start()))
     });
     let after_company = || COMPANY_ENDS.iter().find_map(|end| Some(text.split_once(end)?.1));
@@ -106,10 +101,10 @@ fn split_vendor(text: &str) -> (Option<&'static PciVendor>, &str) {
 }
 
 /// `03:00.0`, `0000:03:00.0`, or with nvidia-smi's eight-digit domain.
-pub fn address(input: &str) -> IResult<&str, Address> {
+pub fn address(input: &str) -> IResult<&str, PciAddress> {
     let domain = (take_while_m_n(4, 8, |c: char| c.is_ascii_hexdigit()), char(':'));
     let form = (opt(domain), hex(2), char(':'), hex(2), char('.'), one_of("01234567"));
-    recognize(form).map_opt(Address::parse).parse(input)
+    recognize(form).map_res(str::parse).parse(input)
 }
 
 /// `Display controller: `, `Display controller [0380]: `, `0380: ` or `Class 1200: `.

@@ -3,10 +3,10 @@
 use crate::grammar::builder::{Draft, DumpBuilder, SpecSet, Subject};
 use crate::grammar::label::{Heading, Labelled};
 use crate::grammar::target;
-use crate::grammar::value::Address;
 use crate::record::catalog::{self, FieldSpec, Scope, Syntax};
 use crate::record::{
-    DeviceKind, DiagnosticCode, Field, FieldName, Fields, List, Lookup, Role, Value, key,
+    DeviceKind, DiagnosticCode, Field, FieldName, Fields, List, Lookup, PciAddress, Role, Value,
+    key,
 };
 use crate::transcript::Line;
 
@@ -288,7 +288,7 @@ pub fn derive_core_fields(fields: &mut Fields) {
         let nonzero = |value: &Value| value.as_int().filter(|&number| number != 0);
         fields.derive(key::PCI_DEVICE_ID, key::CHIP_ID, nonzero);
         fields.derive(key::PCI_ADDRESS, key::BDFID, |bdfid| {
-            Some(Address::from_bdfid(nonzero(bdfid)?).to_string())
+            Some(PciAddress::from_bdfid(nonzero(bdfid)?).to_string())
         });
     }
     // Every GLOBAL pool is the same memory again.

@@ -8,11 +8,12 @@ use nom::combinator::{eof, recognize};
 use nom::sequence::delimited;
 use nom::{IResult, Parser};
 
+use super::around::notice::{self, Notice};
+use super::around::stray;
 use super::builder::{Draft, DumpBuilder, Subject};
 use super::label::{Heading, Labelled};
-use super::notice::{self, Notice};
 use super::parsers::{accepts, parse};
-use super::{LineUse, Reader, stray, target};
+use super::{LineUse, Reader, target};
 use crate::record::catalog::{self, Scope};
 use crate::record::{DiagnosticCode, Dialect, Lookup, Role, Tool, key};
 use crate::transcript::Line;

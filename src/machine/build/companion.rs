@@ -8,6 +8,7 @@ use super::merge::{self, DeviceEntry, Merged};
 use crate::machine::DatedDump;
 use crate::machine::card::cards;
 use crate::machine::identity::Identity;
+use crate::machine::pairing::{OnTie, Pass, pair_by};
 use crate::machine::relevance::{is_same_state, is_same_sweep, is_whole};
 use crate::record::group_by;
 use crate::record::{DeviceKind, Lookup, Sees, Status, Tool, Vendor, key};
@@ -48,34 +49,31 @@ pub fn attach<'a>(
     bases: &[DatedDump<'a>],
     companions: &[DatedDump<'a>],
 ) -> Leftovers<'a> {
-    let (mut leftovers, mut unlisted_places) = (Leftovers::default(), Vec::new());
+    let (mut leftovers, mut unlisted) = (Leftovers::default(), Vec::new());
     for companion in companions {
         let entries = merge::lists(*companion).into_iter().flatten();
         let list: Vec<Listed> = entries
             .filter(|entry| entry.device.kind == Some(DeviceKind::Gpu))
             .map(|entry| (entry, describe::identify(entry.device, entry.tool, None)))
             .collect();
-        let mut pairing = Pairing::new(devices, &list);
-        pairing.run();
-        let is_tied: Vec<_> =
-            (0..list.len()).map(|place| pairing.free_like(place).is_some()).collect();
-        let (partners, extras) = (pairing.partners.clone(), pairing.extras());
+        let partners = partners(devices, &list);
+        let fits = fit_of_unpaired(devices, &list, &partners);
         add_entries(devices, &list, &partners);
-        for (place, (entry, mut identity)) in list.into_iter().enumerate() {
-            if !extras.contains(&place) {
+        for (index, (entry, mut identity)) in list.into_iter().enumerate() {
+            let Fit::Extra { is_tied } = fits[index] else {
                 let is_current = companions.iter().all(|run| is_same_state(companion.at, run.at));
                 leftovers
                     .unplaced
-                    .extend((partners[place].is_none() && is_current).then_some(entry));
+                    .extend((partners[index].is_none() && is_current).then_some(entry));
                 continue;
-            }
+            };
             match presence(&entry, identity.vendor, bases, companions) {
                 GpuPresence::Gone => continue,
                 GpuPresence::Unlisted => {
                     // Several entries matched equally well, so we cannot tell which card the
                     // runtime lacks. Drop the PCI address rather than name the wrong card.
-                    identity.address.take_if(|_| is_tied[place]);
-                    unlisted_places.push(devices.len());
+                    identity.address.take_if(|_| is_tied);
+                    unlisted.push(devices.len());
                 }
                 GpuPresence::Added => {
                     let dump = entry.dated.dump;
@@ -86,7 +84,7 @@ pub fn attach<'a>(
             devices.push(Merged { identity, entries: vec![entry] });
         }
     }
-    leftovers.unlisted = unlisted_places.iter().rev().map(|place| devices.remove(*place)).collect();
+    leftovers.unlisted = unlisted.iter().rev().map(|index| devices.remove(*index)).collect();
     leftovers.unlisted.reverse();
     leftovers
 }
@@ -96,14 +94,14 @@ pub fn attach<'a>(
 fn add_entries<'a>(devices: &mut [Merged<'a>], list: &[Listed<'a>], partners: &[Option<usize>]) {
     let paired = || list.iter().zip(partners).filter_map(|(listed, at)| Some((listed, (*at)?)));
     let cards = cards(devices.iter().map(|device| &device.identity));
-    for ((entry, identity), place) in paired() {
-        devices[place].identity.absorb(identity);
-        devices[place].entries.push(*entry);
+    for ((entry, identity), index) in paired() {
+        devices[index].identity.absorb(identity);
+        devices[index].entries.push(*entry);
     }
     for card in cards {
-        if let Some(((entry, _), first)) = paired().find(|(_, place)| card.contains(place)) {
-            let others = card.into_iter().filter(|place| *place != first);
-            others.for_each(|place| devices[place].entries.push(*entry));
+        if let Some(((entry, _), first)) = paired().find(|(_, index)| card.contains(index)) {
+            let others = card.into_iter().filter(|index| *index != first);
+            others.for_each(|index| devices[index].entries.push(*entry));
         }
     }
 }
@@ -151,98 +149,57 @@ fn presence(
     }
 }
 
-/// Finds the device of each entry of one list. A tie is left unpaired, since a serial on the wrong
-/// card is worse than none.
-struct Pairing<'a, 'b> {
-    devices: &'b [Merged<'a>],
-    list: &'b [Listed<'a>],
-    device_cards: Vec<usize>,
-    entry_cards: Vec<usize>,
-    partners: Vec<Option<usize>>,
-    is_taken: Vec<bool>,
+/// The device of each entry of one list.
+fn partners(devices: &[Merged], list: &[Listed]) -> Vec<Option<usize>> {
+    let tests: [fn(&Merged, &Listed) -> bool; _] = [
+        |it, (_, new)| it.identity.has_same_uuid(new) && it.identity.has_same_address(new),
+        |it, (_, new)| it.identity.has_same_uuid(new),
+        |it, listed| it.identity.has_same_address(&listed.1) && !was_replaced(it, listed),
+        |it, listed| it.identity.has_same_slot(&listed.1) && !was_replaced(it, listed),
+        has_same_number,
+        |it, listed| it.identity.has_same_product(&listed.1) && may_be(it, listed),
+        may_be,
+    ];
+    let tests = tests.map(|test| {
+        move |device: usize, entry: usize| {
+            let (device, listed) = (&devices[device], &list[entry]);
+            is_gpu(device) && test(device, listed) && !device.identity.is_other_chip(&listed.1)
+        }
+    });
+    let passes = tests.each_ref().map(|test| -> Pass { (test, OnTie::Wait) });
+    pair_by(devices.iter().map(|it| &it.identity), list.iter().map(|it| &it.1), &passes)
 }
 
-type MatchTest = fn(&Merged, &Listed) -> bool;
-
-impl<'a, 'b> Pairing<'a, 'b> {
-    fn new(devices: &'b [Merged<'a>], list: &'b [Listed<'a>]) -> Self {
-        Self {
-            devices,
-            list,
-            device_cards: card_numbers(devices.iter().map(|device| &device.identity)),
-            entry_cards: card_numbers(list.iter().map(|(_, identity)| identity)),
-            partners: vec![None; list.len()],
-            is_taken: devices.iter().map(|it| it.identity.kind != Some(DeviceKind::Gpu)).collect(),
-        }
-    }
-
-    fn run(&mut self) {
-        let passes: [MatchTest; 7] = [
-            |it, (_, new)| it.identity.has_same_uuid(new) && it.identity.has_same_address(new),
-            |it, (_, new)| it.identity.has_same_uuid(new),
-            |it, listed| it.identity.has_same_address(&listed.1) && !was_replaced(it, listed),
-            |it, listed| it.identity.has_same_slot(&listed.1) && !was_replaced(it, listed),
-            has_same_number,
-            |it, listed| may_be(it, listed) && it.identity.has_same_product(&listed.1),
-            may_be,
-        ];
-        for is_like in passes {
-            for place in 0..self.list.len() {
-                if self.partners[place].is_none()
-                    && let Some(device) = self.sole_match(place, is_like)
-                {
-                    (self.partners[place], self.is_taken[device]) = (Some(device), true);
-                }
-            }
-        }
-    }
-
-    /// The first free device that is like the entry, if no other card on either side is alike.
-    fn sole_match(&self, place: usize, is_like: MatchTest) -> Option<usize> {
-        let is_like = |device: usize, place: usize| {
-            let (device, listed) = (&self.devices[device], &self.list[place]);
-            is_like(device, listed) && !device.identity.is_other_chip(&listed.1)
-        };
-        let mut matches =
-            (0..self.devices.len()).filter(|&it| !self.is_taken[it] && is_like(it, place));
-        let first = matches.next()?;
-        let mut rivals =
-            (0..self.list.len()).filter(|&it| self.partners[it].is_none() && is_like(first, it));
-        let is_sole = matches.all(|it| self.device_cards[it] == self.device_cards[first])
-            && rivals.all(|it| self.entry_cards[it] == self.entry_cards[place]);
-        is_sole.then_some(first)
-    }
-
-    /// A free device that the entry could be.
-    fn free_like(&self, place: usize) -> Option<usize> {
-        let could_be = |device: &usize| {
-            !self.is_taken[*device] && self.devices[*device].identity.may_be(&self.list[place].1)
-        };
-        (0..self.devices.len()).find(could_be)
-    }
-
-    /// Indices of the entries left after greedily matching unpaired entries to compatible unpaired
-    /// devices. Eight entries and seven devices leave one.
-    fn extras(mut self) -> Vec<usize> {
-        let mut extras = Vec::new();
-        for place in 0..self.list.len() {
-            match self.free_like(place) {
-                _ if self.partners[place].is_some() => {}
-                Some(device) => self.is_taken[device] = true,
-                None => extras.push(place),
-            }
-        }
-        extras
-    }
+fn is_gpu(device: &Merged) -> bool {
+    device.identity.kind == Some(DeviceKind::Gpu)
 }
 
-/// For each GPU, a number that only the other partitions of its card share.
-fn card_numbers<'a>(gpus: impl ExactSizeIterator<Item = &'a Identity>) -> Vec<usize> {
-    let mut numbers = vec![0; gpus.len()];
-    for (number, card) in cards(gpus).into_iter().enumerate() {
-        card.into_iter().for_each(|place| numbers[place] = number);
-    }
-    numbers
+/// Whether an entry can be one of the devices.
+#[derive(Clone, Copy)]
+enum Fit {
+    Known,
+    /// The devices do not suffice for it. With `is_tied`, another entry could as well be the one
+    /// that is left over, as when eight equal entries meet seven devices.
+    Extra {
+        is_tied: bool,
+    },
+}
+
+fn fit_of_unpaired(devices: &[Merged], list: &[Listed], partners: &[Option<usize>]) -> Vec<Fit> {
+    let mut is_free: Vec<_> = devices.iter().map(is_gpu).collect();
+    partners.iter().flatten().for_each(|device| is_free[*device] = false);
+    let could_be = |device: usize, entry: usize| {
+        is_free[device]
+            && partners[entry].is_none()
+            && devices[device].identity.may_be(&list[entry].1)
+    };
+    let (left, right) = (devices.iter().map(|it| &it.identity), list.iter().map(|it| &it.1));
+    let guesses = pair_by(left, right, &[(&could_be, OnTie::PairInOrder)]);
+    let fit = |entry: usize| match partners[entry].or(guesses[entry]) {
+        Some(_) => Fit::Known,
+        None => Fit::Extra { is_tied: (0..devices.len()).any(|device| could_be(device, entry)) },
+    };
+    (0..list.len()).map(fit).collect()
 }
 
 /// The entry is of the card that had the slot before.

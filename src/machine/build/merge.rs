@@ -5,13 +5,14 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
 
-use super::describe::{self};
+use super::describe;
 use crate::machine::DatedDump;
-use crate::machine::identity::{self, Identity};
+use crate::machine::identity::Identity;
+use crate::machine::pairing::pair;
 use crate::machine::relevance::is_same_state;
 use crate::record::catalog::{self, PLATFORM};
 use crate::record::{
-    Device, DeviceKind, Fields, Lookup, Platform, Sees, Status, Tool, Vendor, key,
+    Device, DeviceKind, Fields, Lookup, PciAddress, Platform, Sees, Status, Tool, Vendor, key,
 };
 
 /// One dump's account of a device.
@@ -19,7 +20,7 @@ use crate::record::{
 pub struct DeviceEntry<'a> {
     pub dated: DatedDump<'a>,
     pub tool: Tool,
-    /// The device's place in the dump.
+    /// The device's index in the dump.
     pub index: usize,
     pub device: &'a Device,
     pub platform: Option<&'a Platform>,
@@ -52,7 +53,7 @@ pub fn merge<'a>(dumps: &[DatedDump<'a>]) -> Vec<Merged<'a>> {
         let partners = if identities.is_empty() {
             vec![None; list.len()]
         } else {
-            identity::pair(&identities, &listed, allowed)
+            pair(&identities, &listed, allowed)
         };
         for ((entry, identity), partner) in list.into_iter().zip(listed).zip(partners) {
             if let Some(known) = partner {
@@ -160,15 +161,12 @@ impl Merged<'_> {
             }
         }
         // An address with its domain says more than the same without. A partition takes its card's.
-        let addresses = self.entries.iter().filter_map(|entry| entry.device.pci_address.as_deref());
-        let with_domain = addresses.clone().next().and_then(|own| {
-            let (slot, _) = own.rsplit_once('.')?;
-            let domain =
-                |other: &'_ str| Some(other.rsplit_once('.')?.0.strip_suffix(slot)?.to_owned());
-            Some(addresses.filter_map(domain).max_by_key(String::len)? + own)
-        });
-        if let Some((address, fullest)) = merged.get_mut(key::PCI_ADDRESS.name).zip(with_domain) {
-            *address = fullest.into();
+        let mut addresses = self.entries.iter().filter_map(|it| it.device.fields.pci_address());
+        if let Some(own) = addresses.clone().next()
+            && let Some(printed) = merged.get_mut(key::PCI_ADDRESS.name)
+        {
+            let domain = addresses.find_map(|it| it.domain.filter(|_| it.is_same_slot(own)));
+            *printed = PciAddress { domain, ..own }.to_string().into();
         }
         Cow::Owned(merged)
     }

@@ -98,7 +98,7 @@ pub fn sum_cpus(system: &mut Fields, bases: &[DatedDump], devices: &[Merged]) {
 /// The GPUs that only older dumps show, and the chips of a host that has none left.
 pub fn note_losses(system: &mut Fields, all: &[DatedDump], lost: &[Merged]) {
     let addresses: Vec<_> =
-        lost.iter().filter_map(|device| device.identity.address.as_deref()).collect();
+        lost.iter().filter_map(|device| Some(device.identity.address?.to_string())).collect();
     if !addresses.is_empty() {
         system.push(key::LOST_GPUS, List::of(addresses), 0);
     }

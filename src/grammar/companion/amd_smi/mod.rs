@@ -52,6 +52,7 @@ const ROWS: &[Row] = &[
     Row::new("PARTITION", "COMPUTE_PARTITION", key::COMPUTE_PARTITION, word),
     Row::new("PARTITION", "ACCELERATOR_PARTITION", key::COMPUTE_PARTITION, word),
     Row::new("PARTITION", "MEMORY_PARTITION", key::MEMORY_PARTITION, word),
+    Row::new("", "PARTITION_ID", key::PARTITION_ID, count),
     Row::new("VRAM", "SIZE", key::MEMORY_BYTES, mebibytes),
     Row::new("PCIE", "WIDTH", key::LINK_WIDTH, count),
     Row::new("PCIE", "SPEED", key::LINK_SPEED, text),

@@ -1,11 +1,55 @@
-//! Versions of three numbers: an exact ROCm release, or a kernel.
+//! Versions of two numbers and of three.
 
 use std::fmt;
+use std::str::FromStr;
 
-use super::Version;
+use serde::Deserialize;
+
+/// A release of ROCm or CUDA, or a compute capability.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Version {
+    pub major: u32,
+    pub minor: u32,
+}
+
+/// `12` is 12.0, `6.4.1` is 6.4, and `11.x` is the last of 11.
+impl FromStr for Version {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut parts = text.split('.');
+        let major = parts.next().and_then(|major| major.parse().ok());
+        let minor = parts.next().map_or(Some(0), |minor| {
+            if minor == "x" { Some(u32::MAX) } else { minor.parse().ok() }
+        });
+        major
+            .zip(minor)
+            .map(|(major, minor)| Self { major, minor })
+            .ok_or_else(|| "expected a version such as 6.4".to_owned())
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.minor {
+            u32::MAX => write!(f, "{}.x", self.major),
+            minor => write!(f, "{}.{minor}", self.major),
+        }
+    }
+}
+
+impl TryFrom<String> for Version {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
 
 /// `6.4.1`, or the start of a kernel's `6.8.0-51-generic`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
 pub struct FullVersion {
     pub series: Version,
     /// People often leave it out.
@@ -50,5 +94,14 @@ impl fmt::Display for FullVersion {
             Some(patch) => write!(f, "{}.{patch}", self.series),
             None => self.series.fmt(f),
         }
+    }
+}
+
+impl TryFrom<String> for FullVersion {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let whole = Self::parse(&text).filter(|version| version.to_string() == text);
+        whole.ok_or_else(|| format!("`{text}` is not a version such as 6.4.1"))
     }
 }

@@ -1,6 +1,11 @@
 //! Command lines, and which of the tools they run.
 
-use super::stray;
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till};
+use nom::character::complete::satisfy;
+use nom::combinator::{eof, peek, recognize, verify};
+use nom::{IResult, Parser};
+
 use crate::record::Tool;
 
 /// A command that runs at least one of the tools.
@@ -59,11 +64,28 @@ pub fn tool_command(line: &str) -> Option<ToolCommand<'_>> {
     (!tools.is_empty()).then_some(ToolCommand { text: text.trim(), tools, has_prompt })
 }
 
+/// `$ `, `me@box:~$ `, `[me@box ~]# ` or `PS C:\>`, up to the command.
+pub fn prompt(input: &str) -> IResult<&str, &str> {
+    let is_sign = |c| matches!(c, '$' | '#' | '%' | '>' | '❯');
+    let is_short = |text: &str| text.split_whitespace().count() <= 3;
+    let before_sign = || take_till(is_sign);
+    // `Ann <ann@example.org>` is a mail address.
+    let user_at_host = verify(before_sign(), |text: &str| {
+        text.is_empty() || is_short(text) && text.contains('@') && !text.contains('<')
+    });
+    let windows_folder = verify(before_sign(), |text: &str| is_short(text) && text.contains(":\\"));
+    alt((
+        recognize((user_at_host, satisfy(is_sign), peek(alt((tag(" "), eof))))),
+        recognize((windows_folder, satisfy(is_sign))),
+    ))
+    .parse(input)
+}
+
 /// What follows a prompt of any style: `bash-5.1$ `, `box:~ # `, `box% ` or `➜  src `. Other lines
-/// can look like that, so this is weaker evidence than [`stray::prompt`].
+/// can look like that, so this is weaker evidence than [`prompt`].
 pub fn after_prompt(line: &str) -> Option<&str> {
     const MOST_WORDS: usize = 5;
-    if let Ok((command, _)) = stray::prompt(line) {
+    if let Ok((command, _)) = prompt(line) {
         return Some(command);
     }
     if let Some(rest) = line.strip_prefix('➜') {

@@ -8,7 +8,7 @@ use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
 use super::command;
-use super::parsers::{any_tag, no_match, parse};
+use crate::grammar::parsers::{any_tag, no_match, parse};
 use crate::record::Tool;
 
 /// The program that such a line names.

@@ -1,7 +1,7 @@
 //! The width at which a text was wrapped. Lists of extensions are the longest lines of a dump,
 //! and their names are unmistakable, so they show it.
 
-use super::label;
+use crate::grammar::label;
 use crate::record::catalog::Syntax;
 use crate::transcript::{self, Line};
 

@@ -6,7 +6,7 @@ use nom::combinator::value;
 use nom::{IResult, Parser};
 
 use super::command;
-use super::parsers::{any_tag, parse};
+use crate::grammar::parsers::{any_tag, parse};
 use crate::record::DiagnosticCode::{self, CommandNotFound, LibraryMissing, TimedOut, Unreachable};
 use crate::record::Tool;
 

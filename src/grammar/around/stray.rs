@@ -2,14 +2,14 @@
 
 use nom::branch::alt;
 use nom::bytes::complete::{is_a, tag, take_till, take_while};
-use nom::character::complete::{char, one_of, satisfy, space0};
-use nom::combinator::{all_consuming, eof, peek, recognize, rest, verify};
+use nom::character::complete::{char, one_of, space0};
+use nom::combinator::{all_consuming, eof, rest};
 use nom::sequence::{preceded, terminated};
 use nom::{IResult, Parser};
 
-use super::command;
+use super::command::{self, prompt};
 use super::elision::{self, Elision};
-use super::parsers::{accepts, any_tag, parse};
+use crate::grammar::parsers::{accepts, any_tag, parse};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Stray {
@@ -67,23 +67,6 @@ fn fence(input: &str) -> IResult<&str, &str> {
 /// `=====================`, `*******`, or `\*\*\*` as Markdown escapes it.
 fn separator(input: &str) -> IResult<&str, &str> {
     all_consuming(take_while(|c| "=*-_ \\".contains(c))).parse(input)
-}
-
-/// `$ `, `me@box:~$ `, `[me@box ~]# ` or `PS C:\>`, up to the command.
-pub fn prompt(input: &str) -> IResult<&str, &str> {
-    let is_sign = |c| matches!(c, '$' | '#' | '%' | '>' | '❯');
-    let is_short = |text: &str| text.split_whitespace().count() <= 3;
-    let before_sign = || take_till(is_sign);
-    // `Ann <ann@example.org>` is a mail address.
-    let user_at_host = verify(before_sign(), |text: &str| {
-        text.is_empty() || is_short(text) && text.contains('@') && !text.contains('<')
-    });
-    let windows_folder = verify(before_sign(), |text: &str| is_short(text) && text.contains(":\\"));
-    alt((
-        recognize((user_at_host, satisfy(is_sign), peek(alt((tag(" "), eof))))),
-        recognize((windows_folder, satisfy(is_sign))),
-    ))
-    .parse(input)
 }
 
 /// What follows `rocminfo - ` or `clinfo - `, whose hyphen an editor may have made a dash.

@@ -8,11 +8,12 @@ use nom::character::complete::digit1;
 use nom::combinator::{recognize, rest, verify};
 use nom::{IResult, Parser};
 
-use super::label::{self, Heading, Labelled};
-use super::mend::LogicalLine;
-use super::parsers::accepts;
-use super::stray::{self, Stray};
-use super::{banner, notice};
+use super::LogicalLine;
+use crate::grammar::around::notice;
+use crate::grammar::around::stray::{self, Stray};
+use crate::grammar::banner;
+use crate::grammar::label::{self, Heading, Labelled};
+use crate::grammar::parsers::accepts;
 use crate::transcript::{Line, find_colon, find_opener, has_opener};
 
 /// From `Here it is: ROCk module is loaded`, the part that could be a dump's first line. Prose
@@ -135,5 +136,5 @@ fn uses_colons(line: Labelled) -> bool {
 }
 
 fn is_amd_block(line: &Labelled) -> bool {
-    line.label.text == super::clinfo::AMD_LABEL_WITHOUT_COLON
+    line.label.text == crate::grammar::clinfo::AMD_LABEL_WITHOUT_COLON
 }

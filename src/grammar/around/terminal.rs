@@ -3,10 +3,11 @@
 //! A bare `Segmentation fault` may be any program's. It is a tool's only if it follows that tool's
 //! command or unfinished output, with nothing but messages between them.
 
-use super::builder::{self, DumpBuilder};
 use super::crash::{self, Victim};
 use super::stray::{self, Stray};
-use super::{ReadOptions, command, notice};
+use super::{command, notice};
+use crate::grammar::ReadOptions;
+use crate::grammar::builder::{self, DumpBuilder};
 use crate::record::{DiagnosticCode, Dump, DumpLine, Role, Status, Tool};
 use crate::transcript::Line;
 

@@ -1,21 +1,17 @@
-//! Undoes what terminals and mail do to line ends: wrapping one line and joining several.
+//! Rejoins the lines that were wrapped, and parts those that were run together.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
+use super::LogicalLine;
 use super::joined::{cuts, is_list_entry, starts_like_value};
-use super::label::{self, Labelled};
 use super::margin::{self, Margin};
-use super::stray::{self, Stray};
-use super::{banner, crash, notice, value};
+use crate::grammar::around::stray::{self, Stray};
+use crate::grammar::around::{crash, notice};
+use crate::grammar::label::{self, Labelled};
+use crate::grammar::{banner, value};
 use crate::record::LimitExceeded;
 use crate::transcript::{Line, LineCache, TERMINAL_WIDTH, Transcript};
-
-/// A line as the tool printed it, and the last physical line that went into it.
-pub struct LogicalLine<'a> {
-    pub line: Line<'a>,
-    pub last_number: u32,
-}
 
 type Emitted = Result<(), LimitExceeded>;
 

@@ -6,8 +6,8 @@ use nom::character::complete::one_of;
 use nom::combinator::{eof, recognize, rest, verify};
 use nom::{IResult, Parser};
 
-use super::label;
-use super::parsers::accepts;
+use crate::grammar::label;
+use crate::grammar::parsers::accepts;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Elision {
