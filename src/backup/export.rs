@@ -61,7 +61,10 @@ struct FolderWriter<'a> {
 impl FolderWriter<'_> {
     /// Writes each of the host's texts once, and returns a record for each sighting.
     fn write_host(&mut self, store: &Store, id: HostId, host: &str) -> Result<Vec<Record>> {
+        let (tags_changed, retirement_changed) = store.times_of_changes(id)?;
         let notes = HostNotes {
+            tags_changed,
+            retirement_changed,
             tags: store.tags(id)?,
             retired_after: store.retired_after(id)?,
             former_names: store.former_names(id)?,

@@ -37,6 +37,11 @@ pub struct HostNotes {
     pub tags: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retired_after: Option<Timestamp>,
+    /// When each tag was set, and when the host was last retired or brought back.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub tags_changed: BTreeMap<String, Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retirement_changed: Option<Timestamp>,
     /// Each with the last time at which the host had it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub former_names: Vec<(String, Timestamp)>,

@@ -49,7 +49,7 @@ pub struct CheckArgs {
 
     /// Only the findings that began at this date or time or later, or in the last 24h or 7d
     #[arg(long, value_name = "TIME", value_parser = replay::parse_since, conflicts_with = "expect")]
-    since: Option<Timestamp>,
+    since: Option<replay::Since>,
     /// Explain a rule, or `all`
     #[arg(long, value_name = "ID", conflicts_with_all = ["machines", "expect"])]
     explain: Option<String>,
@@ -78,7 +78,7 @@ impl CheckArgs {
         if !self.expect.is_empty() {
             return self.gate(session, &group, &verdicts);
         }
-        if let Some(since) = self.since {
+        if let Some(since) = self.since.map(|since| since.time(session.now())) {
             let judged = group.machines.iter().zip(&verdicts);
             verdicts = judged.map(|(machine, verdict)| news(machine, verdict, since)).collect();
         }
@@ -124,7 +124,7 @@ impl CheckArgs {
                 .into_iter()
                 .for_each(|sentence| session.selector.note(format!("not checked: {sentence}")));
         }
-        match self.since {
+        match self.since.map(|since| since.time(session.now())) {
             Some(since) => session.show(&NewFindings { list, since }, format),
             None => session.show(&list, format),
         }

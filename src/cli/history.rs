@@ -8,7 +8,7 @@ use crate::fleet::history::ChangeSet;
 use crate::machine::Machine;
 use crate::record::hostlist;
 use crate::render::views::ChangeList;
-use crate::replay;
+use crate::replay::{self, Since};
 use crate::select::Group;
 
 /// Show what changed, and when
@@ -23,7 +23,8 @@ pub struct HistoryArgs {
 
     /// Only changes from this date or time on, or in the last 24h or 7d
     #[arg(long, value_name = "TIME", value_parser = replay::parse_since)]
-    since: Option<Timestamp>,
+    since: Option<Since>,
+
     /// Follow one card between hosts, by its UUID or serial number
     #[arg(long, visible_alias = "serial")]
     uuid: Option<String>,
@@ -34,7 +35,7 @@ pub struct HistoryArgs {
 
 impl HistoryArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
-        let since = self.since.unwrap_or(Timestamp::MIN);
+        let since = self.since.map_or(Timestamp::MIN, |since| since.time(session.now()));
         let group = match &self.uuid {
             Some(id) if self.machines.is_fleet() => session.selector.holders_of(id)?,
             _ => self.machines.select(session)?,
@@ -44,17 +45,19 @@ impl HistoryArgs {
             None => session.selector.changes(&group, since)?,
         };
         events.retain(|event| event.at >= since);
-        self.remarks(&group, &events).into_iter().for_each(|remark| session.selector.note(remark));
+        self.remarks(&group, &events, since)
+            .into_iter()
+            .for_each(|remark| session.selector.note(remark));
         session.show(&ChangeList(&events), self.output.format)?;
         Ok(Exit::Done)
     }
 
     /// After an upgrade, the hosts that it missed matter as much as those that it changed.
-    fn remarks(&self, group: &Group, events: &[ChangeSet]) -> Vec<String> {
-        let Some(since) = self.since.filter(|_| self.uuid.is_none()) else {
+    fn remarks(&self, group: &Group, events: &[ChangeSet], since: Timestamp) -> Vec<String> {
+        if self.since.is_none() || self.uuid.is_some() {
             let subject = if self.uuid.is_some() { "that card come or go" } else { "such a host" };
             return Vec::from_iter(events.is_empty().then(|| format!("no dump shows {subject}")));
-        };
+        }
         let changed: FxHashSet<_> = events.iter().map(|event| &event.host).collect();
         let (seen, unseen): (Vec<_>, Vec<_>) = (group.machines.iter())
             .filter(|machine| !changed.contains(&machine.host))

@@ -59,10 +59,11 @@ type Ingested = (Option<Document>, Vec<Problem>);
 impl IngestArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let (at, drops_domains) = (self.at.map(|moment| moment.start), self.short_names);
+        let now = session.selector.clock.is_set.then(|| session.now());
         let request = Request {
             paths: &self.paths,
             database: &session.database,
-            naming: &Naming { at, drops_domains, ..self.naming.naming() },
+            naming: &Naming { at, drops_domains, now, ..self.naming.naming() },
             tags: self.tags.iter().cloned().collect(),
             purpose: if self.dry_run { Purpose::DryRun } else { Purpose::Keep },
         };

@@ -34,6 +34,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use crate::replay::{self, Moment};
+use crate::select::Clock;
 use session::{Exit, Session};
 
 /// An offline parser and fleet database for rocminfo and clinfo dumps
@@ -62,6 +64,12 @@ struct Cli {
         display_order = 101
     )]
     site: Option<PathBuf>,
+
+    /// Take this for the present time
+    #[arg(long, global = true, env = "GPUDB_NOW", value_name = "TIME", hide_env_values = true)]
+    #[arg(value_parser = replay::parse_moment, display_order = 102)]
+    now: Option<Moment>,
+
     #[command(subcommand)]
     command: Command,
 }
@@ -107,8 +115,8 @@ enum Command {
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
-    let Cli { db, site, command } = Cli::parse();
-    let mut session = Session::new(db, site);
+    let Cli { db, site, now, command } = Cli::parse();
+    let mut session = Session::new(db, site, Clock::new(now.map(|now| now.end)));
     let outcome = run(command, &mut session);
     session.finish(outcome)
 }

@@ -35,7 +35,7 @@ impl OutliersArgs {
         let group = self.machines.select_some(session, Subjects::Described)?;
         // Stored hosts have their peers in the whole fleet, whichever of them are asked about.
         let are_current = group.is_stored()
-            && group.places().into_iter().all(|place| group.until(place) == jiff::Timestamp::MAX);
+            && group.places().into_iter().all(|place| !group.is_of_the_past(place));
         let mut fleet = (are_current && !self.machines.names.is_empty())
             .then(|| session.selector.fleet())
             .transpose()?;

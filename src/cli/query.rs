@@ -14,7 +14,7 @@ use crate::machine::Machine;
 use crate::record::{DeviceKind, Status};
 use crate::render::Format;
 use crate::render::views::DeviceList;
-use crate::select::{Group, HostActivity};
+use crate::select::Group;
 
 /// List devices across the fleet
 #[derive(clap::Args)]
@@ -123,7 +123,7 @@ impl QueryArgs {
         let is_named =
             |host: &str| hosts.is_empty() || hosts.iter().any(|pattern| pattern.matches(host));
         let (selector, mut may_match) = (&session.selector, FxHashMap::default());
-        let mut group = Group::stored(selector.store()?.machines(|host, configuration| {
+        let mut group = Group::stored(selector.machines(|host, configuration| {
             let known = may_match.entry(configuration.id());
             is_named(host) && *known.or_insert_with(|| filter.may_match(configuration))
         })?);
@@ -167,14 +167,14 @@ impl QueryArgs {
 
 /// A word for each host whose devices may not be there to use.
 fn marks<'a>(session: &Session, machines: &'a [Machine]) -> Result<FxHashMap<&'a str, &'a str>> {
-    let (activity, site) = (HostActivity::load(session.selector.store()?)?, session.site()?);
+    let (activity, site) = (session.selector.activity()?, session.site()?);
     let mut marks = FxHashMap::default();
     for machine in machines {
-        let mark = match activity.absence(&machine.host, site.silent_after)? {
+        let mark = match activity.absence(&machine.host, crate::select::fixed_wait(site))? {
             Some(Absence::Silent(_)) => "silent",
-            Some(_) => "never seen",
-            None if machine.status() == Status::Failed || machine.has_broken_off() => "failed",
-            None => continue,
+            Some(Absence::NeverSeen | Absence::Retired) => "never seen",
+            _ if machine.status() == Status::Failed || machine.has_broken_off() => "failed",
+            _ => continue,
         };
         marks.insert(machine.host.as_str(), mark);
     }

@@ -78,6 +78,11 @@ impl ReportArgs {
             "{} is the database; name another file with -o",
             file.display()
         );
+        ensure!(
+            !session.site_file().is_some_and(|site| is_output(&site)),
+            "{} is the site file; name another file with -o",
+            file.display()
+        );
         let reads_output = |name: &String| match name.strip_prefix("file:").unwrap_or(name) {
             STDIN => Handle::stdin().is_ok_and(|input| input == output),
             path => {

@@ -33,7 +33,11 @@ impl RetireArgs {
             let mut rows = ConfigurationRows::default();
             for (host, _) in &hosts {
                 let last_seen = store.machine(*host, &mut rows)?.last_seen;
-                store.set_retired_after(*host, (!self.undo).then_some(last_seen))?;
+                store.set_retired_after(
+                    *host,
+                    (!self.undo).then_some(last_seen),
+                    jiff::Timestamp::now(),
+                )?;
             }
             Ok(hosts)
         })?;

@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use crate::check::{self, Site};
 use crate::input::Problem;
 use crate::render::{self, Document, Format, Terminal, View, printable};
-use crate::select::Selector;
+use crate::select::{Clock, Selector};
 use crate::{store, transcript};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +43,18 @@ pub fn say(message: &str) {
     let leads = std::iter::once("gpudb: ").chain(std::iter::repeat(HANG));
     let lines = leads.zip(message.lines()).map(|(lead, line)| terminal.hanging(lead, HANG, line));
     let _ = writeln!(io::stderr(), "{}", Vec::from_iter(lines).join("\n"));
+}
+
+/// Asks on the terminal before a step that cannot be undone. No answer is no.
+pub fn confirm(question: &str) -> Result<bool> {
+    write!(io::stderr(), "{question} This cannot be undone. [y/N] ")?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    if !io::stdin().is_terminal() || !answer.ends_with('\n') {
+        // No echo of the answer has ended the prompt's line.
+        writeln!(io::stderr())?;
+    }
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 fn announce_upgrade(database: &Path) {
@@ -81,9 +93,19 @@ pub fn terminal() -> Terminal {
 }
 
 impl Session {
-    pub fn new(database: PathBuf, site_path: Option<PathBuf>) -> Self {
-        let selector = Selector::new(database.clone(), announce_upgrade);
+    pub fn new(database: PathBuf, site_path: Option<PathBuf>, clock: Clock) -> Self {
+        let selector = Selector::new(database.clone(), clock, announce_upgrade);
         Self { selector, database, site_path, site: OnceCell::new(), out: Vec::new() }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.selector.clock.now
+    }
+
+    /// The site file that was named, or else the one beside the database if it exists.
+    pub fn site_file(&self) -> Option<PathBuf> {
+        let beside = || Some(self.database.with_file_name("gpudb.toml")).filter(|it| it.exists());
+        self.site_path.clone().or_else(beside)
     }
 
     /// Only the commands that judge read it.
@@ -91,17 +113,16 @@ impl Session {
         if let Some(site) = self.site.get() {
             return Ok(site);
         }
-        let beside = Some(self.database.with_file_name("gpudb.toml")).filter(|it| it.exists());
         let read = |path: &PathBuf| {
             let parse = || Site::parse(&transcript::decode(&fs::read(path)?));
             parse().with_context(|| path.display().to_string())
         };
-        let site = self.site_path.as_ref().or(beside.as_ref()).map(read).transpose()?;
+        let site = self.site_file().as_ref().map(read).transpose()?;
         Ok(self.site.get_or_init(|| Arc::new(site.unwrap_or_default())))
     }
 
     pub fn check_options(&self) -> Result<check::Options> {
-        let (site, now) = (self.site()?.clone(), Timestamp::now());
+        let (site, now) = (self.site()?.clone(), self.now());
         Ok(check::Options { site, now, ..check::Options::default() })
     }
 

@@ -1,5 +1,6 @@
 //! From machines to comparisons, summaries, outliers and history.
 
+pub mod cards;
 pub mod compare;
 pub mod count;
 mod deviation;

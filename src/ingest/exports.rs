@@ -15,6 +15,7 @@ use crate::transcript::LineMap;
 
 impl From<Record> for Sighted {
     fn from(record: Record) -> Self {
+        let time = (whole_second(record.at), TimeRule::Manifest);
         Self {
             share: match record.machine {
                 _ if record.is_log => Share::Log,
@@ -22,16 +23,11 @@ impl From<Record> for Sighted {
                 None if record.lines.is_some() => Share::Whole,
                 None => Share::Unknown,
             },
-            root: Default::default(),
-            source: record.source,
-            hosts: vec![record.host],
             host_rule: Some(HostRule::Manifest),
-            at: whole_second(record.at),
-            time_rule: TimeRule::Manifest,
-            modified: record.modified,
-            folder: None,
             lines: record.lines.as_deref().and_then(LineMap::parse),
+            is_named_as_log: record.is_log,
             notes: record.notes,
+            ..Self::new(record.source, vec![record.host], time, record.modified)
         }
     }
 }

@@ -227,7 +227,7 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
 
     fn sighted(&self, origin: &Origin, owner: &Owner, lines: Option<LineMap>) -> Sighted {
         let (hosts, host_rule) = self.naming.hosts(origin, owner);
-        let (at, time_rule) = self.naming.time(origin, self.now);
+        let (at, time_rule) = self.naming.time(origin, self.naming.now.unwrap_or(self.now));
         let (source, modified) = (origin.source.clone(), origin.modified.unwrap_or(self.now));
         let folder = naming::folder(origin, host_rule);
         Sighted {
@@ -241,6 +241,7 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
             lines,
             root: origin.root.clone(),
             share: if matches!(owner, Owner::Unlabelled) { Share::Unknown } else { Share::Whole },
+            is_named_as_log: naming::is_log_name(origin),
             notes: HostNotes::default(),
         }
     }

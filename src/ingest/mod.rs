@@ -3,13 +3,13 @@
 //! [`gather`] serves every command that reads files. Batches of its texts are parsed in parallel
 //! and written by one thread, in input order, one short transaction at a time.
 
+mod bundles;
 mod collisions;
 mod exports;
 mod gather;
 mod naming;
 mod prepare;
 mod remnant;
-mod repeat;
 mod request;
 mod run;
 mod sighted;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use jiff::Timestamp;
 use regex::Regex;
 
+use super::bundles::bundle_of;
 use super::sighted::{HostRule, Sighted, TimeRule};
 use crate::input::Origin;
 use crate::record::Tool;
@@ -17,8 +18,13 @@ const EXTENSIONS: [&str; 12] =
 
 const SEPARATORS: [char; 4] = ['.', '-', '_', ' '];
 
-/// What people call the files of a host's logs: `node01.dmesg.txt` is node01's.
-const LOG_WORDS: [&str; 5] = ["dmesg", "journalctl", "uname", "os-release", "dkms-status"];
+/// Commands whose output people save beside a dump: `node01.uname.txt` is node01's.
+const COMMAND_WORDS: [&str; 5] = ["dmesg", "journalctl", "uname", "os-release", "dkms-status"];
+
+/// What people call a kernel log. A host may have such a word in its own name, so it comes off only
+/// the name of a file that holds no dump.
+const LOG_WORDS: [&str; 8] =
+    ["dmesg", "journalctl", "journal", "kernel", "kern", "kmsg", "syslog", "messages"];
 
 /// What the user said of hosts and times.
 #[derive(Debug, Clone, Default)]
@@ -27,6 +33,8 @@ pub struct Naming {
     pub pattern: Option<Regex>,
     pub at: Option<Timestamp>,
     pub drops_domains: bool,
+    /// The time that `--now` gives.
+    pub now: Option<Timestamp>,
 }
 
 impl Naming {
@@ -40,7 +48,9 @@ impl Naming {
             let name = self.pattern.as_ref()?.captures(&origin.source)?.get(1)?.as_str();
             (!name.is_empty()).then(|| (name.to_owned(), HostRule::Pattern))
         };
-        let (name, rule) = by_flag().or_else(by_pattern).or_else(|| by_path(origin)).unzip();
+        let by_bundle = || Some((bundle_of(origin)?.host, HostRule::Bundle));
+        let named = by_flag().or_else(by_pattern).or_else(by_bundle);
+        let (name, rule) = named.or_else(|| by_path(origin)).unzip();
         let name = match (name, owner) {
             (Some(name), Owner::Task(task)) => Some(format!("{name}/{task}")),
             (None, Owner::Task(task)) => Some(task.clone()),
@@ -50,8 +60,16 @@ impl Naming {
     }
 
     pub fn time(&self, origin: &Origin, now: Timestamp) -> (Timestamp, TimeRule) {
-        let by_path = || Some((dates_in(&origin.source).last()?.1, TimeRule::Path));
-        let by_file = || Some((whole_second(origin.modified?), TimeRule::Modified));
+        let modified = origin.modified.map(whole_second);
+        let by_path = || {
+            let in_path = || Some(dates_in(&origin.source).last()?.1);
+            let date = bundle_of(origin).and_then(|bundle| bundle.time).or_else(in_path)?;
+            // Dated midnight, tonight's sweep would lose to a dump that was ingested by hand earlier
+            // in the day. So a file that was written on its date keeps its own time.
+            let written = modified.filter(|time| *time <= now && date.is_day_of(*time));
+            Some((written.unwrap_or(date.start), TimeRule::Path))
+        };
+        let by_file = || Some((modified?, TimeRule::Modified));
         self.at
             .map(|at| (at, TimeRule::Flag))
             .or_else(by_path)
@@ -102,9 +120,21 @@ fn extension(name: &str) -> Option<Range<usize>> {
 }
 
 fn tool_word(name: &str) -> Option<Range<usize>> {
+    find_word(name, Tool::commands().chain(COMMAND_WORDS))
+}
+
+/// Whether a file's name says that it is a kernel log.
+pub fn is_log_name(origin: &Origin) -> bool {
+    origin
+        .below
+        .last()
+        .is_some_and(|name| find_word(name, LOG_WORDS.into_iter()).is_some() && !is_title(name))
+}
+
+/// Where one of the words stands between separators.
+fn find_word<'a>(name: &str, words: impl Iterator<Item = &'a str>) -> Option<Range<usize>> {
     let lower = name.to_ascii_lowercase();
-    let mut found = Tool::commands()
-        .chain(LOG_WORDS)
+    let mut found = words
         .flat_map(|word| lower.match_indices(word))
         .map(|(start, word)| start..start + word.len());
     found.find(|found| {
@@ -113,20 +143,23 @@ fn tool_word(name: &str) -> Option<Range<usize>> {
     })
 }
 
-/// The folder of a text, less dates and tool names, unless the user has said whose text it is.
+/// The folder of a text, less dates and tool names, unless the user or a bundle has said whose text it is.
 pub fn folder(origin: &Origin, rule: Option<HostRule>) -> Option<String> {
-    let (_file, folders) = origin.below.split_last().filter(|_| rule != Some(HostRule::Flag))?;
+    let is_named = matches!(rule, Some(HostRule::Flag | HostRule::Bundle));
+    let (_file, folders) = origin.below.split_last().filter(|_| !is_named)?;
     Some(essences(&origin.root).chain(essences(folders)).collect::<Vec<_>>().join("/"))
 }
 
-/// The hosts that a log may belong to if its own name is none, the likeliest first. They are its
-/// folders: `node01/var/boot.log` is node01's.
-pub fn enclosing_hosts(name: &str, sighted: &Sighted) -> Vec<String> {
-    if sighted.host_rule != Some(HostRule::Path) {
-        return Vec::new();
+/// The hosts that a text with no dump may belong to, the likeliest first. `n1.kern.log`,
+/// `n1.boot.log.1` and `n1/var/boot.log` are all n1's.
+pub fn owners_of_log(name: &str, sighted: &Sighted) -> Vec<String> {
+    let mut owners = vec![name.to_owned()];
+    if sighted.host_rule == Some(HostRule::Path) {
+        let bare = without(name, |name| find_word(name, LOG_WORDS.into_iter()));
+        let stems = name.rmatch_indices(['.', '/']).map(|(end, _)| name[..end].to_owned());
+        owners.extend([bare].into_iter().chain(stems).chain(essences(&sighted.root).next_back()));
     }
-    let folders = name.rmatch_indices('/').map(|(end, _)| name[..end].to_owned());
-    folders.chain(essences(&sighted.root).next_back()).collect()
+    owners
 }
 
 /// `n1` for `n1.example.org`. An IP address or a ticket's title stays whole.

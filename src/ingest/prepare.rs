@@ -43,7 +43,8 @@ impl Prepared {
         } else {
             let contents = text.read(false)?;
             remnant = (text.is_short && contents.dumps.is_empty()).then(|| text.bytes.to_vec());
-            if contents.is_empty() && remnant.is_none() {
+            let is_log = text.sightings.iter().any(|sighted| sighted.is_named_as_log);
+            if contents.is_empty() && remnant.is_none() && !is_log {
                 return Ok(None);
             }
             Body::Parsed(Parsed { text: Packed::new(text.bytes)?, contents: Arc::new(contents) })

@@ -24,8 +24,35 @@ pub struct Sighted {
     pub folder: Option<String>,
     pub lines: Option<LineMap>,
     pub share: Share,
+    /// The file has a name such as `n1.kern.log`, so it is the host's log even if it is empty.
+    pub is_named_as_log: bool,
     /// The host's tags, retirement and former names. Empty unless the text comes from an export.
     pub notes: HostNotes,
+}
+
+impl Sighted {
+    /// A whole file, of which nothing more is known.
+    pub fn new(
+        source: String,
+        hosts: Vec<String>,
+        (at, time_rule): (Timestamp, TimeRule),
+        modified: Timestamp,
+    ) -> Self {
+        Self {
+            source,
+            hosts,
+            host_rule: Some(HostRule::Path),
+            at,
+            time_rule,
+            modified,
+            root: Arc::default(),
+            folder: None,
+            lines: None,
+            share: Share::Unknown,
+            is_named_as_log: false,
+            notes: HostNotes::default(),
+        }
+    }
 }
 
 /// How much of a text is its host's.
@@ -47,6 +74,7 @@ spelled_enum! {
         Manifest = "manifest",
         Label = "label",
         Pattern = "--host-pattern",
+        Bundle = "bundle",
         Path = "path",
         Folder = "enclosing folder",
     }

@@ -3,21 +3,22 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
+use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::collisions::Collisions;
 use super::gather::{NO_DUMP, why_skipped};
 use super::prepare::{Body, Prepared};
 use super::request::{Purpose, Request};
-use super::sighted::{HostRule, Share, Sighted, TimeRule};
+use super::sighted::{HostRule, Share, Sighted};
 use super::tally::Tally;
-use super::{naming, remnant, repeat};
+use super::{naming, remnant};
 use crate::backup::HostNotes;
 use crate::input::Problem;
 use crate::machine::DumpSummary;
 use crate::read::name_in_thread;
-use crate::replay::{Backlog, REVISION, own_dumps, sweep_of};
-use crate::store::{HostId, OriginalId, Packed, Sighting, SightingKey, Store};
+use crate::replay::{Backlog, REVISION, own_dumps};
+use crate::store::{HostId, OriginalId, Packed, Sighting, Store};
 
 /// The name of a machine that arrives on standard input with no label.
 const UNNAMED: &str = "stdin";
@@ -29,8 +30,8 @@ pub struct BatchWriter<'a> {
     request: &'a Request<'a>,
     pub tally: Tally,
     collisions: Collisions,
-    /// The sightings that this run has added.
-    added: FxHashSet<(HostId, SightingKey)>,
+    /// Whether this run has added a sighting.
+    has_added: bool,
     /// Logs of hosts that have no dump so far.
     waiting: Vec<Prepared>,
     /// The streams of several hosts that gave something to keep.
@@ -53,7 +54,7 @@ impl<'a> BatchWriter<'a> {
             request,
             tally: Tally::default(),
             collisions: Collisions::default(),
-            added: FxHashSet::default(),
+            has_added: false,
             waiting: Vec::new(),
             used_streams: FxHashSet::default(),
             restored: FxHashMap::default(),
@@ -97,17 +98,11 @@ impl<'a> BatchWriter<'a> {
         };
         self.transaction(store, |writer, backlog| {
             texts.iter().try_for_each(|text| writer.keep(store, text, backlog))?;
-            for log in logs {
-                // A short text with no dump is a failed run only if its host has had a dump of that
-                // name. That dump may come later in the run, so the text waits until the end.
-                let mut is_ready = log.remnant.is_none();
-                for (sighted, _) in &log.sightings {
-                    is_ready &= !sighted.hosts.is_empty();
-                    for name in &sighted.hosts {
-                        is_ready &= store.find_host(&name_now(store, name, sighted)?)?.is_some();
-                    }
+            for mut log in logs {
+                match writer.resolve_early(store, &mut log)? {
+                    true => writer.keep(store, &log, backlog)?,
+                    false => writer.waiting.push(log),
                 }
-                if is_ready { writer.keep(store, &log, backlog)? } else { writer.waiting.push(log) }
             }
             Ok(())
         })?;
@@ -116,12 +111,30 @@ impl<'a> BatchWriter<'a> {
         Ok(())
     }
 
+    /// Whether a log can be written at once, since it is plain whose it is. A short text with no
+    /// dump may be a failed run, which depends on dumps that can come later in the run.
+    fn resolve_early(&self, store: &Store, log: &mut Prepared) -> Result<bool> {
+        let [(sighted, _)] = &mut log.sightings[..] else { return Ok(false) };
+        if sighted.hosts.is_empty() || log.remnant.is_some() && !sighted.is_named_as_log {
+            return Ok(false);
+        }
+        let mut hosts = Vec::new();
+        for name in &sighted.hosts {
+            let likeliest = naming::owners_of_log(name, sighted).into_iter().take(2);
+            let Some(host) = first_stored(store, likeliest, sighted)? else { return Ok(false) };
+            hosts.push(host);
+        }
+        sighted.hosts = hosts;
+        Ok(true)
+    }
+
     /// Writes the logs whose hosts have turned up, and what exports say of hosts.
     pub fn finish(mut self, store: Option<&Store>) -> Result<Tally> {
-        let mut logs = Vec::new();
+        let (mut logs, mut blank_files) = (Vec::new(), Vec::new());
         for mut log in std::mem::take(&mut self.waiting) {
             if let Some(problem) = classify_short_text(store, &mut log)? {
                 self.tally.problems.push(problem);
+                blank_files.extend(remnant::as_blank_file(&log)?);
                 continue;
             }
             for (sighted, lines) in &mut log.sightings {
@@ -141,11 +154,14 @@ impl<'a> BatchWriter<'a> {
                 logs.iter().try_for_each(|log| writer.keep(store, log, backlog))
             })?;
         }
-        if !self.added.is_empty() || !self.restored.is_empty() {
-            store.write(|store| {
-                self.restore(store)?;
-                store.drop_unused_configurations()
+        if self.has_added || !self.restored.is_empty() || !blank_files.is_empty() {
+            self.transaction(store, |writer, backlog| {
+                blank_files.iter().try_for_each(|file| store.add_blank_file(file))?;
+                let runs = remnant::take_failed_runs(store)?;
+                runs.iter().try_for_each(|run| writer.keep(store, run, backlog))?;
+                writer.restore(store)
             })?;
+            store.write(|store| store.drop_unused_configurations())?;
         }
         store.read(|store| self.tally.discount_absent_tools(store))?;
         Ok(self.tally)
@@ -155,13 +171,7 @@ impl<'a> BatchWriter<'a> {
         let Some(store) = store else { return Ok(Vec::new()) };
         let mut hosts = Vec::new();
         for name in &sighted.hosts {
-            let mut found = None;
-            for name in [name.clone()].into_iter().chain(naming::enclosing_hosts(name, sighted)) {
-                if found.is_none() && store.find_host(&name_now(store, &name, sighted)?)?.is_some()
-                {
-                    found = Some(name);
-                }
-            }
+            let found = first_stored(store, naming::owners_of_log(name, sighted), sighted)?;
             let alone = (self.request.purpose == Purpose::Answer).then(|| name.clone());
             hosts.extend(found.or(alone));
         }
@@ -170,8 +180,10 @@ impl<'a> BatchWriter<'a> {
 
     fn restore(&self, store: &Store) -> Result<()> {
         for (host, notes) in &self.restored {
-            let retired_after = store.retired_after(*host)?.max(notes.retired_after);
-            store.set_retired_after(*host, retired_after)?;
+            if notes.retired_after.is_some() || notes.retirement_changed.is_some() {
+                let changed = notes.retirement_changed.unwrap_or_default();
+                store.set_retired_after(*host, notes.retired_after, changed)?;
+            }
             for (name, until) in &notes.former_names {
                 store.add_former_name(*host, name, *until)?;
             }
@@ -238,42 +250,61 @@ impl<'a> BatchWriter<'a> {
     ) -> Result<()> {
         let host = store.add_host(name)?;
         let notes = &sighted.notes;
-        for (key, value) in notes.tags.iter().chain(&self.request.tags) {
-            store.set_tag(host, key, value)?;
+        for (key, value) in &notes.tags {
+            store.set_tag(
+                host,
+                key,
+                value,
+                notes.tags_changed.get(key).copied().unwrap_or_default(),
+            )?;
         }
-        if notes.retired_after.is_some() || !notes.former_names.is_empty() {
+        for (key, value) in &self.request.tags {
+            store.set_tag(host, key, value, Timestamp::now())?;
+        }
+        if notes.retired_after.or(notes.retirement_changed).is_some()
+            || !notes.former_names.is_empty()
+        {
             self.restored.insert(host, HostNotes { tags: BTreeMap::new(), ..notes.clone() });
         }
         let is_repeat = !stored.is_new && store.has_seen(host, stored.id)?;
         let dumps = own_dumps(sighting, &stored.dumps);
         self.tally.count(name, &Vec::from_iter(dumps.map(|(_, dump)| dump)), is_repeat);
-        if !is_repeat || self.should_record_again(store, host, sighting, sighted.time_rule)? {
-            store.put_sighting((host, name), sighting, sweep_of(name, sighting))?;
-            self.added.insert((host, sighting.key()));
+        if !is_repeat || should_record_again(store, host, sighting)? {
+            store.put_sighting((host, name), sighting)?;
+            self.has_added = true;
             backlog.touch(host, name, sighting.at..=sighting.at);
         }
         Ok(())
     }
+}
 
-    /// Whether a text that the host has had before is to be recorded again.
-    fn should_record_again(
-        &self,
-        store: &Store,
-        host: HostId,
-        new: &Sighting,
-        rule: TimeRule,
-    ) -> Result<bool> {
-        let of_that_time = store.sightings_at(host, new.at)?;
-        if let Some(old) = of_that_time.iter().find(|old| old.original == new.original) {
-            // A dated file that was written again puts its text after the others of that date.
-            let is_damaged = old.lines.as_ref().is_some_and(|lines| lines.unpack().is_none());
-            return Ok(new.modified.as_microsecond() > old.modified.as_microsecond() || is_damaged);
-        }
-        if rule != TimeRule::Modified {
-            return Ok(true);
-        }
-        repeat::is_sighting(store, host, new, |old| !self.added.contains(&(host, old.key())))
+/// Whether a text that the host has had before is to be recorded again. It is at any other time.
+fn should_record_again(store: &Store, host: HostId, new: &Sighting) -> Result<bool> {
+    let of_that_time = store.sightings_at(host, new.at)?;
+    let Some(old) = of_that_time.iter().find(|old| old.original == new.original) else {
+        return Ok(true);
+    };
+    // An empty log is the same text as an empty dump beside it, and the failed run matters more.
+    if old.is_log != new.is_log {
+        return Ok(old.is_log);
     }
+    // A dated file that was written again puts its text after the others of that date.
+    let is_damaged = old.lines.as_ref().is_some_and(|lines| lines.unpack().is_none());
+    Ok(new.modified.as_microsecond() > old.modified.as_microsecond() || is_damaged)
+}
+
+/// The first of the names that is a stored host's.
+fn first_stored(
+    store: &Store,
+    names: impl IntoIterator<Item = String>,
+    sighted: &Sighted,
+) -> Result<Option<String>> {
+    for name in names {
+        if store.find_host(&name_now(store, &name, sighted)?)?.is_some() {
+            return Ok(Some(name));
+        }
+    }
+    Ok(None)
 }
 
 /// Makes a short text a failed run where it is one. Returns the problem with one that says nothing.
@@ -282,12 +313,14 @@ fn classify_short_text(store: Option<&Store>, text: &mut Prepared) -> Result<Opt
         return Ok(None);
     };
     let skipped = Problem::skipped(&sighted.source, why_skipped(bytes));
-    if let (Some(store), [name]) = (store, &sighted.hosts[..])
-        && let Some(host) = store.find_host(&name_now(store, name, sighted)?)?
-    {
-        remnant::read_as_failure(store, host, text)?;
+    let is_log = sighted.is_named_as_log;
+    if let (Some(store), [name]) = (store, &sighted.hosts[..]) {
+        let name = name_now(store, name, sighted)?;
+        if let Some(host) = store.find_host(&name)? {
+            remnant::read_as_failure(store, (host, &name), text)?;
+        }
     }
-    Ok(text.parsed()?.contents.is_empty().then_some(skipped))
+    Ok((!is_log && text.parsed()?.contents.is_empty()).then_some(skipped))
 }
 
 /// Adds the text, or puts it in place of a stored copy that is damaged.

@@ -64,44 +64,43 @@ pub fn is_same_sweep(older: Timestamp, newer: Timestamp) -> bool {
     newer.duration_since(older) <= SAME_SWEEP
 }
 
-/// The places of the dumps that matter, among all of a host's in order of time.
+/// The indices of the dumps that matter, among all of a host's in order of time.
 pub fn relevant(dated: &[(Timestamp, &DumpSummary)]) -> Vec<usize> {
     let dumps: Vec<_> = dated.iter().map(|(_, dump)| *dump).collect();
     let newest = |holds: &dyn Fn(&DumpSummary) -> bool| dumps.iter().rposition(|dump| holds(dump));
-    let mut places = vec![
+    let mut indices = vec![
         dumps.len().checked_sub(1),
         newest(&|dump| dump.title.is_some()),
         newest(&|dump| dump.gpu_count > 0 && !dump.tool.is_some_and(Tool::is_companion)),
     ];
-    places.extend(newest_companions(dated).map(Some));
+    indices.extend(newest_companions(dated).map(Some));
     for tool in Tool::all().filter(|tool| !tool.is_companion()).map(Some) {
         let whole = newest(&|dump| dump.tool == tool && is_whole(dump.status, dump.dialect));
-        let since_whole = (whole.map_or(0, |place| place + 1)..dumps.len()).rev();
+        let since_whole = (whole.map_or(0, |index| index + 1)..dumps.len()).rev();
         let flawed = since_whole
-            .filter(|&place| dumps[place].tool == tool && dumps[place].status != Status::Failed);
-        places.extend([whole, newest(&|dump| dump.tool == tool)]);
+            .filter(|&index| dumps[index].tool == tool && dumps[index].status != Status::Failed);
+        indices.extend([whole, newest(&|dump| dump.tool == tool)]);
         // A good run need not clear the failure just before it, as when it was under sudo.
-        let recent = (0..dumps.len()).rev().filter(|&place| dumps[place].tool == tool);
-        places.push(recent.take(RECENT_RUNS).find(|&place| dumps[place].status == Status::Failed));
-        places.extend(flawed.take(MOST_FLAWED).map(Some));
+        let recent = (0..dumps.len()).rev().filter(|&index| dumps[index].tool == tool);
+        indices.push(recent.take(RECENT_RUNS).find(|&index| dumps[index].status == Status::Failed));
+        indices.extend(flawed.take(MOST_FLAWED).map(Some));
     }
-    let mut places: Vec<_> = places.into_iter().flatten().collect();
-    places.sort_unstable();
-    places.dedup();
-    places
+    let mut indices: Vec<_> = indices.into_iter().flatten().collect();
+    indices.sort_unstable();
+    indices.dedup();
+    indices
 }
 
 /// For each companion's layouts and for its failures, the runs of the last sweep that had any.
 fn newest_companions(dated: &[(Timestamp, &DumpSummary)]) -> impl Iterator<Item = usize> {
-    let is_companion = |place: &usize| dated[*place].1.tool.is_some_and(Tool::is_companion);
-    let by_layout = group_by((0..dated.len()).rev().filter(is_companion), |place| {
-        let (_, dump) = dated[*place];
+    let is_companion = |index: &usize| dated[*index].1.tool.is_some_and(Tool::is_companion);
+    let by_layout = group_by((0..dated.len()).rev().filter(is_companion), |index| {
+        let (_, dump) = dated[*index];
         (dump.tool, dump.dialect, dump.status == Status::Failed)
     });
-    by_layout.into_iter().flat_map(move |places| {
-        let (newest, _) = dated[places[0]];
-        let recent = places.into_iter().take(MOST_FLAWED);
-        recent.take_while(move |place| is_same_sweep(dated[*place].0, newest))
+    by_layout.into_iter().flat_map(move |indices| {
+        let (newest, _) = dated[indices[0]];
+        indices.into_iter().take_while(move |index| is_same_sweep(dated[*index].0, newest))
     })
 }
 
@@ -109,12 +108,14 @@ fn newest_companions(dated: &[(Timestamp, &DumpSummary)]) -> impl Iterator<Item 
 /// changed. Each comes as its time and what identifies its text.
 pub fn fingerprint(texts: &[(Timestamp, impl Hash)]) -> u64 {
     let mut hasher = std::hash::DefaultHasher::new();
-    for (place, (at, text)) in texts.iter().enumerate() {
-        text.hash(&mut hasher);
-        for (earlier, _) in &texts[..place] {
-            (earlier.cmp(at), is_same_sweep(*earlier, *at), is_same_state(*earlier, *at))
-                .hash(&mut hasher);
-        }
+    let mut times: Vec<_> = texts.iter().map(|(at, _)| *at).collect();
+    times.sort_unstable();
+    for (at, text) in texts {
+        // Building a machine compares times in these three ways and no other.
+        let older = times.partition_point(|other| other < at);
+        let other_sweeps = times.partition_point(|other| !is_same_sweep(*other, *at));
+        let other_states = times.partition_point(|other| !is_same_state(*other, *at));
+        (text, older, other_sweeps, other_states).hash(&mut hasher);
     }
     hasher.finish()
 }

@@ -10,7 +10,7 @@ use crate::record::{
     Tool, key,
 };
 
-/// More would only repeat these.
+/// Past this many, a run keeps only the complaints of a kind that it does not have yet.
 const MOST_COMPLAINTS: usize = 16;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -31,6 +31,8 @@ pub struct Run {
     /// The tool last printed counts of memory errors over a day before the host's newest dump, as
     /// when amd-smi has begun to hang or has dropped out of the sweep.
     pub has_old_error_counts: bool,
+    /// The host used to answer with this tool, and its newest sweep has nothing of it.
+    pub is_missed: bool,
     /// Set if `complaints` holds those of a failed run that came before this one in its text.
     pub earlier_failure: Option<EarlierFailure>,
 }
@@ -65,8 +67,11 @@ pub(super) fn newest_runs<'a>(all: &[DatedDump<'a>], bases: &[DatedDump]) -> Vec
         }
         let mut codes = dated.dump.diagnostics.iter().map(|diagnostic| diagnostic.code);
         let is_not_found = codes.any(|code| code == DiagnosticCode::CommandNotFound);
+        // A workstation that answers with nvidia-smi and has never had ROCm lacks nothing.
+        let lists_gpus =
+            |run: &DatedDump| run.dump.tool != Some(Tool::Lspci) && !run.dump.devices.is_empty();
         !is_not_found
-            || bases.is_empty()
+            || bases.is_empty() && !all.iter().any(lists_gpus)
             || bases.iter().any(|basis| basis.dump.tool == dated.dump.tool)
     };
     let unanswered = all.last().filter(|dated| dated.dump.tool.is_none());
@@ -74,13 +79,13 @@ pub(super) fn newest_runs<'a>(all: &[DatedDump<'a>], bases: &[DatedDump]) -> Vec
 }
 
 /// A sweep runs every tool on every host, so a companion's failure says something only where the
-/// tool has worked and is still being run, or where there is nothing else to go by.
+/// tool has worked, or where there is nothing else to go by.
 fn companion_counts(newest: &DatedDump, all: &[DatedDump]) -> bool {
     let has_worked =
         |run: &DatedDump| run.dump.tool == newest.dump.tool && !run.dump.devices.is_empty();
     let says_nothing = |run: &DatedDump| run.dump.is_companion() && run.dump.devices.is_empty();
     newest.dump.status != Status::Failed
-        || all.iter().any(has_worked) && all.iter().all(|run| is_same_state(newest.at, run.at))
+        || all.iter().any(has_worked)
         || all.iter().all(says_nothing)
 }
 
@@ -170,6 +175,14 @@ fn has_old_error_counts(tool: Option<Tool>, in_use: &[DatedDump]) -> bool {
 }
 
 impl Run {
+    /// Whether the host itself printed something, if only that the command crashed.
+    pub fn is_answer(&self) -> bool {
+        use DiagnosticCode::{NoDump, TimedOut, Unreachable};
+        let is_own =
+            |(code, _): &(DiagnosticCode, _)| !matches!(code, Unreachable | TimedOut | NoDump);
+        self.tool.is_some() || self.complaints.iter().any(is_own)
+    }
+
     /// Why it failed, or the run before it did, in the words of the tool or the shell.
     pub fn failure(&self) -> Option<&str> {
         let has_failed = self.status == Status::Failed || self.earlier_failure.is_some();
@@ -204,7 +217,9 @@ impl Run {
             .filter(|found| found.code.is_about_machine())
         {
             let complaint = (diagnostic.code, diagnostic.message.clone());
-            if complaints.len() < MOST_COMPLAINTS && !complaints.contains(&complaint) {
+            let is_new_kind = complaints.iter().all(|(code, _)| *code != diagnostic.code);
+            if is_new_kind || complaints.len() < MOST_COMPLAINTS && !complaints.contains(&complaint)
+            {
                 complaints.push(complaint);
             }
         }
@@ -223,6 +238,7 @@ impl Run {
             gpu_count: super::DumpSummary::of(dump, 0).gpu_count,
             is_cut_off: is_cut_off(newest, basis),
             has_old_error_counts: has_old_error_counts(newest.dump.tool, bases),
+            is_missed: false,
             earlier_failure: earlier.map(|(_, why)| why),
         }
     }

@@ -11,6 +11,8 @@ use anyhow::Result;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
+use super::schedule::schedule_at;
+use super::seen::LONGEST_PAUSE;
 use super::texts::Texts;
 use super::timeline::Timeline;
 use super::window::{LOG_LIFE, Window};
@@ -82,6 +84,7 @@ struct Plan {
 
 struct Replayed {
     host: HostId,
+    name: String,
     times: RangeInclusive<Timestamp>,
     transitions: Vec<Transition>,
     current: Option<(Machine, Window)>,
@@ -95,16 +98,23 @@ impl Plan {
         touched: RangeInclusive<Timestamp>,
         rows: &mut ConfigurationRows,
     ) -> Result<Self> {
-        let since = *touched.start();
+        let mut since = *touched.start();
         let in_use = store.in_use(host)?;
         let is_later = !in_use.is_empty() && in_use.iter().all(|key| key.is_before(since));
-        let (timeline, stored) = if is_later {
-            (Timeline::resume(store, host, &in_use, since)?, Some(store.machine(host, rows)?))
-        } else {
-            (Timeline::load(store, host)?, None)
+        let resumed = is_later.then(|| Timeline::resume(store, (host, &name), &in_use, since));
+        // The new texts may be the rest of a sweep whose first files are stored already.
+        let begins_sweep =
+            |timeline: &Timeline| timeline.windows().all(|it| it.at < since || it.began >= since);
+        let (timeline, stored) = match resumed.transpose()?.filter(begins_sweep) {
+            Some(timeline) => (timeline, Some(store.machine(host, rows)?)),
+            None => {
+                since = since.checked_sub(LONGEST_PAUSE).unwrap_or(Timestamp::MIN);
+                (Timeline::load(store, (host, &name))?, None)
+            }
         };
         let mut windows = timeline.windows().peekable();
         let start = std::iter::from_fn(|| windows.next_if(|window| window.at < since)).last();
+        since = windows.peek().map_or(since, |window| window.began.min(since));
 
         // A backdated dump can move the host's first-seen time, which changes when logs expire. So
         // treat sightings up to `LOG_LIFE` after the first window past the changed range as
@@ -163,7 +173,7 @@ impl Plan {
                 }
                 before => {
                     let (before, after) = (before.map(|(machine, _)| machine), build(&window)?);
-                    transitions.extend(Transition::between(before, &after, window.at));
+                    transitions.extend(Transition::between(before, &after, window.began));
                     after
                 }
             };
@@ -172,6 +182,7 @@ impl Plan {
         let until = state.as_ref().filter(|_| !self.reaches_end).map(|(_, window)| window.at);
         Ok(Replayed {
             host: self.host,
+            name: self.name,
             times: self.since..=until.unwrap_or(Timestamp::MAX),
             transitions,
             current: state.filter(|_| self.reaches_end),
@@ -183,7 +194,7 @@ impl Plan {
 fn seen_again(machine: Machine, last: &Window, window: &Window) -> Machine {
     let moved = |time| last.dump_times().zip(window.dump_times()).find(|(old, _)| *old == time);
     Machine {
-        last_seen: window.dump_times().next_back().unwrap_or(window.at),
+        last_seen: window.last_seen(&machine),
         last_good: machine.last_good.and_then(moved).map(|(_, new)| new),
         ..machine
     }
@@ -192,6 +203,9 @@ fn seen_again(machine: Machine, last: &Window, window: &Window) -> Machine {
 impl Replayed {
     fn write(self, store: &Store, rows: &mut ConfigurationRows) -> Result<()> {
         store.put_transitions(self.host, self.times, &self.transitions, rows)?;
+        if let Some(schedule) = schedule_at(store, (self.host, &self.name), Timestamp::MAX)? {
+            store.put_schedule(self.host, &schedule)?;
+        }
         let Some((machine, window)) = self.current else { return Ok(()) };
         let in_use: Vec<_> = window.sightings().map(store::Sighting::key).collect();
         store.put_machine(self.host, &machine, &in_use, rows)

@@ -2,10 +2,14 @@
 //! are derived from that.
 
 mod backlog;
+mod missed;
 mod rebuild;
 mod rename;
-mod sweep;
+mod schedule;
+mod seen;
+mod series;
 pub mod texts;
+mod thin;
 pub mod time;
 mod timeline;
 mod window;
@@ -13,10 +17,13 @@ mod window;
 pub use backlog::Backlog;
 pub use rebuild::{in_memory, open, reparse};
 pub use rename::rename;
-pub use sweep::{is_title, sweep_of};
+pub use schedule::schedule_at;
+pub use seen::own_dumps;
+pub use series::{Series, is_title};
 pub use texts::{Texts, damage};
-pub use time::{Moment, parse_moment, parse_since};
-pub use timeline::{Timeline, own_dumps};
+pub use thin::{Doomed, forget_sightings, sightings_of_sweep, uneventful_sightings};
+pub use time::{Moment, Since, parse_moment, parse_since};
+pub use timeline::Timeline;
 pub use window::Window;
 
 /// Covers the parsers, the merging of dumps and the fact tables that they read. Raise it with any

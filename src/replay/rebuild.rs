@@ -9,7 +9,6 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::backlog::Backlog;
-use super::sweep::sweep_of;
 use super::{REVISION, texts};
 use crate::input::Problem;
 use crate::read::name_in_thread;
@@ -58,8 +57,8 @@ pub fn reparse(path: &Path) -> Result<(usize, Vec<Problem>)> {
 fn rebuild(store: &Store) -> Result<Vec<Problem>> {
     store.reset_derived(REVISION)?;
     let Summarised { damaged, threads } = summarise(store)?;
-    for (host, name) in store.hosts()? {
-        upgrade_sightings(store, host, &name, &threads)?;
+    for (host, name) in store.hosts()?.into_iter().filter(|_| !threads.is_empty()) {
+        split_threads(store, host, &name, &threads)?;
     }
     let (mut backlog, mut problems) = (Backlog::default(), Vec::new());
     for (host, name) in store.hosts()? {
@@ -104,25 +103,20 @@ fn summarise(store: &Store) -> Result<Summarised> {
     Ok(found)
 }
 
-/// Gives a sweep to each sighting that has none, and makes each machine of a thread a host. A
-/// database of format 1 needs both.
-fn upgrade_sightings(
+/// Makes a host of each machine of a text that an earlier version did not take for a thread.
+fn split_threads(
     store: &Store,
     host: HostId,
     name: &str,
     threads: &FxHashMap<OriginalId, u32>,
 ) -> Result<()> {
-    for sighting in store.sightings_without_sweep(host)? {
-        let sweep = sweep_of(name, &sighting);
-        let Some(last) = threads.get(&sighting.original).filter(|_| sighting.lines.is_none())
-        else {
-            store.put_sighting((host, name), &sighting, sweep)?;
-            continue;
-        };
+    for sighting in store.sightings(host, Timestamp::MIN)? {
+        let is_whole = sighting.lines.is_none() && sighting.machine.is_none();
+        let Some(last) = threads.get(&sighting.original).filter(|_| is_whole) else { continue };
         for machine in 0..=*last {
             let name = name_in_thread(name, machine);
             let sighting = Sighting { machine: Some(machine), ..sighting.clone() };
-            store.put_sighting((store.add_host(&name)?, &name), &sighting, sweep)?;
+            store.put_sighting((store.add_host(&name)?, &name), &sighting)?;
         }
     }
     Ok(())

@@ -4,7 +4,6 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::backlog::Backlog;
-use super::sweep::sweep_of;
 use crate::store::Store;
 
 /// All or nothing. Returns whether a host had the new name already.
@@ -14,14 +13,14 @@ pub fn rename(store: &Store, old: &str, new: &str) -> Result<bool> {
         let is_joined = store.find_host(new)?.is_some();
         let to = store.add_host(new)?;
         if !is_joined {
-            store.set_retired_after(to, store.retired_after(from)?)?;
+            store.set_retired_after(to, store.retired_after(from)?, Timestamp::now())?;
         }
         let sightings = store.sightings(from, Timestamp::MIN)?;
         for sighting in &sightings {
             let same_time = store.sightings_at(to, sighting.at)?;
             let twin = same_time.iter().find(|other| other.original == sighting.original);
             if twin.is_none_or(|twin| twin.modified < sighting.modified) {
-                store.put_sighting((to, new), sighting, sweep_of(old, sighting))?;
+                store.put_sighting((to, new), sighting)?;
             }
         }
         if let Some(last) = sightings.last() {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use jiff::civil::{Date, DateTime, Time};
-use jiff::tz::Offset;
+use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 use nom::branch::alt;
 use nom::bytes::complete::take_while_m_n;
@@ -21,34 +21,65 @@ pub struct Moment {
     pub end: Timestamp,
 }
 
+impl Moment {
+    fn new(start: Timestamp, has_time: bool) -> Option<Self> {
+        let length = SignedDuration::from_secs(if has_time { 0 } else { 24 * 3600 - 1 });
+        Some(Self { start, end: start.checked_add(length).ok()? })
+    }
+
+    /// Whether this is a whole day, and the time falls on that date in UTC or in this machine's zone.
+    pub fn is_day_of(self, time: Timestamp) -> bool {
+        let date = Offset::UTC.to_datetime(self.start).date();
+        self.start < self.end
+            && ((self.start..=self.end).contains(&time)
+                || TimeZone::system().to_datetime(time).date() == date)
+    }
+}
+
 pub fn parse_moment(text: &str) -> Result<Moment, String> {
     const EXPECTED: &str =
         "expected a date such as 2026-03-01, or a time such as 2026-03-01T14:30:00Z";
     moment(text).ok_or_else(|| EXPECTED.to_owned())
 }
 
+/// A time as `--since` takes it.
+#[derive(Debug, Clone, Copy)]
+pub enum Since {
+    Time(Timestamp),
+    Ago(SignedDuration),
+}
+
+impl Since {
+    pub fn time(self, now: Timestamp) -> Timestamp {
+        match self {
+            Self::Time(time) => time,
+            Self::Ago(ago) => now.checked_sub(ago).map_or(Timestamp::MIN, whole_second),
+        }
+    }
+}
+
 /// A date or time, or a time ago such as `24h`.
-pub fn parse_since(text: &str) -> Result<Timestamp, String> {
+pub fn parse_since(text: &str) -> Result<Since, String> {
     match units::duration(text) {
-        Some(ago) => Ok(Timestamp::now().checked_sub(ago).map_or(Timestamp::MIN, whole_second)),
-        None => Ok(parse_moment(text).map_err(|expected| expected + ", or 24h or 7d")?.start),
+        Some(ago) => Ok(Since::Ago(ago)),
+        None => Ok(Since::Time(
+            parse_moment(text).map_err(|expected| expected + ", or 24h or 7d")?.start,
+        )),
     }
 }
 
 fn moment(text: &str) -> Option<Moment> {
     let as_utc = || Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
     let start = whole_second(text.parse().ok().or_else(as_utc)?);
-    let is_bare_date = !text.contains(['T', 't', ' ']);
-    let length = SignedDuration::from_secs(if is_bare_date { 24 * 3600 - 1 } else { 0 });
-    Some(Moment { start, end: start.checked_add(length).ok()? })
+    Moment::new(start, text.contains(['T', 't', ' ']))
 }
 
 pub fn whole_second(time: Timestamp) -> Timestamp {
     Timestamp::from_second(time.as_second()).unwrap_or(time)
 }
 
-/// Each date that stands between separators in a name, with its place.
-pub fn dates_in(name: &str) -> impl Iterator<Item = (Range<usize>, Timestamp)> {
+/// Each date that stands between separators in a name, with its range of bytes.
+pub fn dates_in(name: &str) -> impl Iterator<Item = (Range<usize>, Moment)> {
     let mut end_of_last = 0;
     name.match_indices(['1', '2']).filter_map(move |(start, _)| {
         if start < end_of_last || name[..start].ends_with(char::is_alphanumeric) {
@@ -67,7 +98,7 @@ fn number<'a, T: std::str::FromStr>(
 }
 
 /// A date, then perhaps `T14:30:00Z`, `T14:30:00+02:00`, `_14-30` or `-143000`.
-fn date_and_time(input: &str) -> IResult<&str, Timestamp> {
+fn date_and_time(input: &str) -> IResult<&str, Moment> {
     let boundary = || not(satisfy(char::is_alphanumeric));
     // In `2026-03-01_10.10.10.5`, an address follows the date.
     let no_more_numbers = not((char('.'), digit1, boundary()));
@@ -75,7 +106,9 @@ fn date_and_time(input: &str) -> IResult<&str, Timestamp> {
     let time = time.map(|(_, clock, offset, (), ())| (clock, offset.unwrap_or(Offset::UTC)));
     let (rest, (date, time)) = terminated((date, opt(time)), boundary()).parse(input)?;
     let (clock, offset) = time.unwrap_or((Time::midnight(), Offset::UTC));
-    map_res(success(()), |()| offset.to_timestamp(date.to_datetime(clock))).parse(rest)
+    let moment =
+        |()| Moment::new(offset.to_timestamp(date.to_datetime(clock)).ok()?, time.is_some());
+    map_opt(success(()), moment).parse(rest)
 }
 
 /// `2026-03-01` or `20260301`.
@@ -117,7 +150,8 @@ mod tests {
 
     #[test]
     fn dates_stand_between_separators() {
-        let found = |name| dates_in(name).map(|(_, time)| time.to_string()).collect::<Vec<_>>();
+        let found =
+            |name| dates_in(name).map(|(_, time)| time.start.to_string()).collect::<Vec<_>>();
         assert_eq!(found("n1.2026-03-01.txt"), ["2026-03-01T00:00:00Z"]);
         assert_eq!(found("20260301T143005Z/n1"), ["2026-03-01T14:30:05Z"]);
         assert_eq!(found("n1_2026-03-01_14-30"), ["2026-03-01T14:30:00Z"]);

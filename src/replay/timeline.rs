@@ -5,18 +5,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::seen::{LONGEST_PAUSE, SeenText, own_dumps};
+use super::series::Series;
 use super::window::Window;
-use crate::machine::DumpSummary;
 use crate::store::{HostId, Sighting, SightingKey, Store};
-
-/// A sighting, with what the database knows of its text without parsing it.
-pub struct SeenText {
-    pub sighting: Sighting,
-    /// The host's own dumps, each with its position among those of the text.
-    pub dumps: Vec<(usize, DumpSummary)>,
-    /// Orders texts that nothing else does, whichever was ingested first.
-    pub hash: [u8; blake3::OUT_LEN],
-}
 
 pub struct Timeline {
     /// The time of the host's first dump. Only a log that is looked at alone has none.
@@ -25,40 +17,42 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn load(store: &Store, host: HostId) -> Result<Self> {
-        Self::of(store, host, store.sightings(host, Timestamp::MIN)?)
+    pub fn load(store: &Store, host: (HostId, &str)) -> Result<Self> {
+        Self::of(store, host, store.sightings(host.0, Timestamp::MIN)?)
     }
 
     /// Only the sightings from `since` on, and those in use just before. It gives the same windows
     /// from then on, and takes no longer for a host with years of history.
     pub fn resume(
         store: &Store,
-        host: HostId,
+        host: (HostId, &str),
         in_use: &[SightingKey],
         since: Timestamp,
     ) -> Result<Self> {
-        let earlier = in_use.iter().map(|key| store.sighting(host, *key));
+        let earlier = in_use.iter().map(|key| store.sighting(host.0, *key));
         let mut sightings = earlier.collect::<Result<Vec<_>>>()?;
-        sightings.extend(store.sightings(host, since)?);
+        sightings.extend(store.sightings(host.0, since)?);
         Self::of(store, host, sightings)
     }
 
-    fn of(store: &Store, host: HostId, sightings: Vec<Sighting>) -> Result<Self> {
+    fn of(store: &Store, (host, name): (HostId, &str), sightings: Vec<Sighting>) -> Result<Self> {
         let mut texts = Vec::new();
         for sighting in sightings {
             let all = store.dumps(sighting.original)?;
-            let dumps = own_dumps(&sighting, &all).map(|(place, dump)| (place, dump.clone()));
+            let dumps = own_dumps(&sighting, &all).map(|(index, dump)| (index, dump.clone()));
             let (dumps, hash) = (dumps.collect(), store.hash_of(sighting.original)?.into());
-            texts.push(Arc::new(SeenText { sighting, dumps, hash }));
+            let series = Series::of(&sighting.source, name);
+            texts.push(Arc::new(SeenText { sighting, series, dumps, hash }));
         }
         texts.sort_by_key(|text| (text.sighting.at, text.sighting.modified, text.hash));
         Ok(Self { first_seen: store.next_seen(host, Timestamp::MIN)?, texts })
     }
 
-    /// The texts in use at each time at which the host was seen, from its first dump on.
+    /// The texts in use after each sweep of the host, from its first dump on.
     pub fn windows(&self) -> impl Iterator<Item = Window> {
-        let by_time = self.texts.chunk_by(|a, b| a.sighting.at == b.sighting.at);
-        let windows = by_time.scan(Window::default(), |window, texts| {
+        let mut rest = &self.texts[..];
+        let sweeps = std::iter::from_fn(move || rest.split_off(..sweep_length(rest)?));
+        let windows = sweeps.scan(Window::default(), |window, texts| {
             *window = window.with(texts, self.first_seen);
             Some(window.clone())
         });
@@ -66,20 +60,21 @@ impl Timeline {
     }
 
     /// `None` if the host was not seen until later.
-    pub fn window_at(&self, time: Timestamp) -> Option<Window> {
-        self.windows().take_while(|window| window.at <= time).last()
+    pub fn window_at(mut self, time: Timestamp) -> Option<Window> {
+        self.texts.retain(|text| text.sighting.at <= time);
+        self.windows().last()
     }
 }
 
-/// Those of a text's dumps that are the sighted host's, each with its position.
-pub fn own_dumps<'a>(
-    sighting: &Sighting,
-    all: &'a [DumpSummary],
-) -> impl Iterator<Item = (usize, &'a DumpSummary)> {
-    // Later parsers may find fewer machines in a thread, and a host must keep some dump.
-    let machine = sighting.machine.filter(|own| all.iter().any(|dump| dump.machine == *own));
-    let is_log = sighting.is_log;
-    all.iter().enumerate().filter(move |(_, dump)| {
-        machine.is_none_or(|own| dump.machine == own) && !(is_log && dump.tool.is_none())
-    })
+/// How many of the texts make up the first sweep. A sweep may write a file for each tool, minutes
+/// apart, and the host was never in the state that tonight's rocminfo and last night's amd-smi give.
+fn sweep_length(texts: &[Arc<SeenText>]) -> Option<usize> {
+    let begins_next = |index: &usize| {
+        let (earlier, text) = (&texts[..*index], &texts[*index]);
+        let pause = text.sighting.at.duration_since(earlier[*index - 1].sighting.at);
+        let at_once = texts[*index..].iter().take_while(|it| it.sighting.at == text.sighting.at);
+        let supersedes = |new: &Arc<SeenText>| earlier.iter().any(|old| new.supersedes(old));
+        pause > LONGEST_PAUSE || pause.is_positive() && at_once.into_iter().any(supersedes)
+    };
+    (!texts.is_empty()).then(|| (1..texts.len()).find(begins_next).unwrap_or(texts.len()))
 }

@@ -57,9 +57,9 @@ impl Group {
         !self.storage.iter().any(|storage| matches!(storage, Storage::Files(_)))
     }
 
-    /// The time as of which a machine is given.
-    pub fn until(&self, place: usize) -> Timestamp {
-        if let Storage::Database(until) = self.storage[place] { until } else { Timestamp::MAX }
+    /// Whether a machine is given as of an earlier time, as with `n1@2026-03-01`.
+    pub fn is_of_the_past(&self, index: usize) -> bool {
+        matches!(self.storage[index], Storage::Database(until) if until < Timestamp::MAX)
     }
 
     pub fn retain(&mut self, mut is_kept: impl FnMut(&Machine) -> bool) {
@@ -92,6 +92,14 @@ impl Selector {
         })
     }
 
+    /// The time as of which a machine is given. Files are read whatever their times.
+    pub(super) fn until(&self, storage: &Storage) -> Timestamp {
+        match storage {
+            Storage::Database(until) => self.clock.horizon().min(*until),
+            Storage::Files(_) | Storage::Absent => Timestamp::MAX,
+        }
+    }
+
     /// Calls `work` in parallel for the machines at some places in a group. It gets the texts in
     /// use at the machine's time, or `None` if the host had not been seen by then.
     pub(super) fn map_windows<T: Send>(
@@ -115,12 +123,13 @@ impl Selector {
 
     fn fetch(&self, group: &Group, place: usize) -> Result<Option<(Window, Texts)>> {
         let Some(store) = self.store_of(&group.storage[place])? else { return Ok(None) };
-        let (name, until) = (&group.machines[place].host, group.until(place));
+        let (name, until) = (&group.machines[place].host, self.until(&group.storage[place]));
         let host = store.host(name)?;
-        let timeline = if until == Timestamp::MAX {
-            Timeline::resume(store, host, &store.in_use(host)?, until)?
+        let in_use = store.in_use(host)?;
+        let timeline = if in_use.iter().all(|key| key.is_before(until)) {
+            Timeline::resume(store, (host, name), &in_use, Timestamp::MAX)?
         } else {
-            Timeline::load(store, host)?
+            Timeline::load(store, (host, name))?
         };
         let Some(window) = timeline.window_at(until) else { return Ok(None) };
         let mut texts = Texts::default();

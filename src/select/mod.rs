@@ -1,5 +1,6 @@
 //! From a MACHINE argument to machines, from files or from the database alike.
 
+mod clock;
 mod files;
 mod group;
 mod past;
@@ -10,13 +11,16 @@ mod verdict;
 mod word;
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+pub use clock::Clock;
 pub use group::Group;
 use group::Storage;
-pub use silence::HostActivity;
+use silence::HostActivity;
+pub use verdict::fixed_wait;
 
 use crate::ingest::Naming;
 use crate::store::{self, Access, Store};
@@ -56,6 +60,8 @@ impl ArgumentKind {
 /// Opens the database only when an argument needs it, and collects what the user should be told.
 pub struct Selector {
     database: PathBuf,
+    pub clock: Clock,
+    postdated: OnceCell<BTreeMap<String, clock::Postdated>>,
     /// Tells the user at once that the database is being upgraded.
     announce_upgrade: fn(&Path),
     store: OnceCell<Store>,
@@ -65,10 +71,12 @@ pub struct Selector {
 }
 
 impl Selector {
-    pub fn new(database: PathBuf, announce_upgrade: fn(&Path)) -> Self {
+    pub fn new(database: PathBuf, clock: Clock, announce_upgrade: fn(&Path)) -> Self {
         Self {
             announce_upgrade,
             database,
+            clock,
+            postdated: OnceCell::new(),
             store: OnceCell::new(),
             notes: RefCell::default(),
             refusals: RefCell::default(),
@@ -111,8 +119,13 @@ impl Selector {
         (self.notes.into_inner(), self.refusals.into_inner())
     }
 
+    /// When each stored host is swept.
+    pub fn activity(&self) -> Result<HostActivity<'_>> {
+        HostActivity::load(self.store()?, self.clock.horizon())
+    }
+
     pub fn fleet(&self) -> Result<Group> {
-        Ok(Group::stored(self.store()?.machines(|_, _| true)?))
+        Ok(Group::stored(self.machines(|_, _| true)?))
     }
 
     /// The machines of all the arguments, or the fleet if there are none. Files that give the

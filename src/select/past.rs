@@ -13,7 +13,9 @@ impl Selector {
         let mut all = Vec::new();
         for (place, machine) in group.machines.iter().enumerate() {
             if let Some(store) = self.store_of(&group.storage[place])? {
-                all.extend(store.changes(&machine.host, &(since..=group.until(place)))?);
+                all.extend(
+                    store.changes(&machine.host, &(since..=self.until(&group.storage[place])))?,
+                );
             }
         }
         all.sort_by_key(|changes| changes.at);
@@ -49,7 +51,7 @@ impl Selector {
             let past =
                 store.map(|store| store.transitions(&machine.host, &mut rows)).transpose()?;
             let mut past = past.unwrap_or_default();
-            past.retain(|transition| transition.at <= group.until(place));
+            past.retain(|transition| transition.at <= self.until(&group.storage[place]));
             pasts.push(past);
         }
         Ok(pasts)

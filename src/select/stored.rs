@@ -34,7 +34,7 @@ impl Selector {
                 return self.as_of(text, current, until);
             }
         }
-        let machines = self.store()?.machines(|_, _| true)?;
+        let machines = self.machines(|_, _| true)?;
         let devices = || {
             machine::by_configuration(&machines).into_iter().flat_map(|alike| alike[0].devices())
         };
@@ -50,8 +50,9 @@ impl Selector {
 
     /// Retired or not.
     pub fn by_id(&self, hosts: impl IntoIterator<Item = HostId>) -> Result<Group> {
-        let (store, mut rows) = (self.store()?, ConfigurationRows::default());
-        let machines = hosts.into_iter().map(|host| store.machine(host, &mut rows));
+        let mut rows = ConfigurationRows::default();
+        let machines =
+            hosts.into_iter().filter_map(|host| self.machine(host, &mut rows).transpose());
         let mut machines = machines.collect::<Result<Vec<_>>>()?;
         machines.sort_by(|a, b| hostlist::natural(&a.host, &b.host));
         Ok(Group::stored(machines))
@@ -77,12 +78,14 @@ impl Selector {
             if retired.iter().any(|(id, _)| *id == host) {
                 self.note(format!("{text} is retired"));
             }
-            return Ok(Group::stored(vec![
-                store.machine(host, &mut ConfigurationRows::default())?,
-            ]));
+            let group = self.by_id([host])?;
+            if group.machines.is_empty() {
+                bail!("every dump of {text} is dated after {}", self.clock.now.strftime("%FT%TZ"));
+            }
+            return Ok(group);
         }
         let pattern = HostPattern::new(text)?;
-        let mut group = Group::stored(store.machines(|host, _| pattern.matches(host))?);
+        let mut group = Group::stored(self.machines(|host, _| pattern.matches(host))?);
         let retired: Vec<_> =
             retired.iter().map(|(_, name)| name).filter(|name| pattern.matches(name)).collect();
         if !retired.is_empty() && (subjects == Subjects::Described || group.machines.is_empty()) {
@@ -107,7 +110,7 @@ impl Selector {
                 return Ok(group);
             }
         }
-        let mut machines = self.store()?.machines(|_, _| true)?;
+        let mut machines = self.machines(|_, _| true)?;
         let matched = word::retain(&mut machines, reading, text);
         if !machines.is_empty() {
             let names = machines.iter().map(|machine| &machine.host);

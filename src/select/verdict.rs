@@ -35,22 +35,22 @@ impl Selector {
         hosts: Vec<(&Machine, &[Transition])>,
         options: &Options,
     ) -> Result<Vec<Arc<Verdict>>> {
-        let until = if let Storage::Database(until) = storage { *until } else { Timestamp::MAX };
         let store = self.store_of(storage)?;
-        let activity = store.map(HostActivity::load).transpose()?;
+        let activity =
+            store.map(|store| HostActivity::load(store, self.until(storage))).transpose()?;
         let asked: FxHashSet<_> = hosts.iter().map(|(machine, _)| machine.host.as_str()).collect();
         let mut others = Vec::new();
         if let Some((store, activity)) = store.zip(activity.as_ref())
             && activity.names().any(|name| !asked.contains(name))
         {
-            others = self.fleet_at(store, until, |name| !asked.contains(name))?;
+            others = self.fleet_at(store, storage, |name| !asked.contains(name))?;
         }
         let mut subjects = Vec::new();
         for (machine, past) in hosts {
             let absence = match &activity {
                 None => Some(Absence::NeverSeen),
-                Some(_) if until < Timestamp::MAX => None,
-                Some(activity) => activity.absence(&machine.host, options.site.silent_after)?,
+                Some(_) if !storage.is_with(&Storage::Database(Timestamp::MAX)) => None,
+                Some(activity) => activity.absence(&machine.host, fixed_wait(&options.site))?,
             };
             subjects.push(HostToCheck { machine, past, absence });
         }
@@ -67,10 +67,13 @@ impl Selector {
     fn fleet_at(
         &self,
         store: &Store,
-        until: Timestamp,
+        storage: &Storage,
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<Vec<Machine>> {
-        let machines = store.machines(|name, _| is_wanted(name))?;
+        let Storage::Database(until) = *storage else {
+            return store.machines(|name, _| is_wanted(name));
+        };
+        let machines = self.machines(|name, _| is_wanted(name))?;
         if until == Timestamp::MAX {
             return Ok(machines);
         }
@@ -81,4 +84,9 @@ impl Selector {
         };
         Ok(now.machines.iter().zip(self.pasts(&now)?).filter_map(then).collect())
     }
+}
+
+/// The site's `silent_after`, if it has set one.
+pub fn fixed_wait(site: &check::Site) -> Option<jiff::SignedDuration> {
+    Some(site.silent_after).filter(|wait| *wait != check::Site::default().silent_after)
 }

@@ -6,41 +6,15 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use rusqlite::{OptionalExtension, params};
 
-use super::{Store, optional_time_column, time_column};
+use super::{Store, corrupt, optional_time_column, time_column};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct HostId(pub(super) i64);
 
-/// When a host was first and last seen.
-pub struct SeenRange {
-    pub id: HostId,
-    pub name: String,
-    pub first_seen: Timestamp,
-    pub last_seen: Timestamp,
-    pub is_ticket: bool,
-}
+/// When a user changed a tag or a retirement. Of two changes, the later stands.
+pub type Changed = Timestamp;
 
 impl Store {
-    /// Of the hosts that are not retired.
-    pub fn seen_ranges(&self) -> Result<Vec<SeenRange>> {
-        let mut select = self.connection.prepare(
-            "SELECT id, name, (SELECT min(at) FROM transition WHERE transition.host = id),
-                    last_seen, is_ticket
-             FROM machine JOIN host ON host.id = machine.host
-             WHERE retired_after IS NULL OR last_good > retired_after",
-        )?;
-        let hosts = select.query_map([], |row| {
-            Ok(SeenRange {
-                id: HostId(row.get(0)?),
-                name: row.get(1)?,
-                first_seen: time_column(row, 2)?,
-                last_seen: time_column(row, 3)?,
-                is_ticket: row.get(4)?,
-            })
-        })?;
-        Ok(hosts.collect::<Result<_, _>>()?)
-    }
-
     /// Retired ones too.
     pub fn hosts(&self) -> Result<Vec<(HostId, String)>> {
         self.select_hosts("SELECT id, name FROM host ORDER BY id")
@@ -77,11 +51,29 @@ impl Store {
         Ok(HostId(insert.insert([name])?))
     }
 
-    pub fn set_tag(&self, host: HostId, key: &str, value: &str) -> Result<()> {
-        self.connection
-            .prepare_cached("INSERT OR REPLACE INTO tag (host, key, value) VALUES (?, ?, ?)")?
-            .execute(params![host.0, key, value])?;
+    /// Does nothing if the tag has this value, or was changed later.
+    pub fn set_tag(&self, host: HostId, key: &str, value: &str, changed: Changed) -> Result<()> {
+        let mut upsert = self.connection.prepare_cached(
+            "INSERT INTO tag (host, key, value, changed) VALUES (?1, ?2, ?3, ?4)
+             ON CONFLICT DO UPDATE SET value = ?3, changed = ?4 WHERE value <> ?3 AND changed < ?4",
+        )?;
+        upsert.execute(params![host.0, key, value, changed.as_microsecond()])?;
         Ok(())
+    }
+
+    /// When each of the host's tags was changed, and when its retirement was.
+    pub fn times_of_changes(
+        &self,
+        host: HostId,
+    ) -> Result<(BTreeMap<String, Changed>, Option<Changed>)> {
+        let time = |micros| Timestamp::from_microsecond(micros).map_err(corrupt);
+        let mut select =
+            self.connection.prepare_cached("SELECT key, changed FROM tag WHERE host = ?")?;
+        let tags = select.query_map([host.0], |row| Ok((row.get(0)?, time(row.get(1)?)?)))?;
+        let retirement: Option<i64> = (self.connection)
+            .prepare_cached("SELECT nullif(retirement_changed, 0) FROM host WHERE id = ?")?
+            .query_row([host.0], |row| row.get(0))?;
+        Ok((tags.collect::<Result<_, _>>()?, retirement.map(time).transpose()?))
     }
 
     pub fn tags(&self, host: HostId) -> Result<BTreeMap<String, String>> {
@@ -97,10 +89,22 @@ impl Store {
         Ok(select.query_row([host.0], |row| optional_time_column(row, 0))?)
     }
 
-    pub fn set_retired_after(&self, host: HostId, time: Option<Timestamp>) -> Result<()> {
-        self.connection
-            .prepare_cached("UPDATE host SET retired_after = ? WHERE id = ?")?
-            .execute(params![time.map(Timestamp::as_second), host.0])?;
+    /// Does nothing if the host was retired or brought back later.
+    pub fn set_retired_after(
+        &self,
+        host: HostId,
+        time: Option<Timestamp>,
+        changed: Changed,
+    ) -> Result<()> {
+        let mut update = self.connection.prepare_cached(
+            "UPDATE host SET retired_after = ?1, retirement_changed = ?2
+             WHERE id = ?3 AND coalesce(retirement_changed, -1) < ?2",
+        )?;
+        update.execute(params![
+            time.map(Timestamp::as_second),
+            changed.as_microsecond(),
+            host.0
+        ])?;
         Ok(())
     }
 
@@ -130,12 +134,18 @@ impl Store {
         Ok(())
     }
 
-    /// Gives one host's tags and former names to another, whose own tags stand.
+    /// Gives what users have said of one host, and have been told of it, to another. Where both have
+    /// a tag, the second's stands.
     pub fn hand_over(&self, from: HostId, to: HostId) -> Result<()> {
-        for table in ["tag", "former_name"] {
+        for table in ["tag", "former_name", "acceptance"] {
             let update = format!("UPDATE OR IGNORE {table} SET host = ? WHERE host = ?");
             self.connection.execute(&update, [to.0, from.0])?;
         }
+        self.connection.execute(
+            "UPDATE announcement SET host = (SELECT name FROM host WHERE id = ?)
+             WHERE host = (SELECT name FROM host WHERE id = ?)",
+            [to.0, from.0],
+        )?;
         Ok(())
     }
 }

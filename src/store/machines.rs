@@ -161,6 +161,14 @@ impl Store {
         Ok(transitions)
     }
 
+    /// In order.
+    pub fn transition_times(&self, host: HostId) -> Result<Vec<Timestamp>> {
+        let mut select = self
+            .connection
+            .prepare_cached("SELECT at FROM transition WHERE host = ? ORDER BY at")?;
+        Ok(select.query_map([host.0], |row| time_column(row, 0))?.collect::<Result<_, _>>()?)
+    }
+
     /// What changed on the named host within a stretch of time, oldest first.
     pub fn changes(&self, name: &str, times: &RangeInclusive<Timestamp>) -> Result<Vec<ChangeSet>> {
         let mut select = self.connection.prepare_cached(

@@ -3,6 +3,7 @@
 //! It uses SQLite's rollback journal and not WAL, so that the one file is the whole database and
 //! can be read in a read-only folder. Writers keep their transactions short instead.
 
+mod blank_files;
 mod configurations;
 mod file;
 mod forget;
@@ -11,6 +12,7 @@ mod interrupt;
 mod machines;
 mod originals;
 mod query;
+mod schedules;
 mod sightings;
 mod upgrade;
 
@@ -22,12 +24,14 @@ use jiff::Timestamp;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
 
+pub use blank_files::BlankFile;
 pub use configurations::ConfigurationRows;
 pub use file::{has_host, host_names};
-pub use hosts::{HostId, SeenRange};
+pub use hosts::HostId;
 pub use interrupt::check_interrupt;
 pub use originals::{OriginalId, Packed};
-pub use sightings::{Sighting, SightingKey, SweepId};
+pub use schedules::{Schedule, ScheduledHost};
+pub use sightings::{Sighting, SightingKey};
 pub use upgrade::Derivation;
 
 /// `gpud` in the file's header.

@@ -27,10 +27,6 @@ pub struct Sighting {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SightingKey(i64, OriginalId);
 
-/// Equal for hosts that were collected together.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct SweepId(pub i64);
-
 impl Sighting {
     pub fn key(&self) -> SightingKey {
         SightingKey(self.at.as_second(), self.original)
@@ -110,17 +106,12 @@ impl Store {
     }
 
     /// Replaces a sighting of the same time and text.
-    pub fn put_sighting(
-        &self,
-        (host, name): (HostId, &str),
-        sighting: &Sighting,
-        sweep: SweepId,
-    ) -> Result<()> {
+    pub fn put_sighting(&self, (host, name): (HostId, &str), sighting: &Sighting) -> Result<()> {
         let Sighting { original, at, modified, source, lines, is_log, machine } = sighting;
         let mut insert = self.connection.prepare_cached(
             "INSERT OR REPLACE INTO sighting
-                 (host, at, original, modified, source, lines, is_log, machine, sweep)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 (host, at, original, modified, source, lines, is_log, machine)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         )?;
         insert.execute(params![
             host.0,
@@ -130,8 +121,7 @@ impl Store {
             self.add_source(source, name)?,
             lines.as_ref().map(|lines| &lines.0),
             is_log,
-            machine,
-            sweep.0
+            machine
         ])?;
         Ok(())
     }
@@ -152,23 +142,23 @@ impl Store {
         Ok(insert.insert(values)?)
     }
 
-    /// The host's sightings that an earlier format stored, which have no sweep yet.
-    pub fn sightings_without_sweep(&self, host: HostId) -> Result<Vec<Sighting>> {
-        self.select_sightings(select_sightings!("+sweep IS NULL"), [host.0])
+    pub fn delete_sighting(&self, host: HostId, SightingKey(at, text): SightingKey) -> Result<()> {
+        self.connection
+            .prepare_cached("DELETE FROM sighting WHERE host = ? AND at = ? AND original = ?")?
+            .execute([host.0, at, text.0])?;
+        Ok(())
     }
 
-    /// The sweeps of the host's newest dumps, the newest first.
-    pub fn last_sweeps(&self, host: HostId, most: usize) -> Result<Vec<SweepId>> {
+    /// The hosts that are other machines of the host's threads. Each comes with whether it is a
+    /// reply to a thread that this host opened.
+    pub fn hosts_of_same_thread(&self, host: HostId) -> Result<Vec<(String, bool)>> {
         let mut select = self.connection.prepare_cached(
-            "SELECT sweep FROM sighting WHERE host = ? AND NOT is_log ORDER BY at DESC LIMIT ?",
+            "SELECT DISTINCT name, own.machine = 0 FROM sighting AS own
+             CROSS JOIN sighting AS other ON other.at = own.at AND other.original = own.original
+                  AND other.modified = own.modified AND other.machine <> own.machine
+             JOIN host ON host.id = other.host
+             WHERE own.host = ? AND own.machine IS NOT NULL",
         )?;
-        let sweeps = select.query_map(params![host.0, most], |row| row.get(0).map(SweepId))?;
-        Ok(sweeps.collect::<Result<_, _>>()?)
-    }
-
-    pub fn hosts_in_sweep(&self, sweep: SweepId) -> Result<Vec<HostId>> {
-        let mut select =
-            self.connection.prepare_cached("SELECT DISTINCT host FROM sighting WHERE sweep = ?")?;
-        Ok(select.query_map([sweep.0], |row| row.get(0).map(HostId))?.collect::<Result<_, _>>()?)
+        Ok(select.query_map([host.0], |row| row.try_into())?.collect::<Result<_, _>>()?)
     }
 }

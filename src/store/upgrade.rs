@@ -11,6 +11,7 @@ use super::{APPLICATION_ID, Access, Store};
 const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/01-fleet.sql"),
     include_str!("../../migrations/02-verdict.sql"),
+    include_str!("../../migrations/03-incidents.sql"),
 ];
 
 /// The code that fills the derived tables.
@@ -100,8 +101,10 @@ impl Store {
 
     /// Empties the derived tables, to be filled by code of this revision.
     pub fn reset_derived(&self, revision: u32) -> Result<()> {
-        self.connection
-            .execute_batch("DELETE FROM transition; DELETE FROM machine; DELETE FROM dump;")?;
+        self.connection.execute_batch(
+            "DELETE FROM transition; DELETE FROM machine; DELETE FROM dump;
+             DELETE FROM schedule; DELETE FROM incident; DELETE FROM card_list;",
+        )?;
         self.connection.execute("UPDATE derivation SET revision = ?", [revision])?;
         self.drop_unused_configurations()
     }

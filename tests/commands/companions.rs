@@ -194,7 +194,7 @@ fn a_companions_failure_counts_only_where_it_has_worked() {
     };
     assert_eq!(status_after("2026-03-01", &corpus("cad-k4200/nvidia-smi.txt")), "complete");
     assert_eq!(status_after("2026-03-02", NO_DRIVER), "failed");
-    assert_eq!(status_after("2026-03-09", ""), "complete");
+    assert_eq!(status_after("2026-03-09", ""), "failed");
 }
 
 #[test]

@@ -1,13 +1,12 @@
 //! Users' text stays text, in every format of every command.
 
 use crate::support::{Workspace, corpus};
-use crate::*;
 
 /// A fleet in which one device, one host and one tag have this name.
 fn fleet_with(name: &str) -> Workspace {
     let workspace = Workspace::with_corpus();
     let dump = corpus("rx9070-override/rocminfo.txt").replace("AMD Radeon RX 9070 XT", name);
-    ingest_text(&workspace, "odd", "2026-03-01", &dump);
+    workspace.pipe(&dump, &["ingest", "-", "--host", "odd"]).exits(0);
     workspace
         .pipe(dump, &["ingest", "-", "--host", name, "--tag", &format!("site={name}")])
         .exits(0);

@@ -40,6 +40,7 @@ fn ingest_nodes(workspace: &Workspace, day: &str, nodes: impl IntoIterator<Item 
     for (number, node) in (1..).zip(nodes) {
         workspace.write(format!("{day}/n{number:02}.txt"), node.to_string());
     }
+    workspace.advance_clock(day);
     workspace.run(&["ingest", day]).exits(0);
 }
 
@@ -68,6 +69,7 @@ fn mi300x(serial: usize) -> Node {
 
 /// Stores a text as a host's dump of some day.
 fn ingest_text(workspace: &Workspace, host: &str, day: &str, text: impl ToString) {
+    workspace.advance_clock(day);
     workspace.pipe(text.to_string(), &["ingest", "-", "--host", host, "--at", day]).exits(0);
 }
 

@@ -45,6 +45,7 @@ fn an_accepted_finding_is_a_note_with_its_reason_until_its_day_is_over() {
         assert_eq!(workspace.output(&["check", "-f", "slurm"]), "");
     }
     let ended = with_site(&accepting("until = 2026-03-10"));
+    ended.set_clock("2026-03-11");
     let finding = &ended.run(&["check", "-f", "json"]).exits(1).json()[0];
     assert_eq!(pick(finding, &["since", "accepted"]), json!(["2026-03-11T00:00:00Z", null]));
 }
@@ -90,9 +91,11 @@ fn a_file_saved_on_windows_is_read_like_any_other() {
 fn silence_takes_as_long_as_the_site_says() {
     let workspace = Workspace::new();
     sweep(&workspace, 1, 3, |_, _| {});
-    sweep(&workspace, 2, 2, |_, _| {});
+    sweep(&workspace, 2, 3, |_, _| {});
+    sweep(&workspace, 3, 2, |_, _| {});
+    workspace.write("gpudb.toml", "silent_after = '4d'");
     workspace.run(&["check"]).exits(0);
-    workspace.write("gpudb.toml", "silent_after = '12h'");
+    sweep(&workspace, 6, 2, |_, _| {});
     assert_eq!(findings(&workspace, &[]), ["n03 warning host-silent"]);
 }
 

@@ -76,6 +76,7 @@ fn a_file_with_no_dump_where_there_was_one_is_a_failed_run() {
     }
     workspace.write("sweeps/2026-03-02/n4/job.log", &crash);
     workspace.write("sweeps/2026-03-02/n5.txt", "");
+    workspace.set_clock("2026-03-02");
     workspace.run(&["ingest", "sweeps"]).exits(0).prints("3 failed").says("n5.txt: empty");
     workspace.output(&["export", "out"]);
     workspace.output(&["--db", "restored.db", "ingest", "out"]);
@@ -178,14 +179,14 @@ fn a_host_that_was_never_seen_does_not_pass() {
 }
 
 #[test]
-fn a_host_that_drops_out_of_the_sweeps_is_silent_after_three_days() {
+fn a_host_that_drops_out_of_the_sweeps_is_silent_from_the_first_that_lacks_it() {
     let workspace = Workspace::new();
     sweep(&workspace, 1, 4, healthy);
-    sweep(&workspace, 3, 3, healthy);
+    sweep(&workspace, 2, 4, healthy);
     assert_eq!(findings(&workspace, &[]), NOTHING);
-    sweep(&workspace, 4, 3, healthy);
+    sweep(&workspace, 3, 3, healthy);
     assert_eq!(findings(&workspace, &[]), ["n04 warning host-silent"]);
-    workspace.run(&["check", "n04", "--expect", "gpu_count=8"]).exits(1).prints("since 2026-03-01");
+    workspace.run(&["check", "n04", "--expect", "gpu_count=8"]).exits(1).prints("since 2026-03-02");
     workspace.run(&["query"]).prints("silent");
     assert_eq!(workspace.output(&["query", "--healthy", "-f", "hostlist"]), "n[01-03]\n");
     workspace.output(&["retire", "n04"]);
@@ -229,7 +230,7 @@ fn only_what_is_new_is_reported_since_a_time() {
     }
     assert_eq!(findings(&workspace, &["--since", "2026-03-04"]), ["n02 error gpu-count-short"]);
     workspace.run(&["check", "--since", "2026-03-03"]).exits(1).prints("New: 2 errors");
-    for quiet in ["2026-03-05", "24h", "7d"] {
+    for quiet in ["2026-03-05", "12h"] {
         let ran = workspace.run(&["check", "--since", quiet]).exits(0);
         assert_eq!((&*ran.stdout, &*ran.stderr), ("", ""));
     }
@@ -255,6 +256,7 @@ fn a_narrow_link_and_a_memory_error_are_dated_though_they_are_no_change() {
             workspace.write(format!("sweeps/2026-03-0{day}/n{number}.txt"), text);
         }
     }
+    workspace.set_clock("2026-03-02");
     workspace.output(&["ingest", "sweeps"]);
     let new = ["n1 warning link-degraded", "n2 error ecc-errors"];
     assert_eq!(findings(&workspace, &["--since", "2026-03-02"]), new);

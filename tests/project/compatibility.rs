@@ -25,6 +25,7 @@ fn holds(actual: &Value, promised: &Value) -> bool {
 }
 
 fn assert_answers(workspace: &Workspace, database: &str, answers: &Value) {
+    workspace.set_clock(answers["now"].as_str().unwrap());
     for question in answers["commands"].as_array().unwrap() {
         let args = question["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap());
         let answer =

@@ -50,7 +50,13 @@ fn examples_print_what_they_show() {
             page.split("```console").skip(1).map(|block| block.split("\n```").next().unwrap());
         for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
             let shown: Vec<_> = example.trim_end().lines().collect();
-            let printed = shell(&workspace, shown[0]);
+            let mut printed = shell(&workspace, shown[0]);
+            // `make-sweeps.sh` dates its nights back from today, and the manual shows them in March.
+            for age in 0..5 {
+                let night = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(24 * age);
+                printed = printed
+                    .replace(&night.strftime("%F").to_string(), &format!("2026-03-0{}", 5 - age));
+            }
             let is_right = is_shown_by(&printed.lines().collect::<Vec<_>>(), &shown[1..]);
             assert!(is_right, "{}: `{}` now prints:\n{printed}", path.display(), shown[0]);
             count += 1;

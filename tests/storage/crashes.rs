@@ -172,7 +172,7 @@ fn a_killed_rename_is_all_or_nothing() {
     let workspace = Workspace::new();
     workspace.write_fleet("fleet", 0..3);
     workspace.ingest(&["fleet"]);
-    let trial = Trial::new(workspace, &["rename", "n0", "n1"]);
+    let trial = Trial::new(workspace, &["rename", "n0", "n1", "--yes"]);
     for sixths in 1..6 {
         let mut child = trial.start();
         sleep(trial.duration * sixths / 6);

@@ -173,3 +173,22 @@ fn a_manifest_cannot_have_a_file_outside_its_folder_read() {
     workspace.run(&["ingest", "out"]).exits(2).says("but not read");
     assert!(!workspace.path("gpudb.db").exists());
 }
+
+#[test]
+fn of_an_export_and_the_database_the_later_tag_and_retirement_stand() {
+    let workspace = Workspace::new();
+    let state = |database| {
+        workspace.output(&["--db", database, "hosts", "--tag", "rack=new", "-f", "hostlist"])
+    };
+    workspace.write_fleet("fleet", 1..3);
+    workspace.ingest(&["fleet", "--tag", "rack=old"]);
+    workspace.output(&["retire", "n1"]);
+    workspace.output(&["export", "older"]);
+    workspace.output(&["retire", "n1", "--undo"]);
+    workspace.ingest(&["fleet", "--tag", "rack=new"]);
+    workspace.output(&["export", "newer"]);
+    workspace.ingest(&["older"]);
+    workspace.ingest(&["older", "--db", "copy.db"]);
+    workspace.ingest(&["newer", "--db", "copy.db"]);
+    assert_eq!([state("gpudb.db"), state("copy.db")], ["n[1-2]\n"; 2]);
+}

@@ -114,3 +114,51 @@ fn a_range_is_never_taken_for_a_glob() {
     workspace.run(&["forget", "n[1-4]*", "--yes"]).exits(0);
     assert_eq!(workspace.hosts(), ["n6", "n8"]);
 }
+
+#[test]
+fn one_sweep_is_taken_out_and_the_night_before_is_current_again() {
+    let workspace = Workspace::new();
+    workspace.write_fleet("sweeps/2026-03-01", 0..2);
+    workspace.write_at("sweeps/2026-03-02/n0.txt", rocminfo(7), "2026-03-02T02:00:00Z");
+    workspace.write_at("sweeps/2026-03-02/n9.txt", rocminfo(9), "2026-03-02T02:03:00Z");
+    workspace.ingest(&["sweeps/2026-03-01"]);
+    let before = workspace.contents();
+    for when in ["2026-03-02", "2026-03-02T02:00:00Z"] {
+        workspace.ingest(&["sweeps"]);
+        workspace.run(&["forget", "--at", when]).exits(2).says("Delete 2 sightings of 2 hosts");
+        workspace.run(&["forget", "--at", when, "--yes"]).exits(0);
+        assert_eq!(workspace.contents(), before);
+        workspace.assert_sound();
+    }
+    workspace
+        .run(&["forget", "--at", "2026-03-09", "--yes"])
+        .exits(2)
+        .says("nothing was seen then");
+}
+
+#[test]
+fn thinning_keeps_the_nights_on_either_side_of_a_change() {
+    let workspace = Workspace::new();
+    for day in 10..=24 {
+        workspace.write(format!("sweeps/2026-03-{day}/n0.txt"), rocminfo(usize::from(day >= 15)));
+    }
+    workspace.ingest(&["sweeps"]);
+    let history = workspace.json(&["history"]);
+    workspace.run(&["forget", "--before", "2026-03-21", "--yes"]).exits(0).prints("8 sightings");
+    let days = workspace.rows("SELECT substr(at, 9, 2) FROM dumps ORDER BY 1");
+    assert_eq!(days, ["10", "14", "15", "21", "22", "23", "24"]);
+    assert_eq!(workspace.json(&["history"]), history);
+}
+
+#[test]
+fn a_thread_goes_with_all_its_machines() {
+    let workspace = Workspace::new();
+    workspace.write_fleet("d", 0..1);
+    let thread = std::fs::read(crate::support::project("tests/tickets/thread-two-machines.md"));
+    workspace.write("d/t4821.md", thread.unwrap());
+    workspace.ingest(&["d"]);
+    workspace.run(&["forget", "t4821/machine-2", "-y"]).exits(0).says("also that of t4821");
+    workspace.ingest(&["d"]);
+    workspace.run(&["forget", "t4821", "-y"]).exits(0).prints("t4821/machine-2");
+    assert_eq!(workspace.rows("SELECT count(*) FROM original"), ["1"]);
+}

@@ -154,3 +154,55 @@ fn tags_stay_until_they_are_set_again() {
     );
     workspace.run(&["ingest", "fleet", "--tag", "site"]).exits(2).says("KEY=VALUE");
 }
+
+const LOST: &str = "[ 5.1] amdgpu 0000:43:00.0: amdgpu: device lost from bus!\n";
+
+#[test]
+fn a_bundle_gives_its_host_its_time_and_its_kernel_log() {
+    let workspace = Workspace::new();
+    let scraper = "b/scraper_logs_gpu_07_2026_03_03-02_30_05_PM";
+    let sosreport = "b/sosreport-n2-01234567-2026-03-02-abcdefg/sos_commands";
+    workspace.write("b/n1.26-03-01-14-30-05.rocm_techsupport.log", rocminfo(1) + LOST);
+    workspace.write(format!("{sosreport}/rocm/rocminfo"), rocminfo(2));
+    workspace.write(format!("{sosreport}/kernel/dmesg"), LOST);
+    workspace.write(format!("{scraper}/rocm_plugin/rocminfo.log"), rocminfo(3));
+    workspace.write(format!("{scraper}/dmesg_plugin/dmesg.log"), LOST);
+    workspace.ingest(&["b"]);
+    assert_eq!(
+        workspace.rows("SELECT host, last_seen FROM hosts ORDER BY 1"),
+        ["gpu-07 2026-03-03T14:30:05Z", "n1 2026-03-01T14:30:05Z", "n2 2026-03-02T00:00:00Z"]
+    );
+    let failing = workspace.output(&["query", "--finding", "gpu-hardware-error", "-f", "hostlist"]);
+    assert_eq!(failing, "gpu-07,n[1-2]\n");
+}
+
+#[test]
+fn a_log_joins_its_host_under_any_usual_name_and_an_empty_newer_copy_counts() {
+    for name in ["n1.kern.log", "n1.journal.txt", "n1.messages", "syslog-n1", "n1.kern.log.1"] {
+        let workspace = Workspace::new();
+        for (hour, log, status) in [(1, LOST, 1), (3, "", 0)] {
+            let time = format!("2026-03-01T0{hour}:00:00Z");
+            workspace.write_at("d/n1.txt", rocminfo(1), &time);
+            workspace.write_at(&format!("d/{name}"), log, &time);
+            workspace.ingest(&["d", "--strict"]);
+            workspace.run(&["check", "--now", &time]).exits(status);
+        }
+    }
+}
+
+#[test]
+fn a_fault_is_found_in_the_oldest_of_many_logs() {
+    let workspace = Workspace::new();
+    workspace.write_at("n1/rocminfo.txt", rocminfo(1), "2026-03-01T02:00:00Z");
+    for number in 0..100 {
+        let log = if number == 0 { LOST } else { "[ 0.0] Linux version 6.8.0-51-generic (b@c)\n" };
+        let text = format!("{log}{number}\n");
+        workspace.write_at(
+            &format!("n1/dmesg.{number}"),
+            text,
+            &format!("2026-03-01T02:00:00.{number:03}Z"),
+        );
+    }
+    workspace.ingest(&["n1", "--host", "n1"]);
+    workspace.run(&["check"]).exits(1).prints("gpu-hardware-error");
+}

@@ -75,3 +75,14 @@ fn short_names_drop_the_domain_and_leave_addresses_whole() {
     workspace.pipe(sweep, &["ingest", "-", "--short-names"]).exits(0);
     assert_eq!(workspace.hosts(), ["10.0.0.7", "n1", "n2"]);
 }
+
+#[test]
+fn hosts_with_different_cards_are_joined_only_when_the_user_says_so() {
+    let workspace = Workspace::new();
+    workspace.write_fleet("fleet", 1..3);
+    workspace.ingest(&["fleet"]);
+    workspace.run(&["rename", "n1", "n2"]).exits(2).says("nothing was renamed");
+    assert_eq!(workspace.hosts(), ["n1", "n2"]);
+    workspace.pipe("y\n", &["rename", "n1", "n2"]).exits(0);
+    assert_eq!(workspace.hosts(), ["n2"]);
+}

@@ -133,24 +133,52 @@ fn an_unchanged_tool_is_seen_again_beside_a_changed_one() {
 }
 
 #[test]
-fn an_old_file_that_is_touched_or_copied_does_not_become_current() {
+fn a_later_sweep_wins_even_if_its_text_is_an_old_one() {
     let workspace = Workspace::new();
-    workspace.collect("old", &with_runtime(A), 1);
-    workspace.write_at("new/n1", with_runtime(B), "2026-03-01T02:00:00.5Z");
-    workspace.ingest(&["new"]);
-    workspace.collect("old", &with_runtime(A), 3);
-    workspace.collect("copy", &with_runtime(A), 4);
-    assert_eq!(workspace.sightings(), ["1 1.1", "1 1.2"]);
-    assert_eq!(workspace.runtime(), [B]);
+    for (on, version) in [(1, A), (3, B), (5, A)] {
+        workspace.collect(&format!("run{on}"), &with_runtime(version), on);
+    }
+    assert_eq!(workspace.sightings(), ["1 1.1", "3 1.2", "5 1.1"]);
+    assert_eq!(workspace.runtime(), [A]);
 }
 
 #[test]
-fn a_touched_file_of_a_tool_that_is_no_longer_run_stays_old() {
+fn a_dated_sweep_wins_against_a_dump_from_earlier_that_day() {
     let workspace = Workspace::new();
-    workspace.collect("clinfo", CLINFO, 1);
-    workspace.collect("rocminfo", &with_runtime(A), 3);
-    workspace.collect("clinfo", CLINFO, 4);
-    assert_eq!(workspace.sightings(), ["1 clinfo", "3 1.1"]);
+    workspace
+        .pipe(with_runtime(A), &["ingest", "-", "--host=n1", "--at=2026-03-01T01:00Z"])
+        .exits(0);
+    workspace.collect("2026-03-01", &with_runtime(B), 1);
+    assert_eq!(workspace.runtime(), [B]);
+    assert_eq!(workspace.rows("SELECT last_seen FROM hosts"), [day(1)]);
+}
+
+#[test]
+fn a_sighting_after_the_clock_is_not_current() {
+    let workspace = Workspace::new();
+    workspace.collect("2026-03-01", &with_runtime(A), 1);
+    workspace.collect("2027-03-01", &with_runtime(B), 2);
+    let runtime =
+        |now| workspace.json(&["show", "n1", "--now", now])[0]["fields"]["runtime_version"].clone();
+    assert_eq!([runtime("2026-03-02"), runtime("2027-03-01")], [A, B]);
+    workspace.run(&["show", "n1", "--now", "2026-02-01"]).exits(2).says("dated after 2026-02-01");
+}
+
+#[test]
+fn an_empty_file_is_a_failed_run_whichever_night_is_ingested_first() {
+    for order in [["2026-03-01", "2026-03-02"], ["2026-03-02", "2026-03-01"]] {
+        let workspace = Workspace::new();
+        workspace.write_fleet("2026-03-01", 1..3);
+        workspace.write_fleet("2026-03-02", 2..3);
+        workspace.write("2026-03-02/n1.txt", "");
+        workspace.write("2026-03-02/notes.txt", "the password is hunter2");
+        order.iter().for_each(|night| drop(workspace.ingest(&[night])));
+        assert_eq!(
+            workspace.rows("SELECT host, status FROM hosts ORDER BY 1"),
+            ["n1 failed", "n2 complete"]
+        );
+        assert!(!String::from_utf8_lossy(&workspace.bytes(DATABASE)).contains("hunter2"));
+    }
 }
 
 #[test]
@@ -158,9 +186,11 @@ fn a_file_that_is_rewritten_as_it_once_was_shows_that_the_host_is_back() {
     let workspace = Workspace::new();
     let up = labelled("n1: ", &with_runtime(A));
     let down = "n1: ssh: connect to host n1 port 22: No route to host\n".to_owned();
-    for (text, on, status) in [(&up, 1, "complete"), (&down, 5, "failed"), (&up, 9, "complete")] {
+    for (text, on, status, seen) in
+        [(&up, 1, "complete", 1), (&down, 5, "failed", 1), (&up, 9, "complete", 9)]
+    {
         workspace.collect("nightly", text, on);
-        let expected = format!("{status} {}", day(on));
+        let expected = format!("{status} {}", day(seen));
         assert_eq!(workspace.rows("SELECT status, last_seen FROM hosts"), [expected]);
     }
 }

@@ -8,6 +8,7 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 
 use serde_json::Value;
 
@@ -27,11 +28,14 @@ pub fn column(objects: &Value, key: &str) -> Vec<Value> {
 }
 
 /// An empty working folder, in which the database is `gpudb.db`.
-pub struct Workspace(tempfile::TempDir);
+pub struct Workspace {
+    folder: tempfile::TempDir,
+    now: Mutex<Option<String>>,
+}
 
 impl Workspace {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self { folder: tempfile::tempdir().unwrap(), now: Mutex::default() }
     }
 
     pub fn with_corpus() -> Self {
@@ -40,8 +44,19 @@ impl Workspace {
         workspace
     }
 
+    /// Sets the clock of the commands that follow, to a time or to the end of a day.
+    pub fn set_clock(&self, time: &str) {
+        *self.now.lock().unwrap() = Some(time.to_owned());
+    }
+
+    /// Sets the clock, unless it has been set to a later time.
+    pub fn advance_clock(&self, time: &str) {
+        let mut now = self.now.lock().unwrap();
+        *now = now.take().max(Some(time.to_owned()));
+    }
+
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> PathBuf {
@@ -55,9 +70,12 @@ impl Workspace {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gpudb"));
         command
             .args(args)
-            .current_dir(self.0.path())
+            .current_dir(self.folder.path())
             .env_remove("GPUDB_DB")
-            .env_remove("GPUDB_SITE");
+            .env_remove("GPUDB_SITE")
+            .env_remove("GPUDB_NOW")
+            .env("TZ", "UTC")
+            .envs(self.now.lock().unwrap().as_ref().map(|now| ("GPUDB_NOW", now)));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
