@@ -57,7 +57,7 @@ fn keys() -> String {
 fn rust_type(syntax: &str) -> &'static str {
     match syntax.split(':').next().unwrap_or_default() {
         "bool" => "bool",
-        "int" | "kib" | "l1" | "megahertz" => "u64",
+        "int" | "kib" | "gib" | "l1" | "megahertz" => "u64",
         "flags" | "words" | "names" | "ints" | "versioned" => "List",
         _ => "String",
     }

@@ -6,6 +6,7 @@ use nom::character::complete::char;
 use nom::{IResult, Parser};
 
 use super::around::{elision, notice};
+use super::cut::{may_be_cut, without_cut_extension};
 use super::label::Labelled;
 use super::parsers::parse;
 use super::{label, value};
@@ -225,6 +226,13 @@ impl DumpBuilder {
             );
             return (None, Role::Cut);
         }
+        if syntax == Syntax::Words
+            && line.unterminated
+            && let Some(whole_names) = without_cut_extension(printed)
+        {
+            self.note_missing(line.number, "the text ends within this list");
+            return (value::read(syntax, whole_names).ok().flatten(), Role::Field);
+        }
         match value::read(syntax, printed) {
             Ok(value) => (value, Role::Field),
             // Standard error can land between a label and its value.
@@ -248,18 +256,16 @@ impl DumpBuilder {
         /// Far more than a tool would add, and few enough that searching them stays quick.
         const MOST_FIELDS: usize = 1000;
         let (name, printed) = (catalog::raw_name(label), value::collapse(printed));
-        self.note(DiagnosticCode::UnknownLabel, line, format!("`{label}` is kept as {name}"));
         let fields = &mut self.draft(subject).fields;
         let has_room = fields.0.len() < MOST_FIELDS;
+        let mut message = format!("`{label}` is kept as {name}");
         match fields.get_mut(&name) {
-            Some(Value::Text(kept))
-                if kept.len() < MOST_FIELDS && !kept.split("; ").any(|value| value == printed) =>
-            {
-                kept.extend(["; ", &printed]);
-            }
+            Some(Value::Text(kept)) if kept.split("; ").any(|value| value == printed) => {}
+            Some(Value::Text(kept)) if kept.len() < MOST_FIELDS => kept.extend(["; ", &printed]),
             None if has_room => fields.push_named(name.into(), printed.into(), line),
-            _ => {}
+            _ => message = format!("`{label}` is left out, since too much here is unknown"),
         }
+        self.note(DiagnosticCode::UnknownLabel, line, message);
     }
 
     /// Drops the drafts that are no devices, and notes that their lines were there.
@@ -315,7 +321,7 @@ impl DumpBuilder {
         };
         if self.platforms.is_empty() && self.devices.is_empty() && codes.clone().any(is_error) {
             Status::Failed
-        } else if codes.any(|code| matches!(code, Missing | Elided | Fragment)) {
+        } else if codes.any(|code| matches!(code, Missing | Elided | Fragment | Wrapped)) {
             Status::Partial
         } else {
             Status::Complete
@@ -326,7 +332,9 @@ impl DumpBuilder {
 pub fn diagnostic(code: DiagnosticCode, line: u32, mut message: String) -> Diagnostic {
     /// A message quotes its line, which can be megabytes long.
     const LONGEST: usize = 1000;
-    message.truncate(message.floor_char_boundary(LONGEST));
+    if message.len() > LONGEST {
+        message.replace_range(message.floor_char_boundary(LONGEST - '…'.len_utf8()).., "…");
+    }
     Diagnostic { code, line, message }
 }
 
@@ -338,25 +346,4 @@ fn inline_error(input: &str) -> IResult<&str, DiagnosticCode> {
     // These two values come from a test kernel that clinfo compiles.
     let needs_kernel = input.starts_with("<getWGsizes") || input == "<detection failed>";
     Ok((rest, if needs_kernel { DiagnosticCode::BuildFailed } else { DiagnosticCode::QueryFailed }))
-}
-
-/// A number that nothing follows may have had more digits, and an unknown word more letters.
-fn may_be_cut(syntax: Syntax, printed: &str, line: &Line) -> bool {
-    match syntax {
-        _ if printed.is_empty() || printed.starts_with('<') || "(n/a".starts_with(printed) => true,
-        Syntax::Bool | Syntax::Words => false,
-        Syntax::Flags(family) | Syntax::Choice(family) => {
-            let last = printed.rsplit([',', '|']).next().unwrap_or(printed).trim();
-            !last.ends_with(')') && !label::is_constant(family, last)
-        }
-        _ if !line.unterminated => false,
-        Syntax::Text => {
-            printed.starts_with(|c: char| c.is_ascii_digit()) && !printed.ends_with(')')
-        }
-        Syntax::Uuid => true,
-        _ => {
-            printed.ends_with(|c: char| c.is_ascii_hexdigit() || ".x".contains(c))
-                && !printed.ends_with("KB")
-        }
-    }
 }

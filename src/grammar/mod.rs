@@ -12,6 +12,8 @@ mod banner;
 mod builder;
 mod clinfo;
 mod companion;
+mod cut;
+mod hipinfo;
 mod label;
 mod mend;
 mod parsers;

@@ -2,6 +2,7 @@
 
 use super::around::stray;
 use super::builder::{DumpBuilder, Subject};
+use super::mend::WrapWatch;
 use super::{ReadOptions, Reader};
 use crate::record::{DiagnosticCode, Dump, DumpLine, LimitExceeded};
 
@@ -12,6 +13,7 @@ pub struct OpenRun {
     pub lines: Vec<DumpLine>,
     /// Lines that other runs took since this one last did.
     pub intruders: usize,
+    pub wraps: WrapWatch,
 }
 
 /// A line that belongs to a dump only if the dump goes on after it, or it borders on the dump.
@@ -81,6 +83,10 @@ impl OpenRun {
 
     pub fn conclude(mut self, options: ReadOptions) -> Result<Dump, LimitExceeded> {
         let (tool, dialect) = self.reader.conclude(&mut self.builder);
+        if let Some(line) = self.wraps.first_wrap(self.builder.last_line) {
+            let message = "the text was wrapped, so values may be cut short";
+            self.builder.note(DiagnosticCode::Wrapped, line, message);
+        }
         // JSON's devices are counted only now.
         if self.builder.is_overfull() {
             return Err(LimitExceeded::Devices);

@@ -6,7 +6,8 @@ use super::around::terminal::Terminal;
 use super::around::{crash, notice, shell};
 use super::builder::DumpBuilder;
 use super::clinfo::{ColumnReader, JsonReader, ListReader};
-use super::mend::{LogicalLine, continues_a_run, glued_first_line};
+use super::hipinfo::HipInfoReader;
+use super::mend::{LogicalLine, WrapWatch, continues_a_run, glued_first_line};
 use super::run::{OpenRun, Pending, PendingKind};
 use super::{LineUse, ReadOptions, Reader, banner::BannerReader, rocminfo::RocminfoReader};
 use crate::record::{DiagnosticCode, Dump, DumpLine, LimitExceeded, Role, Tool};
@@ -107,6 +108,7 @@ impl Scanner {
             run.lines.push(dump_line(mended, role));
         }
         (run.builder.last_line, run.intruders) = (mended.last_number, 0);
+        run.wraps.own_line(mended);
         let has_ended = run.reader.has_ended();
         self.terminal.output(mended.last_number, has_ended);
         if self.runs.len() > 1 || has_ended {
@@ -147,6 +149,7 @@ impl Scanner {
             attempt::<ListReader>,
             attempt::<JsonReader>,
             attempt::<BannerReader>,
+            attempt::<HipInfoReader>,
         ];
         let (reader, mut builder, role) = attempts.iter().find_map(|attempt| attempt(line))?;
         builder.dump.line = line.number;
@@ -166,6 +169,7 @@ impl Scanner {
             title: self.title.take(),
             lines: Vec::new(),
             intruders: 0,
+            wraps: WrapWatch::default(),
         });
         Some((self.runs.len() - 1, role))
     }
@@ -210,6 +214,11 @@ impl Scanner {
                 && self.dumps.is_empty()
             {
                 self.consider_as_reason(mended, matches!(kind, PendingKind::Notice(_)));
+            }
+            if let (PendingKind::Foreign | PendingKind::Unknown { .. }, Some(run)) =
+                (&kind, self.runs.first_mut())
+            {
+                run.wraps.other_line(&mended.line);
             }
             self.hold(mended, kind, role);
         }
@@ -342,11 +351,5 @@ impl Scanner {
 }
 
 fn dump_line(LogicalLine { line, last_number }: &LogicalLine, role: Role) -> DumpLine {
-    DumpLine {
-        number: line.number,
-        last_number: *last_number,
-        indent: line.indent,
-        text: line.text.to_string(),
-        role,
-    }
+    DumpLine { last_number: *last_number, ..line.kept_as(role) }
 }

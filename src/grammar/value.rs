@@ -31,7 +31,8 @@ pub fn read(syntax: Syntax, printed: &str) -> Result<Option<Value>, Malformed> {
         Syntax::L1 => {
             exact(integer(printed).map(|size| if size < 1024 { size * 1024 } else { size }))
         }
-        Syntax::Megahertz => exact(hertz(printed)),
+        Syntax::Gib => exact(scaled(printed, &["GB", "GiB"], f64::from(1 << 30))),
+        Syntax::Megahertz => exact(scaled(printed, &["MHz", "Mhz"], 1e6)),
         Syntax::Digits => integer(printed).map(|number| number.to_string().into()),
         Syntax::Text => Some(collapse(printed).into()),
         // Placeholders, censored values and a report's stand-ins all say that it is unknown.
@@ -119,9 +120,11 @@ fn between<'a>(open: &str, text: &'a str, close: &str) -> Option<(&'a str, u64)>
     Some((rest.strip_prefix(close)?, number))
 }
 
-fn hertz(printed: &str) -> Option<u64> {
-    let megahertz: f64 = printed.strip_suffix("MHz")?.trim_end().parse().ok()?;
-    (megahertz >= 0.0).then(|| (megahertz * 1e6).round() as u64)
+/// A decimal number before one of the units, as in `19.98 GB`, times the scale.
+fn scaled(printed: &str, units: &[&str], scale: f64) -> Option<u64> {
+    let number = units.iter().find_map(|unit| printed.strip_suffix(unit))?;
+    let number: f64 = number.trim_end().parse().ok()?;
+    (number >= 0.0).then(|| (number * scale).round() as u64)
 }
 
 fn unpack_version(packed: u64) -> String {

@@ -99,6 +99,12 @@ mod tests {
     }
 
     #[test]
+    fn what_therock_builds_is_not_dropped() {
+        assert_eq!(rocm::support("gfx1150", version("7.9")), Some(Support::Builds));
+        assert_eq!(rocm::support("gfx900", version("10.1")), Some(Support::Builds));
+    }
+
+    #[test]
     fn a_missing_row_is_unknown_and_not_unsupported() {
         assert_eq!(rocm::support("gfx942", version("6.4")), Some(Support::Supported));
         assert_eq!(rocm::support("gfx90c", version("6.1")), Some(Support::Unlisted));

@@ -67,9 +67,7 @@ pub fn decode_pasted_part(mut text: Vec<u8>) -> Vec<u8> {
 
 /// A quick test that spares dumps and sweeps a closer look.
 fn may_be_encoded(text: &[u8]) -> bool {
-    const HEAD_BYTES: usize = 1 << 20;
-    let head = &text[..text.len().min(HEAD_BYTES)];
-    [&b"ncoding:"[..], b"/rfc822"].iter().any(|mark| memmem::find(head, mark).is_some())
+    [&b"ncoding:"[..], b"/rfc822"].iter().any(|mark| memmem::find(text, mark).is_some())
 }
 
 /// Whether the first paragraph is all lines such as `Subject: No GPU`, and their continuations.

@@ -6,7 +6,7 @@ use crate::record::catalog::UNLISTED;
 use crate::record::{Fields, List, Lookup, Value, Vendor, key};
 
 /// What rules and reports need to name and explain such a card.
-const KEPT: [&str; 17] = [
+const KEPT: [&str; 18] = [
     key::VENDOR.name,
     key::MODEL.name,
     key::PRODUCT.name,
@@ -23,6 +23,7 @@ const KEPT: [&str; 17] = [
     key::PART_NUMBER.name,
     key::VBIOS_VERSION.name,
     key::ECC_UNCORRECTABLE.name,
+    key::UNRESPONSIVE.name,
     key::SEEN_BY.name,
 ];
 

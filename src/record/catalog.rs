@@ -107,6 +107,8 @@ pub enum Syntax {
     Kib,
     /// Like `Kib`, but in bytes when it is 1024 or more.
     L1,
+    /// A decimal number of GiB, kept in bytes.
+    Gib,
     /// A decimal number of MHz, kept in Hz.
     Megahertz,
     /// An integer that can exceed 2^53, kept as text.
@@ -133,6 +135,7 @@ impl Syntax {
             ("bool", _) => Self::Bool,
             ("int", _) => Self::Int,
             ("kib", _) => Self::Kib,
+            ("gib", _) => Self::Gib,
             ("l1", _) => Self::L1,
             ("megahertz", _) => Self::Megahertz,
             ("digits", _) => Self::Digits,
@@ -153,7 +156,7 @@ impl Syntax {
         use Syntax::*;
         match self {
             Bool => Type::Bool,
-            Int | Kib | L1 | Megahertz => Type::Int,
+            Int | Kib | Gib | L1 | Megahertz => Type::Int,
             Digits | Text | Uuid | Address | Version | Choice(_) => Type::Text,
             Flags(_) | Words | Ints | Versioned => Type::List,
         }

@@ -54,8 +54,12 @@ spelled_enum! {
         BuildFailed = "build-failed",
         /// One property could not be queried.
         QueryFailed = "query-failed",
-        /// The tool crashed, hung or was killed.
+        /// The tool crashed or was killed.
         Crashed = "crashed",
+        /// Someone pressed Ctrl-C while the tool had more to print, so it had hung.
+        Interrupted = "interrupted",
+        /// amd-smi ended in a Python exception.
+        Exception = "exception",
         /// The shell did not find the tool.
         CommandNotFound = "command-not-found",
         /// The host could not be reached.
@@ -68,6 +72,8 @@ spelled_enum! {
         Missing = "missing",
         /// A mark such as `...` stands for text that was left out.
         Elided = "elided",
+        /// Lines were wrapped in a way that could not be undone, so values may be cut short.
+        Wrapped = "wrapped",
         /// A value could not be read.
         MalformedValue = "malformed-value",
         /// The text ends within a value.
@@ -90,6 +96,7 @@ impl DiagnosticCode {
             QueryFailed
                 | Missing
                 | Elided
+                | Wrapped
                 | MalformedValue
                 | CutValue
                 | UnknownLabel

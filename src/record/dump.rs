@@ -61,6 +61,8 @@ spelled_enum! {
         List = "list",
         /// The HIP device banner.
         Banner = "banner",
+        /// hipInfo.
+        HipInfo = "hipInfo",
         /// `amd-smi static`.
         Static = "static",
         /// `nvidia-smi -q`.
@@ -114,7 +116,7 @@ pub struct Platform {
     pub fields: Fields,
 }
 
-/// An HSA agent, an OpenCL device, or a device of a HIP banner. What is unknown is `None`.
+/// An HSA agent, an OpenCL device, or a device that HIP lists. What is unknown is `None`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Device {

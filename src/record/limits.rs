@@ -7,6 +7,8 @@ pub const RANGE_HOSTS: u64 = 100_000;
 /// Without this, a short text of many ranges could name more hosts than memory holds.
 pub const TEXT_HOSTS: usize = 1_000_000;
 pub const DUMP_DEVICES: usize = 4096;
+/// Every line of a text is tried against each of its prefixes.
+pub const LOG_PREFIXES: usize = 256;
 
 /// Why a text was refused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -27,4 +29,7 @@ pub enum LimitExceeded {
     /// A dump lists more than 4,096 devices, or as many platforms.
     #[error("a dump lists more than the limit of 4,096 devices")]
     Devices,
+    /// The dumps of one host stand behind more than 256 different prefixes of loggers.
+    #[error("its dumps stand behind more than the limit of 256 different log prefixes")]
+    Prefixes,
 }

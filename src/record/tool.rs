@@ -10,6 +10,8 @@ spelled_enum! {
         Rocminfo = "rocminfo",
         /// Either of the two programs that list OpenCL devices.
         Clinfo = "clinfo",
+        /// HIP's list of devices, which is the only one on Windows.
+        HipInfo = "hipInfo",
         /// The device list that ROCm's benchmark clients open with.
         HipBanner = "hip-banner",
         /// AMD's management tool. [`parse`](crate::parse) does not return its runs.
@@ -106,6 +108,15 @@ impl Tool {
                 marks: &[],
                 sees: Sees::OpenclPlatforms,
                 proves_absence: true,
+                is_companion: false,
+            },
+            Self::HipInfo => &ToolSpec {
+                command: Some("hipInfo"),
+                openers: &["multiProcessorCount:", "gcnArchName:"],
+                marks: &[],
+                sees: Sees::Only(Vendor::Amd),
+                // Its text has no end mark, so a cut run looks whole.
+                proves_absence: false,
                 is_companion: false,
             },
             Self::HipBanner => &ToolSpec {

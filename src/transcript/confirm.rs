@@ -29,7 +29,7 @@ pub fn may_have_labels(text: &str) -> bool {
     static HINTS: LazyLock<Hints> = LazyLock::new(|| {
         // `n01: Name: gfx90c` may be all that `rocminfo | grep gfx` left.
         let dumps = [openers(), &["Name"]].concat();
-        let failures = ["ssh:", "ssh ", "exit code", "timeout", "Host key"];
+        let failures = ["ssh:", "ssh ", "exit code", "timeout", "Host key", "pdsh@"];
         let layouts = ["| rc=", "=> ", "UNREACHABLE!", "<!-- gpudb"];
         Hints::new([&dumps[..], &failures, &SHELL_MESSAGES, &OTHER_OUTPUT, &layouts].concat())
     });

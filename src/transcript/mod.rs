@@ -28,7 +28,7 @@ pub use physical::{Physical, physical_lines};
 pub use repeats::{LineCache, LineKey, Transcript};
 pub use sweep::{Owner, Section, split};
 
-use crate::record::{LimitExceeded, limits};
+use crate::record::{DumpLine, LimitExceeded, Role, limits};
 use clean::Cleaner;
 
 /// The width at which terminals wrap unless they are told otherwise.
@@ -39,7 +39,7 @@ pub const TERMINAL_WIDTH: usize = 80;
 const MOST_WRAPPERS: usize = 32;
 
 /// One line as the tool printed it, as far as that can be restored.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Line<'a> {
     /// The physical line, from 1. Lines unpacked from one JSON string share it.
     pub number: u32,
@@ -61,6 +61,12 @@ pub struct Line<'a> {
 }
 
 impl Line<'_> {
+    /// The line as a dump keeps it, for evidence and reports.
+    pub fn kept_as(&self, role: Role) -> DumpLine {
+        let Self { number, indent, .. } = *self;
+        DumpLine { number, last_number: number, indent, text: self.text.to_string(), role }
+    }
+
     /// Equal only for lines with equal text. A line that was repaired, joined or cut has none.
     #[inline]
     pub fn key(&self) -> Option<LineKey> {
@@ -79,6 +85,9 @@ pub fn read_lines<'a>(
     mut visit: impl FnMut(Line<'a>) -> Result<(), LimitExceeded>,
 ) -> Result<(), LimitExceeded> {
     let survey = survey::survey(text);
+    if survey.prefixes.len() > limits::LOG_PREFIXES {
+        return Err(LimitExceeded::Prefixes);
+    }
     let cleaner = Cleaner::new(survey.prefixes);
     let mut strings = strings::Unpacker::new(survey.has_json_strings);
     let has_bare_returns = has_bare_returns(text.distinct());

@@ -6,9 +6,7 @@ use super::physical::line_end;
 use super::prefix::Prefix;
 use super::repeats::Transcript;
 use super::strings;
-
-/// A text with more kinds of prefix than this is not a log of dumps.
-const MAX_PREFIXES: usize = 16;
+use crate::record::limits;
 
 /// What must come off the lines of one text.
 #[derive(Default)]
@@ -43,7 +41,9 @@ fn survey_lines(text: &str) -> Wrappers {
             (survey.has_json_strings, survey.has_escapes) = (true, true);
         } else if line.contains("\\n") {
             survey.has_escapes = true;
-        } else if !head.trim_ascii().is_empty() && is_opener && survey.prefixes.len() < MAX_PREFIXES
+        } else if !head.trim_ascii().is_empty()
+            && is_opener
+            && survey.prefixes.len() <= limits::LOG_PREFIXES
         {
             let before = text[..start].rsplit(line_end).skip(1).take(2);
             let after = text[end..].split(line_end).skip(1).take(2);

@@ -6,7 +6,7 @@ use gpudb::{Status, Tool};
 use crate::fixtures::{codes, only_dump, parse, prefixed, read};
 
 /// Lines that name no program.
-const BARE: [&str; 15] = [
+const BARE: [&str; 14] = [
     "Segmentation fault (core dumped)",
     "Segmentation fault: 11",
     "Abort (core dumped)",
@@ -21,7 +21,6 @@ const BARE: [&str; 15] = [
     "slurmstepd: error: *** STEP 7.0 ON n01 CANCELLED AT 2026-01-05T10:00:00 DUE TO TIME LIMIT ***",
     "terminate called after throwing an instance of 'std::bad_alloc'",
     "#0  0x00007ffff7a42428 in raise () from /lib64/libc.so.6",
-    "^C",
 ];
 
 const NAMED: [&str; 10] = [
@@ -161,4 +160,29 @@ fn an_unrelated_line_is_never_the_reason_for_no_dump() {
             prefixed("n1: ", &UNFINISHED.repeat(5)) + &prefixed("n2: ", &[chatter, last].concat());
         assert_eq!(reasons(&text), [("n2".to_owned(), code, reason.to_owned())]);
     }
+}
+
+#[test]
+fn an_interrupt_is_a_hang_and_no_crash() {
+    for text in ["$ rocminfo\n^C\n".to_owned(), format!("{UNFINISHED}^C\n")] {
+        let codes = codes(&parse(&text)[0]);
+        assert!(
+            codes.contains(&DiagnosticCode::Interrupted) && !codes.contains(&Crashed),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_known_message_outlasts_the_noise_before_a_crash() {
+    let noise = "mesa: warning\n".repeat(20);
+    let text = format!("$ clinfo\ndlerror: libx.so: no such file\n{noise}Aborted\n");
+    assert!(codes(&parse(text)[0]).contains(&DiagnosticCode::LibraryMissing));
+}
+
+#[test]
+fn pdshs_own_transport_can_find_a_host_unreachable() {
+    let reason = "connect: Connection refused";
+    let found = reasons(&format!("pdsh@admin: n1: {reason}\n"));
+    assert_eq!(found, [("n1".to_owned(), DiagnosticCode::Unreachable, reason.to_owned())]);
 }

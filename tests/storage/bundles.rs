@@ -157,6 +157,70 @@ fn a_saved_mail_is_decoded() {
     assert_eq!(gpus, ["t1 gfx90a", "t2 gfx1030", "t2 gfx90a", "t3 gfx90a"]);
 }
 
+fn mail(body: &str, attachment: &str) -> String {
+    format!(
+        "From: ann@example.org\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\n{body}\n--b\n\
+         Content-Disposition: attachment; filename=output.txt\n\
+         Content-Transfer-Encoding: quoted-printable\n\n{}\n--b--\n",
+        attachment.replace('=', "=3D")
+    )
+}
+
+fn forwarded(mail: &str, times: usize) -> String {
+    "From: bob@example.org\nContent-Type: message/rfc822\n\n".repeat(times) + mail
+}
+
+#[test]
+fn a_mails_body_and_attachment_are_one_ticket_also_when_forwarded() {
+    let lost = "[ 5.1] amdgpu 0000:0c:00.0: amdgpu: device lost from bus!";
+    let workspace = Workspace::new();
+    workspace.write("d/t1.eml", mail(lost, &rocminfo(1)));
+    workspace.write("d/t2.eml", forwarded(&mail(lost, &rocminfo(2)), 3));
+    workspace.ingest(&["d"]);
+    assert_eq!(
+        workspace.rows("SELECT host, isa FROM gpus ORDER BY 1"),
+        ["t1.eml gfx90a", "t2.eml gfx90a"]
+    );
+    for ticket in ["t1.eml", "t2.eml"] {
+        workspace.run(&["check", ticket]).exits(1).prints("gpu-hardware-error");
+    }
+}
+
+#[test]
+fn every_mail_of_a_mailbox_is_read() {
+    let envelope = "From ann@example.org Thu Jan  1 00:00:00 2026\n";
+    let mails = [1, 2].map(|number| format!("{envelope}{}\n", mail("Here.", &rocminfo(number))));
+    let workspace = Workspace::new();
+    workspace.write("d/inbox.mbox", mails.concat());
+    workspace.ingest(&["d"]);
+    assert_eq!(
+        workspace.rows("SELECT host FROM gpus ORDER BY 1"),
+        ["inbox.mbox", "inbox.mbox/mail-2"]
+    );
+}
+
+#[test]
+fn mails_nested_past_the_limit_are_refused_and_the_rest_is_stored() {
+    let workspace = Workspace::new();
+    workspace.write("d/loop.eml", forwarded("Subject: x\n\nhi\n", 50_000));
+    workspace.write("d/n1.txt", rocminfo(1));
+    workspace.run(&["ingest", "d"]).exits(2).says("deeper than the limit of 16");
+    assert_eq!(workspace.rows("SELECT host FROM gpus"), ["n1"]);
+}
+
+#[test]
+fn the_words_of_a_transfer_encoding_make_no_mail() {
+    let words = "Content-Transfer-Encoding: quoted-printable\n";
+    let workspace = Workspace::new();
+    workspace.write("d/n1.txt", format!("curl said\n{words}\n{}", rocminfo(1)));
+    workspace.write("d/n2.txt", format!("{}{words}\nBye\n", rocminfo(2)));
+    workspace.ingest(&["d"]);
+    assert_eq!(
+        workspace.rows("SELECT host, status FROM dumps ORDER BY 1"),
+        ["n1 complete", "n2 complete"]
+    );
+}
+
 /// Ingests the files with the `--host-pattern` that the manual gives for a kind of bundle.
 fn ingest_as_documented(kind: &str, files: &[(&str, Vec<u8>)]) -> Vec<String> {
     let mut manual = include_str!("../../docs/collecting.md").lines();

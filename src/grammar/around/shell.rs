@@ -67,6 +67,14 @@ fn no_connection(input: &str) -> IResult<&str, &str> {
     any_tag(&[
         "ssh: connect to host",
         "ssh: Could not resolve",
+        // pdsh's own transports, rsh and mrsh.
+        "connect: Connection refused",
+        "connect: Connection timed out",
+        "connect: No route to host",
+        "connect: Network is unreachable",
+        "connect: timed out",
+        "mcmd: connect failed",
+        "read: protocol failure",
         "Failed to connect to the host",
         "UNREACHABLE!",
         "Host key verification failed",

@@ -11,7 +11,8 @@ use crate::grammar::builder::{self, DumpBuilder};
 use crate::record::{DiagnosticCode, Dump, DumpLine, Role, Status, Tool};
 use crate::transcript::Line;
 
-/// How many of a dying program's lines are kept. A backtrace can have hundreds.
+/// How many of a dying program's lines are kept. A backtrace can have hundreds. The known
+/// messages stay, and then the newest.
 const MOST_MESSAGES: usize = 8;
 
 #[derive(Default)]
@@ -92,7 +93,8 @@ impl Terminal {
             Stray::Debris | Stray::Separator | Stray::Elision(_) => {}
             Stray::Other if self.context.awaits_prompt || is_message(&line.text) => {
                 if self.messages.len() == MOST_MESSAGES {
-                    self.messages.remove(0);
+                    let is_unknown = |line: &DumpLine| notice::recognise(&line.text).is_none();
+                    self.messages.remove(self.messages.iter().position(is_unknown).unwrap_or(0));
                 }
                 self.messages.push(DumpLine { role: Role::Foreign, ..line });
             }
@@ -210,6 +212,7 @@ impl Crash {
     fn add_to(self, dump: &mut Dump, options: ReadOptions) {
         for line in self.lines {
             let code = match notice::recognise(&line.text).and_then(|(notice, _)| notice.code) {
+                _ if line.role == Role::Message && self.is_interrupt => DiagnosticCode::Interrupted,
                 _ if line.role == Role::Message => DiagnosticCode::Crashed,
                 code => code.unwrap_or(DiagnosticCode::ForeignLine),
             };

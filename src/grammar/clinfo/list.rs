@@ -8,9 +8,10 @@ use nom::{IResult, Parser};
 
 use super::core_fields;
 use crate::grammar::builder::{Draft, DumpBuilder};
+use crate::grammar::cut::is_cut_name;
 use crate::grammar::{LineUse, Reader};
 use crate::record::catalog::Syntax;
-use crate::record::{Dialect, Role, Tool, key};
+use crate::record::{DiagnosticCode, Dialect, Role, Tool, key};
 use crate::transcript::Line;
 
 #[derive(Default)]
@@ -23,7 +24,7 @@ pub struct ListReader {
 
 enum ListLine {
     Platform { number: u32, is_raw: bool },
-    Device { is_raw: bool, has_sibling: bool },
+    Device { number: u32, is_raw: bool, has_sibling: bool },
     Offline,
 }
 
@@ -33,15 +34,15 @@ fn entry(input: &str) -> IResult<&str, (ListLine, &str)> {
     let platform = (tag("Platform"), space1, char('#'), u32)
         .map(|(_, _, _, number)| ListLine::Platform { number, is_raw: false });
     let device = (tree, opt((tag("Offline"), space1)), tag("Device"), space1, char('#'), u32).map(
-        |(tree, offline, ..): (&str, _, _, _, _, _)| match offline {
+        |(tree, offline, .., number): (&str, _, _, _, _, _)| match offline {
             Some(_) => ListLine::Offline,
-            None => ListLine::Device { is_raw: false, has_sibling: tree.starts_with('+') },
+            None => ListLine::Device { number, is_raw: false, has_sibling: tree.starts_with('+') },
         },
     );
     let raw = (u32, opt((one_of(".:*"), u32))).map(|(number, device)| match device {
         None => ListLine::Platform { number, is_raw: true },
         Some(('*', _)) => ListLine::Offline,
-        Some(_) => ListLine::Device { is_raw: true, has_sibling: false },
+        Some((_, number)) => ListLine::Device { number, is_raw: true, has_sibling: false },
     });
     (alt((platform, device, raw)), char(':'), space0, rest)
         .map(|(entry, _, _, name)| (entry, name))
@@ -67,9 +68,15 @@ impl Reader for ListReader {
                 builder.current().device_count = Some(0);
                 key::CL_PLATFORM_NAME
             }
-            ListLine::Device { is_raw, has_sibling } if known > 0 && is_raw == self.is_raw => {
+            ListLine::Device { number, is_raw, has_sibling }
+                if known > 0 && is_raw == self.is_raw =>
+            {
                 self.awaits_device = has_sibling;
-                builder.platforms[known - 1].device_count.iter_mut().for_each(|count| *count += 1);
+                let count =
+                    builder.platforms[known - 1].device_count.replace(u64::from(number) + 1);
+                if count != Some(number.into()) {
+                    builder.note(DiagnosticCode::Elided, line.number, "the devices' numbers skip");
+                }
                 builder.open_device(Draft { platform: Some(known - 1), ..Draft::at(line.number) });
                 key::CL_DEVICE_NAME
             }
@@ -79,6 +86,9 @@ impl Reader for ListReader {
             }
             _ => return LineUse::Declined,
         };
+        if is_cut_name(name) {
+            builder.note_missing(line.number, "the end of this name is missing");
+        }
         LineUse::Taken(builder.record_as(property.name.into(), Syntax::Text, name, line))
     }
 

@@ -47,7 +47,7 @@ struct Function {
     is_ati: bool,
     /// A port of the switch that AMD's cards have on board, from Vega on.
     is_card_bridge: bool,
-    /// Its place among the dump's devices.
+    /// Its index among the dump's devices.
     device: Option<usize>,
     /// The bus behind a bridge.
     secondary_bus: Option<u64>,
@@ -261,6 +261,10 @@ fn open_display(builder: &mut DumpBuilder, line: &PciLine, number: u32) {
     fields.push(key::PCI_ADDRESS, line.address.to_string(), number);
     for (key, value) in [(key::PCI_DEVICE_ID, line.device_id), (key::PCI_REVISION, line.revision)] {
         value.into_iter().for_each(|value| fields.push(key, value, number));
+    }
+    // A card that has left the bus reads as all ones.
+    if line.revision == Some(0xff) {
+        fields.push(key::UNRESPONSIVE, true, number);
     }
     builder.open_device(device);
 }

@@ -43,8 +43,11 @@ fn boxed<R: Reader + Default + 'static>() -> Box<dyn Reader> {
     Box::new(R::default())
 }
 
-/// No layout but the tables has an end mark. A run is over after this many lines of other text.
-const MOST_STRAYS: usize = 6;
+/// No layout but the tables has an end mark. After this many lines of other text, only an indented
+/// line can go on with a run.
+const FEW_STRAYS: usize = 6;
+/// After this many, the run is over. A traceback or a burst of kernel lines within it is shorter.
+const MOST_STRAYS: usize = 200;
 
 /// Finds the companions in a stream of lines.
 pub struct Companions {
@@ -84,6 +87,13 @@ impl Companions {
         if self.layouts.is_empty() || line.text.is_empty() {
             return Ok(None);
         }
+        if let Some(address) = nvidia_smi::corrupt_inforom(&line.text) {
+            self.close();
+            self.found
+                .last_mut()
+                .into_iter()
+                .for_each(|run| nvidia_smi::note_inforom(run, address, line));
+        }
         let role = if has_dump_opener(&line.text) { None } else { self.offer(line) };
         let (Some(role), Some(run)) = (role, &mut self.open) else {
             self.pass_over(line);
@@ -94,8 +104,7 @@ impl Companions {
         }
         (run.builder.last_line, run.strays) = (line.number, 0);
         if self.options.keep_lines && role != Role::Unknown {
-            let (number, indent, text) = (line.number, line.indent, line.text.to_string());
-            run.lines.push(DumpLine { number, last_number: number, indent, text, role });
+            run.lines.push(line.kept_as(role));
         }
         let is_claimed = run.reader.is_confirmed(&run.builder) && role != Role::Message;
         let has_ended = run.reader.has_ended();
@@ -108,6 +117,7 @@ impl Companions {
     /// Offers the line to the open run, and then as the first of a new one.
     fn offer(&mut self, line: &Line) -> Option<Role> {
         if let Some(run) = &mut self.open
+            && (run.strays <= FEW_STRAYS || line.indent > 0)
             && let LineUse::Taken(role) = run.reader.take(&mut run.builder, line, run.strays > 0)
         {
             return Some(role);
@@ -143,8 +153,8 @@ impl Companions {
 
     fn close(&mut self) {
         let Some(Listing { mut reader, mut builder, lines, .. }) = self.open.take() else { return };
+        let (tool, dialect) = reader.conclude(&mut builder);
         if reader.is_confirmed(&builder) {
-            let (tool, dialect) = reader.conclude(&mut builder);
             let mut dump = Dump { lines, ..builder.into_dump(Some(tool), dialect) };
             for device in &mut dump.devices {
                 device.board = Some(Board::of(&device.fields));

@@ -24,7 +24,8 @@ pub struct Row {
 }
 
 impl Row {
-    /// Of several values for one field, the first stands.
+    /// Of several values for one field, the first stands. Only a repair that is pending or has
+    /// failed overrules an earlier `No`, since each kind of memory has its own line.
     pub const fn new<T>(
         heading: &'static str,
         label: &'static str,
@@ -44,6 +45,10 @@ impl Row {
 pub fn heading_role(rows: &[Row], heading: &str) -> Role {
     let is_used = rows.iter().any(|row| row.heading.eq_ignore_ascii_case(heading));
     if is_used { Role::Heading } else { Role::Unknown }
+}
+
+pub fn has_label(rows: &[Row], label: &str) -> bool {
+    rows.iter().any(|row| row.label.eq_ignore_ascii_case(label))
 }
 
 /// Stores the value, if one of the rows has its heading and label.
@@ -69,6 +74,11 @@ pub fn record(
             sum.value = Value::Int((sum.value.as_int().unwrap_or(0) + part).min(MAX_COUNT));
             sum.line = line.number;
         }
+        (Some(flag), Value::Bool(true))
+            if flag.value == Value::Bool(false) && row.field.starts_with("ecc.repair") =>
+        {
+            (flag.value, flag.line) = (true.into(), line.number);
+        }
         _ => {}
     }
     Role::Field
@@ -87,10 +97,11 @@ const MAX_COUNT: u64 = 1 << 53;
 
 /// Any text but a placeholder: `N/A`, `Unknown Error`, `[Not Supported]`, `<redacted>`, `00.00.00`.
 pub fn text(printed: &str) -> Option<Value> {
-    const PLACEHOLDERS: [&str; 8] = [
+    const PLACEHOLDERS: [&str; 9] = [
         "n/a",
         "unknown",
         "not ",
+        "err!",
         "gpu is lost",
         "gpu requires",
         "insufficient",

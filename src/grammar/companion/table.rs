@@ -10,7 +10,8 @@ use nom::{IResult, Parser};
 
 use super::rows;
 use crate::grammar::parsers::{accepts, parse};
-use crate::record::Value;
+use crate::grammar::value::collapse;
+use crate::record::{Fields, Value, key};
 use crate::transcript::Line;
 
 /// The cells of `| a | b |`. A separator such as `+----+` has no cells, nor has a row that is cut
@@ -48,9 +49,14 @@ pub fn total_memory(cell: &str) -> Option<Value> {
     rows::mebibytes(cell.rsplit_once('/')?.1.trim_start())
 }
 
-/// A name, unless the table cut it short: `...Radeon AI PRO R9700`, `NVIDIA GeForce ...`.
-pub fn whole_name(name: &str) -> Option<Value> {
-    rows::text(name).filter(|_| !name.contains("...") && !name.contains('…'))
+/// Stores a GPU's name, apart from the whole ones if the table cut it short: `Tesla V100-PCIE...`,
+/// `...Radeon AI PRO R9700`.
+pub fn record_name(fields: &mut Fields, name: &str, line: u32) {
+    if name.contains("...") || name.contains('…') {
+        fields.offer(key::SHORT_NAME, collapse(name), line);
+    } else {
+        fields.offer_value(key::NAME, rows::text(name), line);
+    }
 }
 
 /// The number that opens a cell, and the rest of it.

@@ -221,3 +221,70 @@ fn a_failure_is_a_failed_run_and_prose_is_none() {
         05:00.0 Ethernet controller: Intel Corporation I210\nI get NVIDIA-SMI has failed\n";
     assert_eq!(facts(lookalikes), [""; 0]);
 }
+
+#[test]
+fn json_is_read_whatever_its_order_and_spelling() {
+    let sorted = r#"{"gpu_data": [{"asic": {"market_name": "AMD Instinct\u0020MI210", "rev_id": null},
+        "gpu": 0, "pcie": {"speed": {"unit": "GT/s", "value": 16.0}, "width": 16.0}}]}"#;
+    let names = ["name", "pci_revision", "link.speed", "link.width"];
+    assert_eq!(values(sorted, &names), ["AMD Instinct MI210 - 16 GT/s 16"]);
+    assert_eq!(runs(sorted)[0].devices[0].fields.field("link.width").unwrap().line, 2);
+    let cut = &AMD_JSON[..AMD_JSON.find("65520").unwrap() + 3];
+    assert_eq!(runs(cut)[0].status, Status::Partial);
+    assert_eq!(values(cut, &["serial", "memory_bytes"]), ["0692200000001 -"]);
+}
+
+#[test]
+fn amd_smi_counts_are_read_in_every_layout() {
+    let counts = |body: &str| {
+        values(&format!("GPU: 0\n{body}\n"), &["ecc.uncorrectable", "link.width", "link.replays"])
+    };
+    let blocks = "ECC_BLOCKS:\nUMC:\nUNCORRECTABLE_COUNT: 4\nGFX:\nUNCORRECTABLE_COUNT: 1";
+    assert_eq!(counts(blocks), ["5 - -"]);
+    assert_eq!(counts(&format!("ECC:\nTOTAL_UNCORRECTABLE_COUNT: 5\n{blocks}")), ["5 - -"]);
+    let rocm_6_0 = "ECC:\nTOTAL_UNCORRECTABLE: 7\nPCIE:\nCURRENT_LANES: 4\nREPLAY_COUNT: 9";
+    assert_eq!(counts(rocm_6_0), ["7 4 9"]);
+    let noise = "some warning of Python's\n".repeat(30);
+    assert_eq!(counts(&format!("  ECC:\n{noise}    TOTAL_UNCORRECTABLE_COUNT: 2")), ["2 - -"]);
+}
+
+#[test]
+fn nvidia_smis_own_verdicts_are_read() {
+    let names = ["recovery_action", "ecc.repair_failed", "unresponsive"];
+    for (line, expected) in [
+        ("GPU Recovery Action : None", "- false -"),
+        ("GPU Recovery Action : Reboot", "Reboot false -"),
+        ("Reset Required : Yes", "Reset false -"),
+        ("DRAM Uncorrectable : GPU requires reset", "Reset false -"),
+        ("SRAM Threshold Exceeded : Yes", "- true -"),
+        ("Fan Speed : Unknown Error", "- false -"),
+        ("Fan Speed : GPU is lost", "- false true"),
+    ] {
+        let text =
+            format!("NVSMI LOG\nGPU 00000000:9B:00.0\n  Unrepairable Memory : No\n  {line}\n");
+        assert_eq!(values(&text, &names), [expected], "{line}");
+    }
+    let names = ["name", "unreadable_figures", "unresponsive", "inforom_corrupt"];
+    let fan = NVIDIA_TABLE.replace(" 30%", "ERR!");
+    assert_eq!(values(&fan, &names), ["Quadro K4200 1 - -"]);
+    let dead = fan.replace("Quadro K4200", "ERR!").replace("14W / 110W", "ERR! / ERR!");
+    assert_eq!(values(&dead, &names), ["- 4 true -"]);
+    let warned =
+        format!("{NVIDIA_TABLE}+---+\nWARNING: infoROM is corrupted at gpu 0000:04:00.0\n");
+    assert_eq!(values(&warned, &names), ["Quadro K4200 - - true"]);
+}
+
+#[test]
+fn a_tool_that_gives_up_has_failed() {
+    let traceback = "Traceback (most recent call last):\n  File \"/opt/rocm/bin/amd-smi\", line 4\n    \
+        import yaml\nModuleNotFoundError: No module named 'yaml'\n";
+    for (text, tool) in [
+        (traceback, Tool::AmdSmi),
+        ("ERROR: Drivers not loaded (amdgpu and amd_hsmp drivers not found)\n", Tool::AmdSmi),
+        ("No devices were found\n", Tool::NvidiaSmi),
+    ] {
+        let found: Vec<_> = runs(text).iter().map(|run| (run.tool, run.status)).collect();
+        assert_eq!(found, [(Some(tool), Status::Failed)], "{text}");
+    }
+    assert_eq!(facts(&traceback.replace("amd-smi", "train.py")), [""; 0]);
+}

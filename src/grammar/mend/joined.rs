@@ -87,6 +87,12 @@ fn find_cuts(text: &str) -> Vec<usize> {
     if text.contains(banner::COUNT_PHRASE) && text.contains("Device ID ") {
         return banner::line_starts(text);
     }
+    if text.starts_with("Platform #") {
+        let starts = [" +-- ", " `-- ", " Platform #"].map(|start| text.match_indices(start));
+        let mut cuts: Vec<_> = starts.into_iter().flatten().map(|(blank, _)| blank + 1).collect();
+        cuts.sort_unstable();
+        return cuts;
+    }
     // `<printDeviceInfo:0: get CL_DEVICE_NAME : error -30>` holds a label that begins no line.
     let is_cut_error =
         first.is_some_and(|line| line.value.starts_with('<') && !line.value.contains('>'));

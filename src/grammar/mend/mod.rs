@@ -2,9 +2,11 @@
 
 mod joined;
 mod margin;
+mod unmended;
 mod wrapped;
 
 pub use joined::{continues_a_run, glued_first_line};
+pub use unmended::WrapWatch;
 pub use wrapped::Mender;
 
 use crate::transcript::Line;

@@ -93,7 +93,8 @@ impl<'a> Mender<'a> {
 
 /// What to put between two lines if the second continues the first.
 fn glue(first: &Line, next: &Line, margin: usize) -> Option<&'static str> {
-    let fills_margin = first.width == margin;
+    // hipInfo draws a rule that is just as wide as a terminal.
+    let fills_margin = first.width == margin && !first.text.starts_with("--------");
     let could_be_names = || margin::could_be_names(&next.text);
     let blank = if first.padding > 0 || next.indent > 0 { " " } else { "" };
     if fills_margin && !next.text.is_empty() && is_left_open(&first.text) {

@@ -111,6 +111,8 @@ impl AgentReader {
             }
             pools.push(name.as_str().into());
             self.section = AgentBlock::Pool(Some(name));
+        } else {
+            note_too_many(builder, "pools", line);
         }
         Role::Field
     }
@@ -188,6 +190,14 @@ impl AgentReader {
         let (Some(spec), Some(name)) = (spec, name) else {
             // Its pool or ISA is lost, so it cannot be named.
             self.ensure_open(builder, line);
+            // A CPU has no ISA, so this line is the end of a GPU whose start is lost.
+            let is_cpu = builder.current().fields.text(key::DEVICE_TYPE) == Some("CPU");
+            if is_cpu
+                && in_scope(Scope::Isa).next().is_some()
+                && !builder.has_noted(DiagnosticCode::Fragment)
+            {
+                builder.note_fragment(line.number);
+            }
             return Some(Role::Trailer);
         };
         self.section_labels.insert(spec);
@@ -201,7 +211,10 @@ impl AgentReader {
             1 => AgentBlock::Isa(None),
             2 if name.contains("generic") => AgentBlock::Isa(Some("generic".to_owned())),
             count if count <= MOST_MEMBERS => AgentBlock::Isa(Some(count.to_string())),
-            _ => AgentBlock::CacheDump,
+            _ => {
+                note_too_many(builder, "ISAs", line);
+                AgentBlock::CacheDump
+            }
         };
         self.enter(builder, section, line);
     }
@@ -255,6 +268,12 @@ pub fn split_spliced_agents(builder: &mut DumpBuilder) {
     };
     let mut splices = Vec::new();
     for Draft { fields, .. } in &mut builder.devices {
+        let printed_target = |name| target::bare(fields.text(name)?);
+        let targets = printed_target(key::NAME).zip(printed_target(key::ISA_NAME));
+        if targets.is_some_and(|(own, isa)| own != isa) {
+            splices.extend(fields.field(key::ISA_NAME.name).map(Field::line));
+            fields.0.retain(|field| !field.name.starts_with("isa."));
+        }
         let Some(cpu) = fields.iter().find(is_cpus).map(Field::line) else { continue };
         let Some(gpu) = fields.iter().find(is_gpus).map(Field::line).filter(|&gpu| gpu > cpu)
         else {
@@ -268,6 +287,11 @@ pub fn split_spliced_agents(builder: &mut DumpBuilder) {
         splices.push(gpu);
     }
     splices.into_iter().for_each(|line| builder.note_fragment(line));
+}
+
+fn note_too_many(builder: &mut DumpBuilder, what: &str, line: &Line) {
+    let message = format!("an agent's {what} past the first {MOST_MEMBERS} are left out");
+    builder.note(DiagnosticCode::Elided, line.number, message);
 }
 
 pub fn derive_core_fields(fields: &mut Fields) {

@@ -2,6 +2,7 @@
 //! the GPUs that no dump could have shown. They never remove a device.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use super::describe;
 use super::merge::{self, DeviceEntry, Merged};
@@ -81,11 +82,14 @@ pub fn attach<'a>(
                         || !is_whole(dump.status, dump.dialect);
                 }
             }
-            devices.push(Merged { identity, entries: vec![entry] });
+            devices.push(Merged { identity, entries: vec![entry], missed_by: None });
         }
     }
     leftovers.unlisted = unlisted.iter().rev().map(|index| devices.remove(*index)).collect();
     leftovers.unlisted.reverse();
+    if leftovers.unplaced.is_empty() {
+        note_missed(devices);
+    }
     leftovers
 }
 
@@ -102,6 +106,29 @@ fn add_entries<'a>(devices: &mut [Merged<'a>], list: &[Listed<'a>], partners: &[
         if let Some(((entry, _), first)) = paired().find(|(_, index)| card.contains(index)) {
             let others = card.into_iter().filter(|index| *index != first);
             others.for_each(|index| devices[index].entries.push(*entry));
+        }
+    }
+}
+
+/// Marks the cards that a runtime lists and the vendor's tool has lost. The tool must have listed
+/// another card with the same chip, whole and in the same sweep.
+fn note_missed(devices: &mut [Merged]) {
+    for tool in [Tool::AmdSmi, Tool::NvidiaSmi] {
+        let is_whole_list =
+            |it: &&DeviceEntry| it.tool == tool && it.dated.dump.status == Status::Complete;
+        let listed = devices.iter().filter_map(|device| {
+            Some((device.identity.chip_id?, device.entries.iter().find(is_whole_list)?.dated.at))
+        });
+        let listed: BTreeSet<_> = listed.collect();
+        for device in devices.iter_mut().filter(|it| it.entries.iter().all(|it| it.tool != tool)) {
+            let seen = device.entries[0];
+            let has_sibling = listed.iter().any(|&(chip, at)| {
+                Some(chip) == device.identity.chip_id
+                    && is_same_sweep(at.min(seen.dated.at), at.max(seen.dated.at))
+            });
+            if has_sibling && !seen.tool.is_companion() {
+                device.missed_by = Some(tool);
+            }
         }
     }
 }

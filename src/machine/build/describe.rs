@@ -190,6 +190,16 @@ pub fn describe(identity: &Identity, printed: &Fields, cpu_name: Option<&str>) -
         key::MODEL,
         identity.product.as_deref().or(printed.text(key::NAME)).or(printed.text(key::ISA)),
     );
+    if !derived.fields.has(key::MODEL) && printed.has(key::SHORT_NAME) {
+        derived.set(key::MODEL, printed.text(key::SHORT_NAME));
+        derived.inexact.extend([key::MODEL.name, key::PRODUCT.name]);
+    }
+    if printed
+        .int(key::HIP_MEMORY_BYTES)
+        .is_some_and(|it| Some(it) == printed.int(key::MEMORY_BYTES))
+    {
+        derived.inexact.push(key::MEMORY_BYTES.name);
+    }
     // As lspci names a card that its table lacks.
     let id = identity.chip_id.filter(|_| is_from_companion(printed));
     derived.set(key::MODEL, id.map(|id| format!("Device {id:04x}")));
@@ -228,9 +238,13 @@ fn describe_amd_gpu(
     let chip = identity.chip_id.and_then(amd::chip);
     let isa = printed.text(key::ISA);
     let by_code_name = (chip.is_none() && isa.is_none()).then(|| by_code_name(printed)).flatten();
-    // amd-smi's table gives a card's name and nothing of its chip.
+    // amd-smi's table gives a card's name and nothing of its chip, as does the start of hipInfo.
+    let is_from_hipinfo = printed.has(key::HIP_MULTIPROCESSORS);
     let by_product = || {
-        let name = identity.product.as_deref().filter(|_| is_from_companion(printed))?;
+        let name = identity
+            .product
+            .as_deref()
+            .filter(|_| is_from_companion(printed) || is_from_hipinfo)?;
         let [target] = amd::targets_named(name)[..] else { return None };
         isa.is_none().then_some(target)
     };
@@ -256,15 +270,18 @@ fn describe_amd_gpu(
     derived.set(key::ARCHITECTURE, target.and_then(|target| target.architecture));
     let is_flagged = printed
         .value(key::MEMORY_PROPERTIES)
-        .is_some_and(|flags| flags.words().any(|flag| flag == "APU"));
+        .is_some_and(|flags| flags.words().any(|flag| flag == "APU"))
+        || printed.flag(key::HIP_INTEGRATED) == Some(true);
     derived.set(
         key::APU,
         is_flagged.then_some(true).or(chip.map(|chip| chip.is_apu)).or_else(|| target?.is_apu),
     );
-    // From gfx10 on, AMD's own platform counts pairs of units, unless it says that a unit has only
-    // the two SIMDs of a single one.
-    let counts_pairs = printed.text(key::CL_PLATFORM_NAME).and_then(vendor_named)
-        == Some(Vendor::Amd)
+    // From gfx10 on, HIP and AMD's own OpenCL count pairs of units, unless OpenCL says that a unit
+    // has only the two SIMDs of a single one.
+    let is_amd_opencl =
+        printed.text(key::CL_PLATFORM_NAME).and_then(vendor_named) == Some(Vendor::Amd);
+    let is_hips_count = is_from_hipinfo && !printed.has(key::CL_DEVICE_MAX_COMPUTE_UNITS);
+    let counts_pairs = (is_amd_opencl || is_hips_count)
         && printed.value(key::DEVICE_TYPE).is_none()
         && native.or(isa).and_then(amd::major) >= Some(10)
         && printed.int(key::CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD) != Some(2);

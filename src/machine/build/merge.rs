@@ -30,6 +30,8 @@ pub struct DeviceEntry<'a> {
 pub struct Merged<'a> {
     pub identity: Identity,
     pub entries: Vec<DeviceEntry<'a>>,
+    /// The tool that listed the other cards of its kind at the same time, and not this one.
+    pub missed_by: Option<Tool>,
 }
 
 /// Pairs the devices of each tool's dump, which come in order of trust.
@@ -68,7 +70,7 @@ pub fn merge<'a>(dumps: &[DatedDump<'a>]) -> Vec<Merged<'a>> {
     identities
         .into_iter()
         .zip(entries)
-        .map(|(identity, entries)| Merged { identity, entries })
+        .map(|(identity, entries)| Merged { identity, entries, missed_by: None })
         .collect()
 }
 
@@ -136,6 +138,7 @@ impl Merged<'_> {
     pub fn fields(&self) -> Cow<'_, Fields> {
         if let [only] = &self.entries[..]
             && only.platform.is_none()
+            && self.missed_by.is_none()
         {
             return Cow::Borrowed(&only.device.fields);
         }
@@ -160,6 +163,7 @@ impl Merged<'_> {
                 }
             }
         }
+        self.missed_by.into_iter().for_each(|tool| merged.push(key::MISSED_BY, tool.as_str(), 0));
         // An address with its domain says more than the same without. A partition takes its card's.
         let mut addresses = self.entries.iter().filter_map(|it| it.device.fields.pci_address());
         if let Some(own) = addresses.clone().next()

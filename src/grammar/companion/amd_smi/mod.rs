@@ -1,25 +1,23 @@
 //! amd-smi: `static`, `list` and `metric` as text or JSON, the default table and the version line.
 
+mod indented;
 mod json;
 mod overview;
 
-use nom::bytes::complete::{tag, take_while1};
-use nom::character::complete::{char, space0, space1, u64};
-use nom::combinator::{all_consuming, rest, verify};
-use nom::sequence::{preceded, separated_pair};
-use nom::{IResult, Parser};
+use nom::bytes::complete::tag;
+use nom::character::complete::char;
 
 use super::pci_line::hex;
 use super::rows::{self, Row, count, flag, mebibytes, text, word};
 use super::{Layout, boxed, table};
 use crate::grammar::builder::{Draft, DumpBuilder};
 use crate::grammar::parsers::{accepts, parse};
-use crate::grammar::{LineUse, Reader, label, target};
-use crate::record::{DeviceKind, Dialect, Lookup, Role, Tool, Value, Vendor, key};
+use crate::grammar::{LineUse, Reader, target};
+use crate::record::{DeviceKind, Dialect, Field, Fields, Lookup, Role, Tool, Value, Vendor, key};
 use crate::transcript::Line;
 
 pub const LAYOUTS: &[Layout] = &[
-    Layout { hints: &["GPU: ", "GPU:\u{a0}"], new_reader: boxed::<TextReader> },
+    Layout { hints: &["GPU: ", "GPU:\u{a0}"], new_reader: boxed::<indented::TextReader> },
     Layout {
         hints: &["\"gpu\":", "\"gpu\\\":", "gpu&quot;:"],
         new_reader: boxed::<json::JsonReader>,
@@ -59,12 +57,29 @@ const ROWS: &[Row] = &[
     Row::new("ECC", "TOTAL_UNCORRECTABLE_COUNT", key::ECC_UNCORRECTABLE, count),
     Row::new("ECC", "TOTAL_DEFERRED_COUNT", key::ECC_DEFERRED, count),
     Row::new("ECC", "TOTAL_CORRECTABLE_COUNT", key::ECC_CORRECTABLE, count),
+    Row::new("PCIE", "REPLAY_COUNT", key::LINK_REPLAYS, count),
+    // The labels of ROCm 6.0.
+    Row::new("BUS", "MAX_PCIE_LANES", key::LINK_MAX_WIDTH, count),
+    Row::new("VRAM", "VRAM_SIZE_MB", key::MEMORY_BYTES, bare_mebibytes),
+    Row::new("PCIE", "CURRENT_LANES", key::LINK_WIDTH, count),
+    Row::new("PCIE", "CURRENT_SPEED", key::LINK_SPEED, bare_speed),
+    Row::new("ECC", "TOTAL_UNCORRECTABLE", key::ECC_UNCORRECTABLE, count),
+    Row::new("ECC", "TOTAL_CORRECTABLE", key::ECC_CORRECTABLE, count),
+];
+
+/// `metric --ecc-blocks` has these under the name of each block, such as `UMC` or `GFX`.
+const BLOCK_ROWS: &[Row] = &[
+    Row::part("", "UNCORRECTABLE_COUNT", key::ECC_UNCORRECTABLE),
+    Row::part("", "DEFERRED_COUNT", key::ECC_DEFERRED),
+    Row::part("", "CORRECTABLE_COUNT", key::ECC_CORRECTABLE),
+    Row::part("", "UNCORRECTABLE", key::ECC_UNCORRECTABLE),
+    Row::part("", "CORRECTABLE", key::ECC_CORRECTABLE),
 ];
 
 /// The headings that show which command printed a run. `list` has none.
 const COMMANDS: [(Dialect, &[&str]); 3] = [
     (Dialect::Static, &["ASIC", "BUS", "VBIOS", "IFWI", "DRIVER", "BOARD", "VRAM", "PARTITION"]),
-    (Dialect::Metric, &["PCIE", "ECC"]),
+    (Dialect::Metric, &["PCIE", "ECC", "ECC_BLOCKS", "ECC_BLOCK"]),
     (Dialect::Firmware, &["FW_LIST"]),
 ];
 
@@ -75,6 +90,15 @@ struct Tree {
     /// False within the block of a network card or a CPU, which has an address and a serial too.
     is_in_gpu: bool,
     dialect: Option<Dialect>,
+    /// The present GPU's error counts, summed over its blocks so far.
+    block_sums: Fields,
+    /// Whether the present GPU has printed N/A for its link's width, and for its error counts.
+    unavailable: (bool, bool),
+}
+
+fn command_with(heading: &str) -> Option<Dialect> {
+    let is_it = |known: &&str| known.eq_ignore_ascii_case(heading);
+    COMMANDS.iter().find(|(_, headings)| headings.iter().any(is_it)).map(|(dialect, _)| *dialect)
 }
 
 impl Tree {
@@ -83,16 +107,19 @@ impl Tree {
         if self.last_index.is_some_and(|last| index <= last) {
             return false;
         }
-        (self.last_index, self.is_in_gpu) = (Some(index), true);
+        *self = Self {
+            last_index: Some(index),
+            is_in_gpu: true,
+            dialect: self.dialect,
+            ..Self::default()
+        };
         builder.open_device(new_gpu(line));
         builder.current().fields.push(key::SMI_INDEX, index, line.number);
         true
     }
 
     fn note_heading(&mut self, heading: &str) {
-        let is_it = |known: &&str| known.eq_ignore_ascii_case(heading);
-        let command = COMMANDS.iter().find(|(_, headings)| headings.iter().any(is_it));
-        self.dialect = self.dialect.or(command.map(|(dialect, _)| *dialect));
+        self.dialect = self.dialect.or_else(|| command_with(heading));
     }
 
     fn record(
@@ -106,11 +133,34 @@ impl Tree {
             return Role::Unknown;
         }
         let fields = &mut builder.current().fields;
+        if rows::has_label(BLOCK_ROWS, path.1) {
+            let role = rows::record(BLOCK_ROWS, &mut self.block_sums, path, printed, line);
+            self.block_sums.iter().for_each(|sum| raise(fields, sum));
+            return role;
+        }
         let role = rows::record(ROWS, fields, path, printed, line);
         if path.0 == "GPU" && fields.has(key::PCI_ADDRESS) {
             self.dialect.get_or_insert(Dialect::List);
         }
+        // A section that could not be read at all is one line: `ECC: N/A`.
+        if printed.starts_with("N/A") {
+            let is_any =
+                |labels: [&str; 2]| labels.iter().any(|it| it.eq_ignore_ascii_case(path.1));
+            self.unavailable.0 |= is_any(["PCIE", "WIDTH"]);
+            self.unavailable.1 |= is_any(["ECC", "TOTAL_UNCORRECTABLE_COUNT"]);
+            if self.unavailable == (true, true) {
+                fields.offer(key::METRICS_UNAVAILABLE, true, line.number);
+            }
+        }
         role
+    }
+}
+
+/// A GPU's total stands unless its blocks add up to more.
+fn raise(fields: &mut Fields, sum: &Field) {
+    if fields.get(&sum.name) < Some(&sum.value) {
+        fields.0.retain(|total| total.name != sum.name);
+        fields.0.push(sum.clone());
     }
 }
 
@@ -119,77 +169,6 @@ fn new_gpu(line: &Line) -> Draft {
     gpu.fields.push(key::KIND, DeviceKind::Gpu.as_str(), line.number);
     gpu.fields.push(key::VENDOR, Vendor::Amd.as_str(), line.number);
     gpu
-}
-
-#[derive(Default)]
-struct TextReader {
-    tree: Tree,
-    heading: String,
-    /// That of `GPU: 0`, and whether any line has been deeper. A paste can lose all indents.
-    indent: usize,
-    is_indented: bool,
-}
-
-impl Reader for TextReader {
-    fn take(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse {
-        let entry = parse(entry, &line.text);
-        if let Some(index) = parse(gpu_heading, &line.text) {
-            if !self.tree.open_gpu(builder, index, line) {
-                return LineUse::NextRun;
-            }
-            (self.heading, self.indent) = ("GPU".into(), line.indent);
-            return LineUse::Taken(Role::Heading);
-        }
-        let is_deeper = line.indent > self.indent;
-        if self.tree.last_index.is_none() || label::leading(&line.text).is_some() {
-            return LineUse::Declined;
-        }
-        let role = match entry {
-            Some((head, _)) if head.ends_with("NIC") || matches!(head, "CPU" | "CORE") => {
-                self.tree.is_in_gpu = false;
-                Role::Unknown
-            }
-            _ if self.is_indented && !is_deeper => return LineUse::Declined,
-            Some((heading, "")) => {
-                self.tree.note_heading(heading);
-                heading.clone_into(&mut self.heading);
-                if self.tree.is_in_gpu { rows::heading_role(ROWS, heading) } else { Role::Unknown }
-            }
-            Some((label, value)) => {
-                // A section that could not be read is one line: `ECC: N/A`.
-                self.tree.note_heading(label);
-                self.tree.record(builder, (&self.heading, label), value, line)
-            }
-            None if is_deeper && !after_break => Role::Unknown,
-            None => return LineUse::Declined,
-        };
-        self.is_indented |= is_deeper;
-        LineUse::Taken(role)
-    }
-
-    /// `GPU: 0` alone is common in prose and logs.
-    fn is_confirmed(&self, _builder: &DumpBuilder) -> bool {
-        self.tree.dialect.is_some()
-    }
-
-    fn conclude(&mut self, _builder: &mut DumpBuilder) -> (Tool, Option<Dialect>) {
-        (Tool::AmdSmi, self.tree.dialect)
-    }
-}
-
-/// `GPU: 0`
-fn gpu_heading(input: &str) -> IResult<&str, u64> {
-    all_consuming(preceded((tag("GPU:"), space1), u64)).parse(input)
-}
-
-/// `MARKET_NAME: AMD Instinct MI210`, or a heading such as `ASIC:` or `FW 0:`.
-fn entry(input: &str) -> IResult<&str, (&str, &str)> {
-    let label =
-        take_while1(|c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || "_ ".contains(c));
-    let label = verify(label, |label: &str| {
-        label.starts_with(char::is_alphabetic) && !matches!(label, "ERROR" | "WARNING")
-    });
-    separated_pair(label, (char(':'), space0), rest).parse(input)
 }
 
 /// `AMDSMI Tool: 25.3.0+1a2b3c4 | AMDSMI Library version: 25.3.0 | ... | amdgpu version: 6.10.5`
@@ -222,6 +201,16 @@ impl Reader for VersionReader {
 /// Where the module has no version, the tool prints the start of /proc/version: `Linuxver`.
 fn driver_version(printed: &str) -> Option<Value> {
     word(printed).filter(|_| printed.starts_with(|c: char| c.is_ascii_digit()))
+}
+
+/// ROCm 6.0 prints a size in JSON without its unit.
+fn bare_mebibytes(printed: &str) -> Option<Value> {
+    mebibytes(&format!("{} MB", rows::number(printed)?))
+}
+
+/// ROCm 6.0 prints a link's speed as `32` or `32 GT/s`, and later tools always with the unit.
+fn bare_speed(printed: &str) -> Option<Value> {
+    Some(format!("{} GT/s", word(printed)?).into())
 }
 
 /// A card that libdrm has no name for gets its id.

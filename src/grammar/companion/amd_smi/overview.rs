@@ -40,7 +40,7 @@ impl Reader for TableReader {
             [_, state] if let Ok((name, address)) = pci_line::address(first) => {
                 let mut gpu = new_gpu(line);
                 gpu.fields.push(key::PCI_ADDRESS, address.to_string(), number);
-                gpu.fields.offer_value(key::NAME, table::whole_name(name.trim()), number);
+                table::record_name(&mut gpu.fields, name.trim(), number);
                 gpu.fields.offer_value(key::ECC_UNCORRECTABLE, error_count(state), number);
                 gpu.fields.0.extend(self.head.iter().cloned());
                 self.head.0.retain(|field| field.name != key::VBIOS_VERSION.name);
