@@ -18,7 +18,7 @@ fn main() {
         strings("src/grammar"),
         strings("src/observe"),
         cells(TABLE, &["labels"]),
-        cells("data/messages.tsv", &["phrase", "pattern", "value"]),
+        files("data/messages", "tsv").map(|table| cells(&table, &["pattern", "value"])).collect(),
         cells("data/opencl-constants.tsv", &[]),
         cells("data/pci-vendors.tsv", &["names"]),
     ];

@@ -49,9 +49,11 @@ mod transcript;
 
 mod grammar;
 
-mod observe;
-
 mod hardware;
+
+mod known;
+
+mod observe;
 
 mod machine;
 
@@ -87,7 +89,7 @@ mod select;
 #[cfg(feature = "cli")]
 mod cli;
 
-pub use check::Severity;
+pub use check::{Confidence, Evidence, Outcome, Severity};
 pub use library::{CheckedMachine, Diagnosis, ReportedFinding, diagnose, parse};
 pub use record::{
     Cache, Device, DeviceKind, Diagnostic, DiagnosticCode, Dialect, Dump, Field, Fields, Isa,

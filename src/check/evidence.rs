@@ -3,28 +3,32 @@
 use serde::Serialize;
 
 use super::{Clue, Finding};
-use crate::machine::{self, Sources};
-use crate::record::{DiagnosticCode, Dump, DumpLine, Fields, Observation, Role, key};
+use crate::machine::Sources;
+use crate::record::{Dump, DumpLine, Event, Fields, Role, key};
 
 /// Enough to show the cause, however often a dump repeats it.
 const MOST_LINES: usize = 6;
 /// A list of extensions, or all of `clinfo --json`, is one line.
 const LONGEST_TEXT: usize = 300;
 
+/// A line that shows a finding.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Evidence {
+    /// The path as given, or `-`.
     pub source: String,
     /// The physical line of the source.
     pub line: u32,
+    /// The line, or the part of a long one that matters.
     pub text: String,
     #[serde(skip)]
-    pub role: Role,
+    pub(crate) role: Role,
 }
 
 pub fn evidence(finding: &Finding, sources: &Sources) -> Vec<Evidence> {
     let mut found = Vec::new();
     for evidence in finding.clues.iter().flat_map(|clue| lines(clue, sources)) {
-        if found.len() < MOST_LINES && !found.contains(&evidence) {
+        if found.len() < MOST_LINES && !found.iter().any(|it| is_same_line(it, &evidence)) {
             found.push(evidence);
         }
     }
@@ -32,20 +36,36 @@ pub fn evidence(finding: &Finding, sources: &Sources) -> Vec<Evidence> {
     found
 }
 
+/// A complaint and another event may quote one line, with and without its blanks.
+fn is_same_line(one: &Evidence, other: &Evidence) -> bool {
+    (&one.source, one.line) == (&other.source, other.line)
+        && one.text.split_whitespace().eq(other.text.split_whitespace())
+}
+
 fn lines(clue: &Clue, sources: &Sources) -> Vec<Evidence> {
     let dump_at = |place: usize| &sources.dumps[place].1;
     let in_use = || sources.built.dumps.iter().map(|place| dump_at(*place));
-    let observations = sources.observations.iter().map(|(at, observation)| (*at, observation));
+    let machine = &sources.built.machine;
     match clue {
         Clue::Field(0, name) => {
             let printed = in_use().rev().find_map(|dump| field_line(dump, &dump.fields, name));
-            let observed =
-                || machine::observation_of(name, observations.clone()).map(observed_line);
-            Vec::from_iter(printed.or_else(observed))
+            Vec::from_iter(printed.or_else(|| machine.event_behind(name).map(Evidence::from)))
         }
+        // A stored machine's event lacks its file, so the same event is taken from the texts.
         Clue::Event(event) => {
-            let mut all = observations.map(|(_, observation)| observation);
-            Vec::from_iter(all.find(|observation| event.is(observation)).map(observed_line))
+            let located = machine.events().iter().find(|own| *own == &**event);
+            let event = located.unwrap_or(event);
+            // A complaint's words may be the reader's own, such as `no platform`.
+            let mut dumps =
+                in_use().filter(|it| event.complaint.is_some() && it.source == event.source);
+            vec![
+                dumps
+                    .find_map(|dump| line_at(dump, event.line, &event.text))
+                    .unwrap_or(event.into()),
+            ]
+        }
+        Clue::Field(position, _) if let Some(event) = machine.event_naming(*position) => {
+            vec![event.into()]
         }
         Clue::Field(position, name) => {
             let mut entries = sources.built.entries.get(*position).into_iter().flatten();
@@ -61,7 +81,6 @@ fn lines(clue: &Clue, sources: &Sources) -> Vec<Evidence> {
                 address.or_else(|| line_at(dump, gpu.line, ""))
             }))
         }
-        Clue::Complaint(code) => in_use().flat_map(|dump| complaint_lines(dump, *code)).collect(),
         Clue::Platform(name) => in_use().flat_map(|dump| platform_lines(dump, name)).collect(),
         Clue::Title => Vec::from_iter(sources.dumps.iter().rev().find_map(|(_, dump)| {
             Some(quote(dump, dump.lines.iter().find(|line| line.role == Role::Title)?, ""))
@@ -69,12 +88,15 @@ fn lines(clue: &Clue, sources: &Sources) -> Vec<Evidence> {
     }
 }
 
-pub fn observed_line(observation: &Observation) -> Evidence {
-    Evidence {
-        source: observation.source.clone().unwrap_or_default(),
-        line: observation.line,
-        text: shortened(&observation.text, observation.subject()),
-        role: Role::Message,
+impl From<&Event> for Evidence {
+    fn from(event: &Event) -> Self {
+        let subject = event.text.get(event.matched.clone()).unwrap_or_default();
+        Self {
+            source: event.source.clone().unwrap_or_default(),
+            line: event.line,
+            text: shortened(&event.text, subject),
+            role: Role::Message,
+        }
     }
 }
 
@@ -82,12 +104,6 @@ fn field_line(dump: &Dump, fields: &Fields, name: &str) -> Option<Evidence> {
     let field = fields.field(name)?;
     let first_item = field.value.words().next().map(str::to_owned);
     line_at(dump, field.line, &first_item.unwrap_or_else(|| field.value.to_string()))
-}
-
-fn complaint_lines(dump: &Dump, code: DiagnosticCode) -> impl Iterator<Item = Evidence> {
-    let complaints = dump.diagnostics.iter().filter(move |diagnostic| diagnostic.code == code);
-    let lines = complaints.filter_map(|found| line_at(dump, found.line, &found.message));
-    lines.take(MOST_LINES)
 }
 
 /// The name and count that open each list of a platform's devices, or else just its name.

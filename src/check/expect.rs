@@ -3,7 +3,7 @@
 use super::{Absence, Clue, Finding, RuleId, Severity, Verdict};
 use crate::fleet::query::{Condition, Operator};
 use crate::machine::{Component, Machine};
-use crate::record::{Lookup, Status, Value, catalog, key, units};
+use crate::record::{Argument, Lookup, Status, Value, catalog, key, units};
 
 pub enum Gate {
     Pass,
@@ -27,9 +27,10 @@ pub(super) enum Judgement {
 
 /// `verdict` is the machine's, and tells whether its dumps are those of a run that just worked.
 pub fn gate(machine: &Machine, verdict: &Verdict, expectations: &[Condition]) -> Gate {
-    let fail = |message, clues| {
+    let fail = |message: String, clues| {
         let advice = "Run `gpudb check` on it without `--expect` for the likely cause.";
-        let finding = Finding::new(RuleId::Expectation, Severity::Error, message, advice);
+        let finding =
+            Finding::new(RuleId::Expectation, Severity::Error, Argument::Quote.of(message), advice);
         Gate::Fail(Box::new(Finding { clues, ..finding }))
     };
     if let Some(absence) = verdict.absence {
@@ -46,12 +47,17 @@ pub fn gate(machine: &Machine, verdict: &Verdict, expectations: &[Condition]) ->
             machine.failure().unwrap_or_default().split(": The ").next().unwrap_or_default();
         return fail(
             format!("{subject} failed: {cause}"),
-            run.complaints.iter().map(|(code, _)| Clue::Complaint(*code)).collect(),
+            machine
+                .events()
+                .iter()
+                .filter(|it| it.complaint.is_some_and(|it| it.tool == run.tool))
+                .map(Clue::from)
+                .collect(),
         );
     }
     let is_failure = |it: &&Finding| matches!(it.id, RuleId::RunFailed | RuleId::HostUnreachable);
     if let Some(failure) = verdict.findings.iter().find(is_failure) {
-        return fail(failure.message.clone(), failure.clues.clone());
+        return fail(failure.message.to_string(), failure.clues.clone());
     }
     let (mut unmet, mut clues, mut unsettled) = (Vec::new(), Vec::new(), Vec::new());
     for expectation in expectations {

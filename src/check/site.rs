@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{RULES, RuleId};
+use super::RuleId;
 use crate::fleet::query::{Condition, FieldList, HostPattern, suggest};
 use crate::record::units;
 
@@ -151,7 +151,7 @@ fn hosts(text: &str) -> Result<HostPattern> {
 
 fn rule(id: &str) -> Result<RuleId> {
     RuleId::from_spelling(id).with_context(|| {
-        let near = suggest(id, RULES.iter().map(|rule| rule.id.as_str()));
+        let near = suggest(id, RuleId::all().map(RuleId::as_str));
         format!("no rule is named `{id}`{near}; `gpudb check --explain all` lists them")
     })
 }

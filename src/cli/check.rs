@@ -10,7 +10,7 @@ use super::evidence::GroupOriginals;
 use super::formats::CheckFormat;
 use super::gate::Gates;
 use super::session::{Exit, Session};
-use crate::check::{Finding, RULES, Rule, RuleId, Severity, Verdict};
+use crate::check::{Finding, RULES, RuleId, Severity, Verdict};
 use crate::fleet::query::suggest;
 use crate::machine::Machine;
 use crate::render::report::{Quoting, gather_evidence};
@@ -87,10 +87,7 @@ impl CheckArgs {
             Threshold::Error => Severity::Error,
             Threshold::Warning => Severity::Warning,
         };
-        let has_failed = verdicts
-            .iter()
-            .flat_map(|verdict| &verdict.findings)
-            .any(|finding| finding.severity >= least);
+        let has_failed = verdicts.iter().any(|verdict| verdict.reaches(least));
         Ok(if has_failed { Exit::Found } else { Exit::Done })
     }
 
@@ -162,9 +159,9 @@ fn explain(session: &mut Session, id: &str, format: Format) -> Result<Exit> {
         )
     };
     let rules = if id == "all" {
-        RULES
+        &RULES[..]
     } else {
-        std::slice::from_ref(RuleId::from_spelling(id).and_then(Rule::of).ok_or_else(unknown)?)
+        std::slice::from_ref(RuleId::from_spelling(id).map(RuleId::rule).ok_or_else(unknown)?)
     };
     session.show(&RuleList(rules), format)?;
     Ok(Exit::Done)

@@ -34,7 +34,7 @@ impl<'a> Gates<'a> {
     }
 
     pub fn failures(&self) -> Vec<String> {
-        self.lines(|gate| gate.failure().map(|finding| finding.message.as_str()))
+        self.lines(|gate| gate.failure().map(|finding| finding.message.to_string()))
     }
 
     /// The failures in place of the verdicts' findings.
@@ -48,8 +48,9 @@ impl<'a> Gates<'a> {
 
     /// Notes what the dumps cannot settle, and gives the exit status.
     pub fn finish(&self, session: &Session) -> Exit {
-        let doubts =
-            self.lines(|gate| if let Gate::Unsettled(reason) = gate { Some(reason) } else { None });
+        let doubts = self.lines(|gate| {
+            if let Gate::Unsettled(reason) = gate { Some(reason.clone()) } else { None }
+        });
         doubts.iter().for_each(|doubt| session.selector.note(format!("cannot tell: {doubt}")));
         match (self.gates.iter().any(|gate| gate.failure().is_some()), doubts.is_empty()) {
             (true, _) => Exit::Found,
@@ -59,16 +60,16 @@ impl<'a> Gates<'a> {
     }
 
     /// A line for each reason, under its hosts where there are several.
-    fn lines(&self, reason: fn(&Gate) -> Option<&str>) -> Vec<String> {
+    fn lines(&self, reason: fn(&Gate) -> Option<String>) -> Vec<String> {
         let gates = self.machines.iter().zip(&self.gates);
         let reasons = gates.filter_map(|(machine, gate)| Some((&machine.host, reason(gate)?)));
-        let line = |equal: Vec<(&String, &str)>| match self.machines.len() {
-            1 => equal[0].1.to_owned(),
+        let line = |equal: Vec<(&String, String)>| match self.machines.len() {
+            1 => equal[0].1.clone(),
             _ => {
                 format!("{}: {}", hostlist::mention(equal.iter().map(|(host, _)| host)), equal[0].1)
             }
         };
-        group_by(reasons, |(_, reason)| *reason).into_iter().map(line).collect()
+        group_by(reasons, |(_, reason)| reason.clone()).into_iter().map(line).collect()
     }
 }
 

@@ -29,7 +29,8 @@ impl HostsArgs {
         if group.machines.is_empty() {
             session.selector.note("no host matches".to_owned());
         }
-        session.show(&HostTable(&group.machines), self.output.format)?;
+        let outcomes = session.outcomes(&group)?;
+        session.show(&HostTable(&group.machines, &outcomes), self.output.format)?;
         Ok(Exit::Done)
     }
 

@@ -8,7 +8,7 @@ use super::args::HostNaming;
 use super::session::{Exit, Session, report_problems};
 use crate::ingest::{self, HostText, Outcome, Share, Sighted};
 use crate::read::{Contents, name_in_thread};
-use crate::record::{Dump, Observation, hostlist};
+use crate::record::{Dump, Event, hostlist};
 use crate::render::{JsonArray, views};
 use crate::transcript;
 
@@ -120,7 +120,7 @@ fn records(
     contents: &Contents,
     sighted: &Sighted,
     host: Option<&String>,
-) -> (Vec<Dump>, Vec<Observation>) {
+) -> (Vec<Dump>, Vec<Event>) {
     let physical = |line| sighted.lines.as_ref().map_or(line, |map| map.physical(line));
     let source = || Some(sighted.source.clone());
     let host_of = |machine: Option<u32>| match sighted.share {
@@ -137,12 +137,10 @@ fn records(
         dump.renumber(physical);
         dump
     });
-    let observations =
-        contents.observations.iter().map(|found| (found, contents.machine_of(found)));
+    let observations = contents.events.iter().zip(contents.event_machines.iter().copied());
     let observations =
         observations.filter(|(_, machine)| is_own(*machine)).map(|(found, machine)| {
-            let (host, line) = (host_of(machine), physical(found.line));
-            Observation { source: source(), host, line, ..found.clone() }
+            found.located(&sighted.source, host_of(machine).as_deref(), physical)
         });
     (dumps.collect(), observations.collect())
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::args::{self, Output, TagFilter};
 use super::session::{Exit, Session};
-use crate::check::{Absence, RuleId, Verdict};
+use crate::check::{Absence, Outcome, RuleId, Verdict};
 use crate::fleet::query::{
     self, Condition, FieldList, Filter, HostPattern, SortKey, TargetPattern,
 };
@@ -135,13 +135,17 @@ impl QueryArgs {
         if self.tags.is_empty() {
             group.append(selector.absent(options.site.expected_hosts().filter(|it| is_named(it)))?);
         }
-        let is_wanted = |verdict: &Verdict| {
+        let is_wanted = |machine: &Machine, verdict: &Verdict| {
             let has_it = verdict.findings.iter().any(|it| self.finding.contains(&it.id));
-            (has_it || self.finding.is_empty()) && !(self.healthy && verdict.has_problem())
+            (has_it || self.finding.is_empty())
+                && (!self.healthy || verdict.outcome(machine) == Outcome::Healthy)
         };
         let verdicts = selector.verdicts(&group, &options)?;
         let judged = group.machines.into_iter().zip(verdicts);
-        Ok(judged.filter(|(_, verdict)| is_wanted(verdict)).map(|(machine, _)| machine).collect())
+        Ok(judged
+            .filter(|(machine, verdict)| is_wanted(machine, verdict))
+            .map(|(machine, _)| machine)
+            .collect())
     }
 
     fn filter(&self, fields: &FieldList) -> Result<Filter> {

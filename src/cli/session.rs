@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use crate::check::{self, Site};
 use crate::input::Problem;
 use crate::render::{self, Document, Format, Terminal, View, printable};
-use crate::select::{Clock, Selector};
+use crate::select::{Clock, Group, Selector};
 use crate::{store, transcript};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -124,6 +124,11 @@ impl Session {
     pub fn check_options(&self) -> Result<check::Options> {
         let (site, now) = (self.site()?.clone(), self.now());
         Ok(check::Options { site, now, ..check::Options::default() })
+    }
+
+    pub fn outcomes(&self, group: &Group) -> Result<Vec<check::Outcome>> {
+        let verdicts = self.selector.verdicts(group, &self.check_options()?)?;
+        Ok(verdicts.iter().zip(&group.machines).map(|(it, machine)| it.outcome(machine)).collect())
     }
 
     pub fn show(&mut self, view: &impl View, format: Format) -> Result<()> {

@@ -25,7 +25,8 @@ pub struct ShowArgs {
 impl ShowArgs {
     pub fn run(self, session: &mut Session) -> Result<Exit> {
         let group = self.machines.select_some(session, Subjects::Described)?;
-        session.show(&MachineList(&group.machines), self.output.format)?;
+        let outcomes = session.outcomes(&group)?;
+        session.show(&MachineList(&group.machines, &outcomes), self.output.format)?;
         Ok(Exit::Done)
     }
 }

@@ -8,6 +8,7 @@ pub mod nvidia;
 pub mod rocm;
 pub mod systems;
 mod version;
+pub mod wheels;
 
 pub use names::{are_other_products, has_words, without_marks, words};
 pub use version::{FullVersion, Version};
@@ -90,12 +91,10 @@ mod tests {
     }
 
     #[test]
-    fn each_bad_version_has_ranges_that_can_be_read() {
+    fn a_version_is_within_a_range_by_the_numbers_that_both_have() {
         let kernel = FullVersion::parse("6.18.4-200.fc43.x86_64").unwrap();
-        let rows = systems::BAD_VERSIONS.iter().filter(|row| row.component == "kernel");
-        let ranges = rows.flat_map(|row| [Some(row.versions), row.releases]).flatten();
-        let within: Vec<_> = ranges.filter(|ranges| kernel.is_within(ranges)).collect();
-        assert_eq!(within, [">=6.17", ">=6.18.4", "6.4-7.1,7.9-7.10"]);
+        let ranges = [">=6.17", "<6.18.4", ">=6.18.4", "6.4-7.1,7.9-7.10", "6.6-6.6.2", "6.18"];
+        assert_eq!(ranges.map(|it| kernel.is_within(it)), [true, false, true, true, false, true]);
     }
 
     #[test]

@@ -56,33 +56,6 @@ pub fn first_release_for(kernel: Version) -> Option<FullVersion> {
     row.map(|row| row.release)
 }
 
-/// A row of `data/bad-versions.tsv`, whose head explains the cells.
-#[derive(Deserialize)]
-pub struct BadVersion {
-    pub rule: &'static str,
-    /// `None` for every target.
-    pub target: Option<&'static str>,
-    pub component: &'static str,
-    pub versions: &'static str,
-    /// `None` for every release.
-    #[serde(rename = "rocm")]
-    pub releases: Option<&'static str>,
-    #[serde(rename = "only_if", deserialize_with = "tsv::commas")]
-    pub conditions: Vec<&'static str>,
-    pub warns_alone: bool,
-    effect: &'static str,
-    pub fix: &'static str,
-}
-
-impl BadVersion {
-    pub fn advice(&self) -> String {
-        format!("{} On record: {}", self.fix, self.effect)
-    }
-}
-
-pub static BAD_VERSIONS: LazyLock<Vec<BadVersion>> =
-    LazyLock::new(|| tsv::rows(include_str!("../../data/bad-versions.tsv")));
-
 #[derive(Deserialize)]
 struct WslRow {
     release: FullVersion,

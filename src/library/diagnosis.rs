@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use serde::Serialize;
 
-use super::{HostOutput, split_by_host};
-use crate::check::{self, Evidence, Finding, Severity, Verdict};
+use crate::check::{self, Confidence, Evidence, Finding, Outcome, Severity, Verdict};
 use crate::fleet::outline;
-use crate::grammar::ReadOptions;
-use crate::machine::{Component, Machine, Sources};
-use crate::read::{Contents, name_in_thread};
-use crate::record::{Dump, Fields, LimitExceeded, Observation, STDIN};
+use crate::machine::{Component, Sources};
+use crate::read;
+use crate::record::{Fields, LimitExceeded, STDIN};
 use crate::render::report::{ReportFormat, ReportRequest};
+use crate::render::views;
 
 /// The name of a machine whose lines carry no label.
 const UNNAMED: &str = "unnamed";
@@ -19,7 +19,7 @@ const UNNAMED: &str = "unnamed";
 const NOW: Timestamp = Timestamp::UNIX_EPOCH;
 
 /// What [`diagnose`] makes of a text.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Diagnosis {
     /// Empty if the text shows no machine, which does not mean that all is well.
@@ -29,7 +29,7 @@ pub struct Diagnosis {
 }
 
 /// One machine, and what is wrong with it. Nothing here is redacted.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct CheckedMachine {
     /// Its label in the text, or `unnamed`. A thread's second machine is `unnamed/machine-2`.
@@ -41,26 +41,38 @@ pub struct CheckedMachine {
     pub fields: Fields,
     /// The fields of each CPU, GPU or accelerator, such as `kind`, `model` and `isa`.
     pub devices: Vec<Fields>,
-    /// The most severe first.
+    /// How it stands.
+    pub outcome: Outcome,
+    /// The same in a few words, for people.
+    pub verdict: String,
+    /// The best explanation of the failure first.
     pub findings: Vec<ReportedFinding>,
     /// What the text is too incomplete to settle, for people.
     pub unchecked: Vec<String>,
+    /// The commands to run where a ticket shows no failure and no cause, each in backticks.
+    pub next: Option<String>,
 }
 
 /// One thing that is wrong, or worth knowing.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct ReportedFinding {
     /// The rule that found it, such as `kfd-permission`. `gpudb check --explain all` lists them.
     pub id: &'static str,
     /// How much it matters.
     pub severity: Severity,
+    /// How sure gpudb is that it is the cause.
+    pub confidence: Confidence,
     /// What is wrong, for people.
     pub message: String,
     /// What to try, with commands in backticks.
     pub advice: String,
     /// The lines of the text that show it, from 1.
     pub lines: Vec<u32>,
+    /// The same lines, with their text.
+    pub evidence: Vec<Evidence>,
+    /// A page about the same problem.
+    pub source: Option<&'static str>,
 }
 
 /// Finds the machines in a text, checks them and writes a report, as `gpudb check` and
@@ -83,13 +95,9 @@ pub struct ReportedFinding {
 ///
 /// Only when the text exceeds one of the limits that [`LimitExceeded`] lists.
 pub fn diagnose(text: impl AsRef<[u8]>) -> Result<Diagnosis, LimitExceeded> {
-    let mut sources = Vec::new();
-    split_by_host(text.as_ref(), |output| {
-        sources.extend(machines_in(&output)?);
-        Ok(())
-    })?;
+    let sources = check::subjects(read::machines_in(text.as_ref(), STDIN, UNNAMED, NOW)?);
     let machines: Vec<_> = sources.iter().map(|sources| sources.built.machine.clone()).collect();
-    let verdicts = verdicts(&machines);
+    let verdicts = check::check(&machines, &check::Options::default());
     let request = ReportRequest {
         machines: &machines,
         verdicts: &verdicts,
@@ -106,67 +114,31 @@ pub fn diagnose(text: impl AsRef<[u8]>) -> Result<Diagnosis, LimitExceeded> {
     Ok(Diagnosis { machines: checked.collect(), report: (!machines.is_empty()).then(report) })
 }
 
-fn verdicts(machines: &[Machine]) -> Vec<Arc<Verdict>> {
-    check::check(machines, &check::Options::default())
-}
-
-/// Without a dump, the lines of a log make a machine only if they give a finding.
-fn machines_in(output: &HostOutput) -> Result<Vec<Sources>, LimitExceeded> {
-    let source = || Some(STDIN.to_owned());
-    let options = ReadOptions { keep_lines: true, expects_dump: output.expects_dump };
-    let contents = Contents::read(output.text, options)?;
-    let physical = |line| output.lines.physical(line);
-    // `machine` is `None` for a labelled host, whose text is all its own.
-    let sources = |name: String, machine: Option<u32>| {
-        let host = || Some(name.clone());
-        let dumps = contents.dumps_of(machine).map(|dump| {
-            let mut dump = Dump { source: source(), host: host(), ..dump.clone() };
-            dump.renumber(physical);
-            (NOW, dump)
-        });
-        let observations = contents.observations_of(machine).map(|found| {
-            let line = physical(found.line);
-            (NOW, Observation { source: source(), host: host(), line, ..found.clone() })
-        });
-        let mut sources = Sources::new(&name, dumps.collect(), observations.collect());
-        sources.built.machine.is_ticket |= contents.is_ticket;
-        sources
-    };
-    let last = contents.machines.iter().copied().max().unwrap_or(0);
-    let of_label = |label: &Option<String>| match label {
-        Some(host) => vec![sources(host.clone(), None)],
-        None => {
-            let named = |machine| sources(name_in_thread(UNNAMED, machine), Some(machine));
-            (0..=last).map(named).collect()
-        }
-    };
-    let all = output.hosts.iter().flat_map(of_label);
-    Ok(all.filter(|it| !contents.dumps.is_empty() || has_finding(&it.built.machine)).collect())
-}
-
-fn has_finding(machine: &Machine) -> bool {
-    !verdicts(std::slice::from_ref(machine))[0].findings.is_empty()
-}
-
-fn checked(sources: &Sources, verdict: &Verdict) -> CheckedMachine {
+fn checked(sources: &Sources, verdict: &Arc<Verdict>) -> CheckedMachine {
     let machine = &sources.built.machine;
-    let reported = |finding: &Finding| ReportedFinding {
-        id: finding.id.as_str(),
-        severity: finding.severity,
-        message: finding.message.clone(),
-        advice: finding.advice.clone(),
-        lines: check::evidence(finding, sources)
-            .iter()
-            .map(|Evidence { line, .. }| *line)
-            .collect(),
+    let reported = |finding: &Finding| {
+        let evidence = check::evidence(finding, sources);
+        ReportedFinding {
+            id: finding.id.as_str(),
+            severity: finding.severity,
+            confidence: finding.confidence,
+            message: finding.message.to_string(),
+            advice: finding.advice.to_string(),
+            lines: evidence.iter().map(|quoted| quoted.line).collect(),
+            evidence,
+            source: finding.source,
+        }
     };
     CheckedMachine {
         host: machine.host.clone(),
         summary: outline::machine(machine),
         fields: fields(machine.system()),
         devices: machine.devices().map(fields).collect(),
+        outcome: verdict.outcome(machine),
+        verdict: views::verdict_line(std::slice::from_ref(machine), std::slice::from_ref(verdict)),
         findings: verdict.findings.iter().map(reported).collect(),
-        unchecked: verdict.unchecked.iter().map(|gap| gap.message.clone()).collect(),
+        unchecked: verdict.unchecked.iter().map(|gap| gap.message.to_string()).collect(),
+        next: verdict.next_commands(machine).map(|commands| commands.to_string()),
     }
 }
 

@@ -10,12 +10,12 @@ mod configuration;
 mod dated;
 mod identity;
 mod missed;
-mod observed;
 mod own;
 mod pairing;
 mod relevance;
 mod run;
 mod sharing;
+mod signs;
 mod sources;
 mod unlisted;
 
@@ -25,23 +25,23 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-pub use build::{Built, build, identify, is_generic_name, named_gpus};
+pub use build::{Built, build, identify, is_generic_name};
 pub use component::Component;
 pub use configuration::{Configuration, ConfigurationId, Description, DescriptionId};
 use dated::DatedDump;
 pub use identity::Identity;
-pub use observed::{Event, observation_of};
 pub use own::OwnValues;
 pub use pairing::pair;
 pub use relevance::{DumpSummary, fingerprint, is_same_sweep, relevant};
 pub use run::{EarlierFailure, PlatformSummary, Run};
 pub use sharing::{Configurations, by_configuration};
+pub use signs::WslSign;
 pub use sources::Sources;
 pub use unlisted::UnlistedGpu;
 
 use crate::hardware::rocm::Releases;
 use crate::hardware::{FullVersion, Version};
-use crate::record::{DeviceKind, Status, Tool, Value};
+use crate::record::{DeviceKind, Event, Status, Tool, Value};
 use crate::record::{Lookup, catalog, key};
 
 /// What `seen_by` says of a device that only a page title names.
@@ -65,6 +65,19 @@ impl Machine {
     pub fn component(&self, position: usize) -> Component<'_> {
         let description = &self.configuration.components[position];
         Component { position, description, own: Some(&self.own) }
+    }
+
+    /// A copy with only what it shares with the machines of its configuration and events.
+    pub fn without_own_values(&self) -> Self {
+        Self {
+            host: String::new(),
+            title: None,
+            last_seen: Timestamp::default(),
+            last_good: None,
+            tags: BTreeMap::new(),
+            own: OwnValues::default().with_events(self.events().to_vec()),
+            ..self.clone()
+        }
     }
 
     /// The fields of the host as a whole.
@@ -97,7 +110,7 @@ impl Machine {
         self.devices().filter(|device| device.is(DeviceKind::Cpu))
     }
 
-    /// Kernel messages, errors and the other observations that are no field, oldest first.
+    /// The messages of its texts, each once, oldest first.
     pub fn events(&self) -> &[Event] {
         self.own.events()
     }

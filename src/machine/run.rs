@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::dated::DatedDump;
 use super::relevance::{is_same_state, is_whole};
 use crate::record::{
-    Basis, Diagnostic, DiagnosticCode, Dialect, Dump, Lookup, Observation, ObservationKind, Status,
-    Tool, key,
+    Basis, Diagnostic, DiagnosticCode, Dialect, Dump, Event, EventKind, Lookup, Status, Tool, key,
 };
 
 /// Past this many, a run keeps only the complaints of a kind that it does not have yet.
@@ -117,7 +116,7 @@ pub(super) fn status(runs: &[Run]) -> Status {
 pub(super) fn standing_failure<'a>(
     newest: DatedDump,
     all: &[DatedDump<'a>],
-    observations: &[(Timestamp, &Observation)],
+    observations: &[(Timestamp, &Event)],
 ) -> Option<(DatedDump<'a>, EarlierFailure)> {
     let good = newest.dump;
     let failed =
@@ -135,9 +134,7 @@ pub(super) fn standing_failure<'a>(
     }
     let mut around = observations.iter().filter(|(at, _)| *at == newest.at).map(|(_, found)| found);
     let stands = match failed.dump.command.as_ref().zip(good.command.as_ref()) {
-        Some((one, other)) => {
-            one != other || around.any(|it| it.kind == ObservationKind::ContainerRun)
-        }
+        Some((one, other)) => one != other || around.any(|it| it.kind == EventKind::ContainerRun),
         // If either command is unknown, keep the earlier failure only if it failed to open /dev/kfd
         // or the text has human-written facts, such as an issue form.
         None => has(DiagnosticCode::KfdOpenFailed) || around.any(|it| it.basis == Basis::Stated),

@@ -3,25 +3,23 @@
 use jiff::Timestamp;
 
 use super::Built;
-use crate::record::{Dump, Observation};
+use crate::record::{Dump, Event};
 
-/// Each dump and observation has its source, and its physical lines there.
+/// Each dump, and each event of the machine, has its source and its physical lines there.
 pub struct Sources {
     pub built: Built,
-    /// By the places that `built` refers to. They hold their own lines.
+    /// `built` refers to these by their indices. They hold their own lines.
     pub dumps: Vec<(Timestamp, Dump)>,
-    /// Oldest first, and those of one text in order of line.
-    pub observations: Vec<(Timestamp, Observation)>,
 }
 
 impl Sources {
     pub fn new(
         host: &str,
         dumps: Vec<(Timestamp, Dump)>,
-        observations: Vec<(Timestamp, Observation)>,
+        observations: Vec<(Timestamp, Event)>,
     ) -> Self {
         let built = super::build(host, &borrowed(&dumps), &borrowed(&observations));
-        Self { built, dumps, observations }
+        Self { built, dumps }
     }
 }
 

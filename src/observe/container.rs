@@ -4,19 +4,18 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::Reading;
-use super::messages::{group, pattern};
-use crate::record::{Basis, ObservationKind};
+use super::pattern::{group, pattern};
+use crate::record::{Basis, Event, EventKind};
 use crate::transcript::{self, Line};
 
-pub const PHRASE: &str = " run ";
+const PHRASE: &str = " run ";
 
 /// No command is longer, however many lines end in a backslash.
 const LONGEST_COMMAND: usize = 4000;
 
 /// The command at the start of a line, after a prompt or a list's mark: `ann@ci2:~$ sudo podman run`.
 static START: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:.*[$#%] |(?:\d+\.|[-*]) `?)?(sudo )?(docker|podman) run\s"));
+    LazyLock::new(|| pattern(r"^(?:.*[$#%] |(?:\d+\.|[-*]) `?)?(sudo +)?(docker|podman) +run\s"));
 
 /// An option that gives the container a device, or all of them.
 static DEVICE: LazyLock<Regex> = LazyLock::new(|| {
@@ -39,7 +38,7 @@ pub struct Commands {
 
 impl Commands {
     /// Takes each line that is not blank. Gives the command that led to this line, if one did.
-    pub fn read(&mut self, line: &Line, found_no_gpu: bool) -> Option<(Reading, u32, String)> {
+    pub fn read(&mut self, line: &Line, found_no_gpu: bool) -> Option<(Event, u32, String)> {
         let text = &*line.text;
         let is_continued = std::mem::take(&mut self.is_continued);
         if text.contains(PHRASE) && START.is_match(text.as_bytes()) {
@@ -60,19 +59,21 @@ impl Commands {
 }
 
 /// `podman run /dev/kfd /dev/dri/renderD129`. Its other words may be private.
-fn summary(command: &str) -> Option<Reading> {
+fn summary(command: &str) -> Option<Event> {
     let start = START.captures(command.as_bytes())?;
     let options = &command.as_bytes()[start.get_match().end() - 1..];
     if HIDDEN_OPTIONS.is_match(options) {
         return None;
     }
     let is_root = start.get(1).is_some() || group(&start, 0).contains("root@");
-    let mut words = Vec::from_iter(is_root.then_some("sudo"));
-    words.extend([group(&start, 2), "run"]);
+    let mut devices = Vec::new();
     for device in DEVICE.captures_iter(options) {
         let device = group(&device, 0);
-        words.extend(Some(device).filter(|device| !words.contains(device)));
+        devices.extend(Some(device).filter(|device| !devices.contains(device)));
     }
-    let kind = ObservationKind::ContainerRun;
-    Some(Reading { kind, value: words.join(" "), basis: Basis::Printed })
+    let (engine, devices) = (group(&start, 2), devices.join(" "));
+    let value = format!("{}{engine} run {devices}", if is_root { "sudo " } else { "" });
+    let event = Event::new(EventKind::ContainerRun, value.trim_end(), Basis::Printed);
+    let event = event.with("engine", engine).with("devices", devices);
+    Some(if is_root { event.with("user", "root") } else { event })
 }

@@ -4,16 +4,15 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::messages::{group, pattern};
-use super::{Reading, os};
+use super::pattern::{group, pattern};
+use super::{gpus, os};
 use crate::record::Basis::{self, Printed, Stated};
-use crate::record::ObservationKind::{self, *};
-
-/// A text with one of these may have a label.
-pub const PHRASES: [&str; 6] = ["ROCm", "OS: ", "perating", "Kernel:", "NAME=", "Description:"];
+use crate::record::Event;
+use crate::record::EventKind::{self, *};
 
 /// A longer line is prose, and its numbers may be of anything.
 const LONGEST_LINE: usize = 200;
+const LONGEST_LABEL: usize = 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Topic {
@@ -21,31 +20,37 @@ enum Topic {
     System,
     Kernel,
     Cpu,
+    Gpu,
+    Driver,
     /// os-release's `NAME=`, whose version comes on a later line.
     SystemName,
     SystemVersion,
 }
 
-const LABELS: [(&str, Topic, Basis); 18] = [
-    ("rocm version", Topic::Release, Stated),
-    ("rocm release", Topic::Release, Stated),
-    ("rocm", Topic::Release, Stated),
-    ("operating system", Topic::System, Stated),
-    ("os", Topic::System, Stated),
-    ("os version", Topic::System, Stated),
-    ("distro", Topic::System, Stated),
-    ("distribution", Topic::System, Stated),
-    ("kernel", Topic::Kernel, Stated),
-    ("kernel version", Topic::Kernel, Stated),
-    ("linux kernel", Topic::Kernel, Stated),
-    ("cpu", Topic::Cpu, Stated),
-    ("PRETTY_NAME", Topic::System, Printed),
-    ("DISTRIB_DESCRIPTION", Topic::System, Printed),
-    ("Description", Topic::System, Printed),
-    ("NAME", Topic::SystemName, Printed),
-    ("VERSION", Topic::SystemVersion, Printed),
-    ("VERSION_ID", Topic::SystemVersion, Printed),
+/// The labels that people write, in lower case.
+const STATED_LABELS: [(Topic, &str); 6] = [
+    (Topic::Release, "rocm,rocm version,rocm release,rocm runtime,rocm stack,hip sdk"),
+    (Topic::System, "operating system,os,os version,host os,distro,distribution"),
+    (Topic::Kernel, "kernel,kernel version,linux kernel"),
+    (Topic::Cpu, "cpu,processor,apu,soc"),
+    (Topic::Gpu, "gpu,gpus,gpu model,gpu arch,graphics,graphics card,video card,hardware,igpu"),
+    (Topic::Driver, "driver,amdgpu driver,amdgpu version,kernel driver"),
 ];
+
+/// A program's labels have one spelling, which keeps rocminfo's `Name:` out.
+const PRINTED_LABELS: [(Topic, &str); 3] = [
+    (Topic::System, "PRETTY_NAME,DISTRIB_DESCRIPTION,Description"),
+    (Topic::SystemName, "NAME"),
+    (Topic::SystemVersion, "VERSION,VERSION_ID"),
+];
+
+/// The number of AMD's DKMS driver, such as `6.12.12`. People take it for the release, but ROCm 6
+/// ended at 6.4.
+static DRIVER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^(?:(?:amdgpu(?:-dkms)?|rock module|rocm|version) )*(6\.(?:[7-9]|[1-3]\d)\.\d+)(?:$| )",
+    )
+});
 
 /// A dotted number, the word before it and a nightly build's suffix: `rocm7.10.0a20251031`.
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
@@ -68,7 +73,7 @@ static KERNEL_FIRST: LazyLock<Regex> =
 /// `WSL2` or `XCP-ng` in a system's description, and a denial before it.
 static PLATFORM: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\b(no[nt]?\W+(?:\w+ )?)?(wsl|xcp-ng|xen\b|xenserver|virtualbox|vmware|qemu|kvm\b)",
+        r"(?i)\b(no[nt]?\W+(?:\w+ )?)?(wsl|xcp-ng|xen\b|xenserver|qubes|virtualbox|vmware|qemu|kvm\b)",
     )
 });
 
@@ -86,7 +91,7 @@ impl Form {
     }
 
     /// Takes each line that is not blank.
-    pub fn read(&mut self, line: &str) -> Vec<Reading> {
+    pub fn read(&mut self, line: &str) -> Vec<Event> {
         let awaited = self.awaited.take();
         if line.len() > LONGEST_LINE {
             return Vec::new();
@@ -102,13 +107,12 @@ impl Form {
         }
     }
 
-    fn value(&mut self, topic: Topic, basis: Basis, text: &str) -> Vec<Reading> {
+    fn value(&mut self, topic: Topic, basis: Basis, text: &str) -> Vec<Event> {
         let facts = match topic {
-            Topic::Release => releases(text),
-            Topic::Cpu => {
-                let is_ryzen_ai = text.to_ascii_lowercase().contains("ryzen ai");
-                Vec::from_iter(is_ryzen_ai.then(|| (RyzenAi, "Ryzen AI".to_owned())))
-            }
+            Topic::Release => driver(text).map_or_else(|| releases(text), |driver| vec![driver]),
+            Topic::Cpu => return gpus::in_processor(text),
+            Topic::Gpu => return gpus::in_field(text),
+            Topic::Driver => Vec::from_iter(driver(text)),
             Topic::Kernel => {
                 let kernel = KERNEL_FIRST.captures(text.as_bytes());
                 Vec::from_iter(kernel.map(|kernel| (KernelVersion, group(&kernel, 1).to_owned())))
@@ -125,7 +129,7 @@ impl Form {
                 None => Vec::new(),
             },
         };
-        facts.into_iter().map(|(kind, value)| Reading { kind, value, basis }).collect()
+        facts.into_iter().map(|(kind, value)| Event::new(kind, value, basis)).collect()
     }
 }
 
@@ -133,13 +137,19 @@ impl Form {
 fn labelled(line: &str) -> Option<(Topic, Basis, &str)> {
     let line = line.trim_start_matches(['-', '*', '|', '•', ' ']);
     let (label, value) = line.split_once([':', '|', '=']).unwrap_or((line, ""));
-    let label = label.trim_end();
-    // A program's labels have one spelling, which keeps rocminfo's `Name:` out.
-    let (_, topic, basis) = LABELS.iter().find(|(known, _, basis)| match basis {
-        Stated => known.eq_ignore_ascii_case(label),
-        Printed => *known == label,
-    })?;
-    Some((*topic, *basis, value.trim_matches([' ', '\t', '|', '`'])))
+    let label = Some(label.trim_end()).filter(|label| label.len() <= LONGEST_LABEL)?;
+    let stated =
+        |(_, labels): &&(_, &str)| labels.split(',').any(|it| it.eq_ignore_ascii_case(label));
+    let printed = |(_, labels): &&(_, &str)| labels.split(',').any(|it| it == label);
+    let (topic, basis) = match PRINTED_LABELS.iter().find(printed) {
+        Some((topic, _)) => (*topic, Printed),
+        None => (STATED_LABELS.iter().find(stated)?.0, Stated),
+    };
+    Some((topic, basis, value.trim_matches([' ', '\t', '|', '`'])))
+}
+
+fn driver(text: &str) -> Option<(EventKind, String)> {
+    Some((DkmsDriver, group(&DRIVER.captures(text.as_bytes())?, 1).to_owned()))
 }
 
 fn begins_with_system(text: &str) -> bool {
@@ -149,7 +159,7 @@ fn begins_with_system(text: &str) -> bool {
     is_capital && os::name_and_version(&words.join(" ")).is_some()
 }
 
-fn system(text: &str) -> Vec<(ObservationKind, String)> {
+fn system(text: &str) -> Vec<(EventKind, String)> {
     let mut facts = Vec::from_iter(os::name_and_version(text).map(|name| (Os, name)));
     if let Some(kernel) = KERNEL_AMONG_WORDS.captures(text.as_bytes()) {
         facts.push((KernelVersion, [group(&kernel, 1), group(&kernel, 2)].concat()));
@@ -169,7 +179,7 @@ fn system(text: &str) -> Vec<(ObservationKind, String)> {
 }
 
 /// One release, or a hint for each of several: `ROCm 7.0.2, ROCm 6.4.4`.
-fn releases(text: &str) -> Vec<(ObservationKind, String)> {
+fn releases(text: &str) -> Vec<(EventKind, String)> {
     const OTHER_SOFTWARE: [&str; 9] =
         ["torch", "pytorch", "python", "kernel", "driver", "amdgpu", "dkms", "debian", "adrenalin"];
     // In `2.10.0a0+rocm7.10.0a20251031`, PyTorch's version comes first.

@@ -1,61 +1,82 @@
-//! Collects a text's observations, and keeps a log that repeats itself from flooding them.
+//! Collects a text's events, and keeps a log that repeats itself from flooding them.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Reading;
-use crate::record::{Observation, ObservationKind};
+use super::kernel;
+use crate::record::{Action, Basis, Event, EventKind};
 
-/// Of equal observations the first two are kept, and the last, which may undo something between.
-const MOST_EQUAL: usize = 3;
-/// Enough for several messages of each card of a large node.
-const MOST_OF_A_KIND: usize = 64;
+/// The most different events of one kind and action. A flood of one sort can therefore never push
+/// out a graver one.
+const MOST_OF_A_SORT: usize = 256;
+/// A list of extensions or a model's whole configuration can share a line with an error.
+const LONGEST_TEXT: usize = 1000;
 
 #[derive(Default)]
 pub struct Found {
-    all: Vec<Observation>,
-    /// By kind, the places in `all`.
-    places: FxHashMap<ObservationKind, Vec<usize>>,
+    /// Each event with its section, and then its count and its last line.
+    all: IndexMap<(Event, usize), (u32, u32), FxBuildHasher>,
+    counts: FxHashMap<(EventKind, Option<Action>), usize>,
+    /// Counts the posts and dumps so far. Equal lines on either side of one may be about two
+    /// machines, and so are kept apart.
+    pub section: usize,
 }
 
 impl Found {
-    pub fn add(&mut self, reading: Reading, line: u32, text: &str) {
-        let places = self.places.entry(reading.kind).or_default();
-        let is_equal = |place: &usize| self.all[*place].value == reading.value;
-        let equal: Vec<_> = places.iter().copied().filter(is_equal).collect();
-        if equal.iter().any(|place| self.all[*place].line == line) {
+    pub fn add(&mut self, event: Event, line: u32, text: &str) {
+        if event.kind == EventKind::Noise {
             return;
         }
-        let replaced = equal.get(MOST_EQUAL - 1).or(places.get(MOST_OF_A_KIND - 1)).copied();
-        let observation = observation(reading, line, text);
-        match replaced {
-            Some(place) => self.all[place] = observation,
-            None => {
-                places.push(self.all.len());
-                self.all.push(observation);
+        let sort = (event.kind, event.action);
+        let (event, section) = match self.all.entry((event, self.section)) {
+            Entry::Occupied(mut known) => {
+                let (count, last_line) = known.get_mut();
+                *count = count.saturating_add(u32::from(*last_line != line));
+                return *last_line = line;
+            }
+            Entry::Vacant(new) => new.into_key(),
+        };
+        let count = self.counts.entry(sort).or_default();
+        *count += 1;
+        // A thread may have any number of posts, each with its own few lines.
+        if *count > MOST_OF_A_SORT + section && event.kind != EventKind::Overflow {
+            let overflow = Event::new(EventKind::Overflow, event.kind.as_str(), Basis::Printed);
+            return self.add(overflow, line, text);
+        }
+        let (text, matched) = around(text, event.matched.clone());
+        let count = event.count;
+        let time = kernel::stamp(&text).map(str::to_owned);
+        self.all.insert((Event { line, time, text, matched, ..event }, section), (count, line));
+    }
+
+    /// Drops what was read of a line before its wrapped end was known.
+    pub fn retract(&mut self, line: u32, is_wrong: impl Fn(&Event) -> bool) {
+        let recent = self.all.keys().rev().take_while(|(event, _)| event.line >= line).count();
+        for index in (self.all.len() - recent..self.all.len()).rev() {
+            if self.all.get_index(index).is_some_and(|((event, _), _)| is_wrong(event)) {
+                self.all.shift_remove_index(index);
             }
         }
     }
 
-    /// For a line that matters each time that it comes.
-    pub fn add_each(&mut self, reading: Reading, line: u32, text: &str) {
-        self.all.push(observation(reading, line, text));
-    }
-
-    /// Takes the place of what was read of the line before its wrapped end was known.
-    pub fn correct(&mut self, reading: Reading, line: u32, text: &str) {
-        let mut places = self.places.get(&reading.kind).into_iter().flatten();
-        match places.find(|place| self.all[**place].line == line) {
-            Some(place) => self.all[*place] = observation(reading, line, text),
-            None => self.add(reading, line, text),
-        }
-    }
-
-    pub fn in_order(mut self) -> Vec<Observation> {
-        self.all.sort_by_key(|observation| observation.line);
-        self.all
+    pub fn in_order(self) -> Vec<Event> {
+        let counted = |((event, _), (count, last_line))| Event { count, last_line, ..event };
+        let mut events: Vec<_> = self.all.into_iter().map(counted).collect();
+        events.sort_by_key(|event| event.line);
+        events
     }
 }
 
-fn observation(Reading { kind, value, basis }: Reading, line: u32, text: &str) -> Observation {
-    Observation { source: None, host: None, kind, value, line, basis, text: text.to_owned() }
+/// Of a very long line, the whole words around the match, and where the match is among them.
+fn around(line: &str, matched: std::ops::Range<usize>) -> (String, std::ops::Range<usize>) {
+    if line.len() <= LONGEST_TEXT {
+        return (line.to_owned(), matched);
+    }
+    let start = line.floor_char_boundary(matched.start.saturating_sub(LONGEST_TEXT / 4));
+    let start = line[..start].rfind(' ').filter(|blank| start - blank < 100).unwrap_or(start);
+    let end = line.floor_char_boundary(start + LONGEST_TEXT);
+    let end = line[start..end].rfind(' ').map_or(end, |blank| start + blank);
+    let within = |offset: usize| offset.clamp(start, end) - start;
+    (line[start..end].to_owned(), within(matched.start)..within(matched.end))
 }

@@ -1,137 +1,207 @@
-//! The known lines of `data/messages.tsv`.
+//! The known lines: the rows of `data/messages/`, and the patterns of `data/problems/`.
 
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
-use regex::bytes::{Captures, Regex, RegexBuilder};
+use regex::bytes::Captures;
+use serde::Deserialize;
 
-use super::{Reading, prose};
-use crate::record::{Basis, Observation, ObservationKind, spelled_enum, tsv};
+use super::kernel;
+use super::pattern::{Prefilter, TablePattern};
+use super::prose::{self, Setting};
+use crate::known::PROBLEMS;
+use crate::record::{Action, Basis, Event, EventClass, EventKind, Lasts, group_by, tsv};
 
-pub const TABLE: &str = include_str!("../../data/messages.tsv");
+/// The shapes come last, since they count only where no other row has explained the line.
+const TABLES: [&str; 4] = [
+    include_str!("../../data/messages/facts.tsv"),
+    include_str!("../../data/messages/programs.tsv"),
+    include_str!("../../data/messages/kernel.tsv"),
+    include_str!("../../data/messages/shapes.tsv"),
+];
 
 /// Each match looks at the whole line again, so without a bound the time would be quadratic.
 const MOST_MATCHES: usize = 16;
 /// A longer value was not understood: its pattern ran on into other text.
 const LONGEST_VALUE: usize = 100;
 
-spelled_enum! {
-    /// Where a line counts. The table's head explains each.
-    pub enum Place {
-        Output = "output",
-        Kernel = "kernel",
-        Command = "command",
-        Answer = "answer",
-    }
+/// Where a line counts. data/messages/README.md explains each.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Place {
+    Output,
+    Kernel,
+    Ticket,
+    Anywhere,
 }
 
-struct Message {
-    kind: ObservationKind,
-    place: Place,
-    phrase: &'static str,
+#[derive(Deserialize)]
+pub struct Row {
+    pub kind: EventKind,
+    pub place: Place,
+    pub after: Option<&'static str>,
     pattern: &'static str,
     value: &'static str,
-    compiled: OnceLock<Regex>,
+    action: Option<Action>,
+    lasts: Option<Lasts>,
+    #[cfg(test)]
+    pub example: &'static str,
+    #[cfg(test)]
+    pub gives: &'static str,
 }
 
-static MESSAGES: LazyLock<Vec<Message>> = LazyLock::new(|| {
-    let message = |[kind, place, phrase, pattern, value]: [&'static str; 5]| Message {
-        kind: ObservationKind::from_spelling(kind).expect("messages.tsv holds known kinds"),
-        place: Place::from_spelling(place).expect("messages.tsv holds known places"),
-        phrase,
-        pattern,
-        value,
-        compiled: OnceLock::new(),
+pub struct Message {
+    pub row: Row,
+    pub pattern: TablePattern,
+    after: Option<TablePattern>,
+}
+
+pub static MESSAGES: LazyLock<Vec<Message>> = LazyLock::new(|| {
+    let message = |row: Row| Message {
+        pattern: TablePattern::new(row.pattern),
+        after: row.after.map(TablePattern::new),
+        row,
     };
-    tsv::cells(TABLE).map(message).collect()
+    TABLES.into_iter().flat_map(tsv::rows).chain(sign_rows()).map(message).collect()
 });
 
-static ANSWERS: LazyLock<Vec<&Message>> =
-    LazyLock::new(|| MESSAGES.iter().filter(|message| message.place == Place::Answer).collect());
-
-/// An uptime, a clock or a driver's name: `[ 5.12]`, `08:02:11`, `amdgpu 0000:03:00.0:`.
-static KERNEL_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"\[\s*\+?\d+[.,]\d+\]|\d:\d\d:\d\d|\[drm[\]:]",
-        r"|\b(?:kernel|amdgpu|kfd|NVRM|secureboot):|\b(?:amdgpu|pci) [\da-f]{4}:",
-    ))
+static PREFILTER: LazyLock<Prefilter> = LazyLock::new(|| {
+    Prefilter::new(MESSAGES.iter().map(|it| it.after.as_ref().unwrap_or(&it.pattern)))
 });
 
-/// `0000:03:00.0`. NVIDIA's Xid lines leave out the function.
-static ADDRESS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b([\da-f]{4}:[\da-f]{2}:[\da-f]{2})(\.[0-7])?\b"));
-
-/// Compiles a pattern in which a blank stands for any run of blanks. Its classes are ASCII's,
-/// which are much quicker to compile.
-pub fn pattern(text: &str) -> Regex {
-    let mut builder = RegexBuilder::new(&text.replace(' ', r"(?:\s+)"));
-    builder.unicode(false).build().expect("the tests compile every pattern")
+fn sign_rows() -> impl Iterator<Item = Row> {
+    let row = |name: &'static str, (pattern, is_prose)| Row {
+        kind: EventKind::Sign,
+        place: if is_prose { Place::Anywhere } else { Place::Output },
+        after: None,
+        pattern,
+        value: name,
+        action: None,
+        lasts: None,
+        #[cfg(test)]
+        example: "",
+        #[cfg(test)]
+        gives: "",
+    };
+    let rows = PROBLEMS.iter().flat_map(|it| it.patterns().map(move |line| row(&it.name, line)));
+    group_by(rows, |row| (row.pattern, row.place == Place::Anywhere))
+        .into_iter()
+        .filter_map(|equal| equal.into_iter().next())
 }
 
-/// The text of a group, or nothing if it took no part in the match.
-pub fn group<'a>(captures: &Captures<'a>, index: usize) -> &'a str {
-    captures.get(index).and_then(|group| str::from_utf8(group.as_bytes()).ok()).unwrap_or_default()
+/// Whether the event is a line that matches this pattern of a known problem.
+pub fn is_sign(event: &Event, pattern: &str) -> bool {
+    event.kind == EventKind::Sign && event.get("pattern") == Some(&digest(pattern))
 }
 
-pub fn phrases() -> impl Iterator<Item = &'static str> {
-    MESSAGES.iter().map(|message| message.phrase)
+/// Tells texts apart without keeping them, since they may be private.
+fn digest(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex()[..8].to_owned()
 }
 
-/// The messages in one line.
-pub fn read(line: &str) -> Vec<Reading> {
-    read_where(line, |_| true)
-}
+/// The rows that a line may match.
+#[derive(Clone, Default)]
+pub struct Candidates(Vec<usize>);
 
-/// The messages that run across the place at which a terminal wrapped the line.
-pub fn read_wrapped(line: &str, wrap: usize) -> Vec<Reading> {
-    read_where(line, |found| found.start < wrap && wrap < found.end)
-}
-
-/// What a line means after the one before it, as a bare `6.8.0-51-generic` does after `uname -r`.
-pub fn answers(previous: &str, line: &str) -> impl Iterator<Item = Reading> {
-    let asked = ANSWERS.iter().filter(move |message| previous.ends_with(message.phrase));
-    asked.flat_map(move |message| message.read(line, &|_| true))
-}
-
-fn read_where(line: &str, is_wanted: impl Fn(&Range<usize>) -> bool) -> Vec<Reading> {
-    let mut readings: Vec<Reading> = Vec::new();
-    for message in MESSAGES.iter().filter(|message| message.place != Place::Answer) {
-        if line.contains(message.phrase) && readings.iter().all(|read| read.kind != message.kind) {
-            readings.extend(message.read(line, &is_wanted));
-        }
+impl Candidates {
+    pub fn of(line: &str) -> Self {
+        Self(PREFILTER.candidates(line))
     }
-    readings
+
+    fn messages(&self) -> impl Iterator<Item = &'static Message> {
+        self.0.iter().map(|index| &MESSAGES[*index])
+    }
+
+    /// The rows for the next line, as `uname -r` gives that for a bare `6.8.0-51-generic`.
+    pub fn questions(&self, line: &str) -> Vec<&'static Message> {
+        let is_asked = |message: &&Message| {
+            message.after.as_ref().is_some_and(|after| after.regex().is_match(line.as_bytes()))
+        };
+        self.messages().filter(is_asked).collect()
+    }
+
+    /// The messages in the line, each with the place in which it counts. `is_wanted` chooses by
+    /// the bytes that matched.
+    pub fn read(
+        &self,
+        line: &str,
+        setting: Setting,
+        is_wanted: &dyn Fn(&Range<usize>) -> bool,
+    ) -> Vec<(Event, Place)> {
+        let mut found: Vec<(Event, Place)> = Vec::new();
+        for message in self.messages().filter(|message| message.after.is_none()) {
+            let Row { kind, place, .. } = message.row;
+            let settles = |earlier: &Event| match kind {
+                EventKind::Sign => false,
+                _ if kind.is_unknown() => earlier.kind.class() != EventClass::Fact,
+                _ => earlier.kind == kind,
+            };
+            let is_unwanted = kind.is_unknown() && setting.is_in_dump;
+            if !is_unwanted && !found.iter().any(|(earlier, _)| settles(earlier)) {
+                found.extend(message.read(line, setting, is_wanted).map(|event| (event, place)));
+            }
+        }
+        found
+    }
 }
 
 impl Message {
-    fn read(&self, line: &str, is_wanted: &dyn Fn(&Range<usize>) -> bool) -> Vec<Reading> {
-        let regex = self.compiled.get_or_init(|| pattern(self.pattern));
-        let reading = |captures: Captures| {
-            let found = Some(captures.get_match().range()).filter(is_wanted)?;
-            let (before, after) = (line.get(..found.start)?, line.get(found.end..)?);
-            let basis = match self.place {
-                Place::Answer => Basis::Printed,
-                Place::Command => Basis::Stated,
-                Place::Output => prose::basis(before, &line[found.clone()], after)?,
-                Place::Kernel if !KERNEL_PREFIX.is_match(&line.as_bytes()[..found.end]) => None?,
-                Place::Kernel => prose::basis(before, &line[found.clone()], after)?,
-            };
-            Some(Reading { kind: self.kind, value: self.value(&captures, line)?, basis })
-        };
-        regex.captures_iter(line.as_bytes()).take(MOST_MATCHES).filter_map(reading).collect()
+    pub fn answer(&self, line: &str) -> Option<Event> {
+        self.event(&self.pattern.regex().captures(line.as_bytes())?, line, Basis::Printed)
     }
 
-    fn value(&self, captures: &Captures, line: &str) -> Option<String> {
-        let mut value = Vec::new();
-        captures.expand(self.value.as_bytes(), &mut value);
-        let words: Vec<_> = str::from_utf8(&value).ok()?.split_whitespace().collect();
-        let mut value = words.join(" ");
-        let is_about_a_card = self.place == Place::Kernel
-            && !matches!(self.kind, ObservationKind::KernelLog | ObservationKind::KernelOption);
-        if is_about_a_card && let Some(address) = ADDRESS.captures(line.as_bytes()) {
-            let function = Some(group(&address, 2)).filter(|function| !function.is_empty());
-            value.extend([Observation::AT, group(&address, 1), function.unwrap_or(".0")]);
-        }
-        (value.len() <= LONGEST_VALUE).then_some(value)
+    fn read(
+        &self,
+        line: &str,
+        setting: Setting,
+        is_wanted: &dyn Fn(&Range<usize>) -> bool,
+    ) -> impl Iterator<Item = Event> {
+        let event = move |captures: Captures| {
+            let matched = Some(captures.get_match().range()).filter(is_wanted)?;
+            let basis = match self.row.place {
+                Place::Anywhere => Basis::Stated,
+                Place::Kernel if kernel::opens(line) => prose::basis_in_log(line, &matched)?,
+                Place::Kernel if !kernel::has_prefix(line.get(..matched.end)?) => None?,
+                _ => prose::basis(line, &matched, setting)?,
+            };
+            self.event(&captures, line, basis)
+        };
+        // A line is one failure, however often it names one. It may hold several facts.
+        let is_fact = self.row.kind.class() == EventClass::Fact;
+        let regex = self.pattern.regex();
+        let all = regex.is_match(line.as_bytes()).then(|| regex.captures_iter(line.as_bytes()));
+        let events = all.into_iter().flatten().take(MOST_MATCHES).filter_map(event);
+        events.take(if is_fact && self.row.kind != EventKind::KernelLog { MOST_MATCHES } else { 1 })
     }
+
+    fn event(&self, captures: &Captures, line: &str, basis: Basis) -> Option<Event> {
+        let Row { kind, place, action, lasts, .. } = self.row;
+        let short = |bytes: &[u8]| {
+            str::from_utf8(bytes).ok().filter(|it| it.len() <= LONGEST_VALUE).map(str::to_owned)
+        };
+        let mut value = Vec::new();
+        captures.expand(self.row.value.as_bytes(), &mut value);
+        let matched = captures.get_match().range();
+        let mut event = Event { action, lasts, matched, ..Event::new(kind, short(&value)?, basis) };
+        for name in self.pattern.regex().capture_names().flatten() {
+            let caught = captures.name(name).and_then(|group| short(group.as_bytes()));
+            event.values.extend(caught.map(|caught| (name.to_owned(), caught)));
+        }
+        if place == Place::Kernel && kind.class() != EventClass::Fact {
+            event.address = kernel::address(line);
+        }
+        Some(match kind {
+            EventKind::Sign => event.with("pattern", digest(self.row.pattern)),
+            _ if kind.is_unknown() => event.with("shape", digest(&shape(line))),
+            _ => event,
+        })
+    }
+}
+
+/// The words of a line that hold no digit, so that `ring 3 failed (-110)` is the same message
+/// whatever its numbers, its time and its card.
+fn shape(line: &str) -> String {
+    let said = line.split_once("kernel: ").map_or(line, |(_, said)| said);
+    let words = said.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.filter(|word| !word.contains(|c: char| c.is_ascii_digit())).collect()
 }

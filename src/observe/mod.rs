@@ -1,136 +1,188 @@
-//! The lines around a dump that say something of the host.
+//! From the lines around a dump to events.
 //!
-//! [`messages`] knows what programs print, [`form`] what people fill in, and [`container`] the
-//! commands that start one. [`prose`] tells a printed message from one that a person only names.
+//! [`messages`] knows what programs print and what a failure looks like, [`form`] what people fill
+//! in, and [`container`] the commands that start one. [`prose`] tells a printed message from one
+//! that a person only names.
 
+mod complaint;
 mod container;
+mod dump_lines;
 mod form;
 mod found;
+mod gpus;
+mod kernel;
 mod messages;
 mod os;
+mod pattern;
 mod post;
 mod prose;
 mod restated;
 #[cfg(test)]
 mod tests;
 
-use std::sync::LazyLock;
-
-use aho_corasick::AhoCorasick;
+pub use complaint::complaint;
+pub use gpus::named_gpus;
+pub use messages::is_sign;
+pub use restated::restate;
 
 use crate::grammar;
-use crate::record::{Basis, Observation, ObservationKind};
-use crate::transcript::{self, Hints, Line, LineCache, TERMINAL_WIDTH, Transcript};
+use crate::record::{Basis, Dump, Event, EventKind};
+use crate::transcript::{self, Line, LineCache, TERMINAL_WIDTH, Transcript};
+use dump_lines::{DumpLines, Owner};
 use found::Found;
+use messages::{Candidates, Message, Place};
+use pattern::with_single_blanks;
+use prose::Setting;
 
-/// A text with none of these has no observation, and is not read line by line.
-static PHRASES: LazyLock<AhoCorasick> = LazyLock::new(|| transcript::phrases(phrases()));
-
-fn phrases() -> Vec<&'static str> {
-    // A page may have turned the blanks within any phrase into no-break spaces.
-    let others = [container::PHRASE, restated::PHRASE, "\u{a0}\u{a0}"]
-        .into_iter()
-        .chain(form::PHRASES)
-        .chain(post::PHRASES);
-    let mut phrases: Vec<_> = messages::phrases().chain(others).collect();
-    phrases.sort_unstable();
-    phrases.dedup();
-    // A search for `kfd` finds `/dev/kfd` too.
-    let is_needed =
-        |phrase: &&str| phrases.iter().all(|part| part == phrase || !phrase.contains(part));
-    phrases.iter().copied().filter(is_needed).collect()
-}
-
-/// The observations in one host's text, in order of line.
-pub fn observe(text: &Transcript) -> Vec<Observation> {
-    static HINTS: LazyLock<Hints> = LazyLock::new(|| Hints::new(phrases()));
-    if !HINTS.any_line(text.distinct(), |line| PHRASES.is_match(line)) {
+/// The events in one host's text, in order of line. `dumps` are those of the same text.
+pub fn observe(text: &Transcript, dumps: &[Dump]) -> Vec<Event> {
+    let dump_lines = DumpLines::of(dumps);
+    if dump_lines.are_all_of(text.whole()) {
         return Vec::new();
     }
     let mut observer =
         Observer { title: prose::heading_title(text.whole()), ..Observer::default() };
+    let mut dumps_begun = 0;
     // A line beyond the limit ends the reading. `grammar::read` reports it.
     let _ = transcript::read_lines(text, |line| {
-        observer.take(line);
+        if dumps.get(dumps_begun).is_some_and(|dump| dump.first_line <= line.number) {
+            dumps_begun += 1;
+            observer.found.section += usize::from(dumps_begun > 1);
+        }
+        let owner = dump_lines.owner(line.number);
+        observer.take(line, owner);
         Ok(())
     });
-    observer.found.in_order()
-}
-
-/// What one line says.
-#[derive(Debug, PartialEq)]
-struct Reading {
-    kind: ObservationKind,
-    value: String,
-    basis: Basis,
+    observer.finish(!dumps.is_empty())
 }
 
 #[derive(Default)]
 struct Observer<'a> {
     found: Found,
+    /// Failures that may be anybody's, such as `No such file or directory`. They count only if the
+    /// text turns out to be a ticket.
+    found_in_ticket: Found,
     /// The number of the line that is the post's title.
     title: Option<u32>,
     /// The last line that was neither blank nor a fence.
     previous: Option<Line<'a>>,
-    are_fields: LineCache<bool>,
+    /// The rows that the last line has asked for an answer to.
+    questions: Vec<&'static Message>,
+    is_in_fence: bool,
+    /// `None` for a dump's field.
+    candidates: LineCache<Option<Candidates>>,
     examples: prose::Examples,
     form: form::Form,
     container: container::Commands,
-    authors: post::Authors,
+    post: post::Post,
 }
 
 impl<'a> Observer<'a> {
-    fn take(&mut self, line: Line<'a>) {
+    fn take(&mut self, line: Line<'a>, owner: Owner) {
         let is_example = self.examples.covers(&line.text);
-        if line.text.is_empty() || prose::is_fence(&line.text) {
+        if prose::is_fence(&line.text) {
+            self.is_in_fence = !self.is_in_fence;
+        }
+        if line.text.is_empty() || prose::is_fence(&line.text) && line.text.len() < 20 {
             return;
         }
-        // Where `uname -a` stands above a dump, nearly all lines are the dump's.
-        let is_field = || grammar::is_field(&line.text);
-        if self.are_fields.get(line.key(), is_field) {
-            self.read_field(&line);
-        } else if !is_example && self.title != Some(line.number) {
-            self.read(&line);
+        let candidates = self.candidates.get(line.key(), || {
+            (!grammar::is_field(&line.text))
+                .then(|| Candidates::of(&with_single_blanks(&line.text)))
+        });
+        let mut found_no_gpu = false;
+        match candidates {
+            Some(_) if is_example => {}
+            Some(candidates) => found_no_gpu = self.read(&line, &candidates, owner),
+            // A dump's field says nothing of the host, but it ends what came before it.
+            None => {
+                self.form.forget_heading();
+                self.questions.clear();
+            }
+        }
+        if let Some((event, number, text)) = self.container.read(&line, found_no_gpu) {
+            self.found.add(event, number, &text);
         }
         self.previous = Some(line);
     }
 
-    /// A dump's field says nothing of the host, but it ends what came before it.
-    fn read_field(&mut self, line: &Line) {
-        self.form.forget_heading();
-        if let Some((reading, number, text)) = self.container.read(line, false) {
-            self.found.add(reading, number, &text);
+    /// Returns whether the line says that a program found no GPU.
+    fn read(&mut self, line: &Line, candidates: &Candidates, owner: Owner) -> bool {
+        if let Some(event) = restated::read(&line.text) {
+            let text = format!("{}: {}", event.kind, event.value);
+            self.found.add(event, line.number, &text);
+            return false;
+        }
+        let text = with_single_blanks(&line.text);
+        let text = prose::without_bullet(&text);
+        let setting = Setting {
+            is_in_fence: self.is_in_fence,
+            is_title: self.title == Some(line.number) || prose::is_title(text),
+            is_in_dump: owner != Owner::Nobody,
+        };
+        if let Some(post) = self.post.opening(text) {
+            self.found.section += 1;
+            self.found.add(post, line.number, text);
+        }
+        let mut events = self.form.read(text);
+        let questions = std::mem::replace(&mut self.questions, candidates.questions(text));
+        events.extend(questions.iter().filter_map(|message| message.answer(text)));
+        if !setting.is_in_dump && self.post.read(text, line.number, setting) {
+            events.extend(gpus::mentioned(text));
+        }
+        let mut events = Vec::from_iter(events.into_iter().map(|event| (event, Place::Output)));
+        events.extend(candidates.read(text, setting, &|_| true));
+        let found_no_gpu = events.iter().any(|(event, _)| event.kind == EventKind::NoDevice);
+        events.into_iter().for_each(|(event, place)| self.add(event, place, line.number, text));
+        self.read_wrapped(line, setting);
+        found_no_gpu
+    }
+
+    /// Reads the messages that run across the place at which a terminal wrapped the line.
+    fn read_wrapped(&mut self, tail: &Line, setting: Setting) {
+        let Some(head) = self.previous.take_if(|head| head.width == TERMINAL_WIDTH) else { return };
+        let (start, end) = (with_single_blanks(&head.text), with_single_blanks(&tail.text));
+        let whole =
+            format!("{start}{}{end}", if head.padding + tail.indent > 0 { " " } else { "" });
+        let crosses =
+            |found: &std::ops::Range<_>| found.start < start.len() && start.len() < found.end;
+        for (event, place) in Candidates::of(&whole).read(&whole, setting, &crosses) {
+            let is_failure = event.kind.class() != crate::record::EventClass::Fact;
+            self.found.retract(head.number, |early| {
+                early.kind == event.kind || is_failure && early.kind.is_unknown()
+            });
+            self.add(event, place, head.number, &whole);
         }
     }
 
-    fn read(&mut self, line: &Line) {
-        if let Ok((_, reading)) = restated::comment(&line.text) {
-            let text = format!("{}: {}", reading.kind, reading.value);
-            return self.found.add(reading, line.number, &text);
-        }
-        let previous = self.previous.as_ref();
-        let mut readings = self.form.read(&line.text);
-        let previous_text = previous.map_or("", |previous| &previous.text);
-        readings.extend(messages::answers(previous_text, &line.text));
-        if PHRASES.is_match(&*line.text) {
-            readings.extend(messages::read(&line.text));
-            if let Some(post) = self.authors.read(&line.text) {
-                self.found.add_each(post, line.number, &line.text);
-            }
-        }
-        let is_no_device = readings.iter().any(|read| read.kind == ObservationKind::NoDevice);
-        readings.into_iter().for_each(|reading| self.found.add(reading, line.number, &line.text));
-        if let Some((reading, number, text)) = self.container.read(line, is_no_device) {
-            self.found.add(reading, number, &text);
-        }
-        if let Some(head) = previous.filter(|previous| previous.width == TERMINAL_WIDTH) {
-            let blanks = " ".repeat(head.padding + line.indent);
-            let whole = format!("{}{blanks}{}", head.text, line.text);
-            if PHRASES.is_match(&whole) {
-                for reading in messages::read_wrapped(&whole, head.text.len()) {
-                    self.found.correct(reading, head.number, &whole);
-                }
-            }
+    fn add(&mut self, event: Event, place: Place, line: u32, text: &str) {
+        // The system's log has the errors of every daemon, few of which concern a GPU.
+        let is_anybodys = event.kind.is_unknown()
+            && place != Place::Kernel
+            && event.kind != EventKind::UnknownStatus
+            && kernel::is_from_daemon(text);
+        match place == Place::Ticket || is_anybodys {
+            true => self.found_in_ticket.add(event, line, text),
+            false => self.found.add(event, line, text),
         }
     }
+
+    fn finish(self, has_dump: bool) -> Vec<Event> {
+        let mut events = self.found.in_order();
+        let has_failure = events.iter().any(|event| event.kind.symptom().is_some());
+        let (about_gpus, ticket) = self.post.finish(has_dump || has_failure);
+        if ticket.is_some() {
+            events.extend(self.found_in_ticket.in_order());
+        } else {
+            events.retain(|event| event.basis == Basis::Printed || !is_prose_only(event.kind));
+        }
+        events.extend(ticket.into_iter().chain(about_gpus.filter(|_| !has_dump)));
+        events.sort_by_key(|event| event.line);
+        events
+    }
+}
+
+/// A manual names GPUs too, so that says something of a machine only in a ticket.
+fn is_prose_only(kind: EventKind) -> bool {
+    kind == EventKind::GpuMentioned
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::messages::{group, pattern};
+use super::pattern::{group, pattern};
 use crate::record::tsv;
 
 const WINDOWS: &str = "Windows";

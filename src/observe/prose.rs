@@ -1,19 +1,21 @@
 //! Tells what a program printed from what a person says about it.
 //!
 //! People name messages to deny them, to ask about them and to suggest looking for them. None of
-//! that is evidence. A whole message that its author reports, as in ``I get `HIP error: ...` ``, is.
+//! that is evidence, and neither is source code. A message that its author reports, as in
+//! ``I keep hitting `HIP error: ...` ``, is.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::messages::pattern;
+use super::pattern::pattern;
 use crate::record::Basis;
 use crate::transcript;
 
 /// Words that begin no program's message. A person is speaking.
-const PERSONAL: [&str; 12] =
-    ["i", "i'm", "i've", "i'd", "me", "my", "we", "we're", "our", "you", "your", "you'll"];
+const PERSONAL: [&str; 10] = ["i", "i'm", "i've", "i'd", "im", "me", "my", "we", "we're", "our"];
+const ADDRESSING: [&str; 3] = ["you", "your", "you'll"];
 /// Words of any English sentence, which some programs write too.
 const COMMON: [&str; 32] = [
     "a", "about", "an", "and", "any", "are", "as", "but", "for", "get", "getting", "got", "has",
@@ -26,11 +28,29 @@ const CONTINUING: [&str; 19] = [
     "means", "message", "messages", "never", "occurs", "was", "went", "would",
 ];
 
-/// A page's or a mail's title, or a command that searches for the message.
-static NOT_OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
+/// A mail's subject, or a tracker's `[Issue]: ...`.
+static TITLE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)^(?:(?:title|subject|re):|\[(?:issue|bug|feature|documentation|question)\w*\])")
+});
+
+/// A command that searches for the message, or prints it.
+static SEARCH: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[ |])(?:[ez]?grep|rg|echo) "));
+
+/// `if (status == hipErrorNoDevice) {`, `raise RuntimeError(`, or a compiler's `12 | check(x);`.
+static SOURCE_CODE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)^(?:(?:title|subject|re):|\[(?:issue|bug|feature|documentation|question)\w*\])",
-        r"|(?:^|[\s|])(?:[ez]?grep|rg|echo)\s",
+        r"^(?:[-+] ?)?(?:\d+ \| |(?:if|else if|while|switch|for) ?\(|(?:if|elif) .*:$|case \S+:",
+        r"|return |raise \w|except\b|class \w|def \w|from \S+ import |throw \w|#(?:define|if)|// ",
+        r"|assert[ (]|\w*print\w*\(|std::c(?:err|out)|logg\w+\.\w+\()",
+        r"|(?:\w\(.*\)| = .*|<< .*);$|\) ?\{$",
+    ))
+});
+
+/// How programs begin a line and people do not: `E: `, `[rank0]`, `main.cpp:12`, `OSError: `.
+static OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"^(?:[EWN]: |Err:|\[[^\]]*\][^(]|time=|:\d:|\S+:\d+[:\]]|\S*(?:rror|ERROR|xception)\S*: ",
+        r"|(?:\S+ ){0,2}\S*\d\d:\d\d:\d\d|\S*/\S+: |what\(\): )",
     ))
 });
 
@@ -38,17 +58,30 @@ static NOT_OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
 static DOUBT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)(?:\bnot|n't|\bnever|\bno longer) (?:\w+ )?(?:see|seen|get|got|show|say|print)",
-        r"|\b(?:see|get|got|is|are|was|shows|has|have) (?:no|never)\b",
+        r"|\b(?:see|get|got|is|are|was|shows|has|have) (?:no|never)\b|\b(?:no|never an?|without) \W?$",
         r"|\b(?:you|your|whether|someone|others|people|used to|previously|ago|went away)\b",
-        r"|\b(?:last year|is gone|is fixed|was fixed)\b",
+        r"|\b(?:last year|is gone|is fixed|was fixed|any more|anymore|unlike|instead of)\b",
+        r"|\b(?:docs|documentation|wiki|mentions?|related|similar|same as|search for)\b|#\d{2,}",
     ))
+});
+
+/// `Is this ...`, `Does dmesg have ...`.
+static QUESTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)^(?:is|are|does|do|did|can|could|would|should|has|have|what|why|how) ")
 });
 
 /// The verb in `I get`, `it fails with` or `dmesg shows`.
 static REPORT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)\b(?:gets?|got|getting|see|seeing|receive[ds]?|shows?|says|prints|gives|throws",
-        r"|reports|returns|results in|(?:fail|crash|abort|die|end|exit|stop)\w* with)\b",
+        r"(?i)\b(?:get|got|see|receiv|show|say|print|giv|throw|report|return|result|caus|hit",
+        r"|encounter|run(?:ning|s)? into|ran into|rais|trigger|fail|crash|abort|dies?\b|end|exit|stop)",
+    ))
+});
+
+static TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i)\b(?:fail|error|crash|hang|freez|froze|broke|issue|problem|bug\b|wrong|slow|missing",
+        r"|unable|cannot|stuck|segfault|incorrect|unexpected|expect|should|only|not\b|no\b)|n't\b",
     ))
 });
 
@@ -62,18 +95,38 @@ static ANNOUNCES_EXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// Who vouches for a message, given the text on either side of it. `None` if it is only named.
-pub fn basis(before: &str, message: &str, after: &str) -> Option<Basis> {
-    let is_link = after.contains("](http");
-    if is_link || after.contains(" · Issue #") || is_not_output(before) {
+/// Where in a post a line stands.
+#[derive(Clone, Copy, Default)]
+pub struct Setting {
+    pub is_in_fence: bool,
+    pub is_title: bool,
+    pub is_in_dump: bool,
+}
+
+/// Who vouches for the message at these bytes of a line. `None` if it is only named.
+pub fn basis(line: &str, matched: &Range<usize>, setting: Setting) -> Option<Basis> {
+    let (before, after) = (line.get(..matched.start)?, line.get(matched.end..)?);
+    let is_link = after.contains("](http") || after.contains(" · Issue #");
+    if is_link || SEARCH.is_match(before.as_bytes()) {
+        return None;
+    }
+    if setting.is_title {
+        return Some(Basis::Stated);
+    }
+    if OUTPUT.is_match(line.as_bytes()) {
+        return Some(Basis::Printed);
+    }
+    if SOURCE_CODE.is_match(line.as_bytes()) || before.ends_with("== ") {
         return None;
     }
     let sentence = before.rsplit(". ").next().unwrap_or(before);
-    let is_personal = has_word(sentence, &PERSONAL) || sentence.contains('`');
-    if !is_personal && !has_word(sentence, &COMMON) {
+    let is_quoted = ['`', '"'].into_iter().any(|mark| sentence.matches(mark).count() % 2 == 1);
+    let is_personal = has_word(sentence, &PERSONAL)
+        || !setting.is_in_fence && (has_word(sentence, &ADDRESSING) || sentence.contains('`'));
+    if !is_personal && (setting.is_in_fence || !has_word(sentence, &COMMON)) {
         return (!goes_on(after)).then_some(Basis::Printed);
     }
-    if DOUBT.is_match(sentence.as_bytes()) || after.ends_with('?') {
+    if DOUBT.is_match(sentence.as_bytes()) || QUESTION.is_match(sentence.as_bytes()) {
         return None;
     }
     // Programs chain their errors: `Could not load the model: HIP error: out of memory`.
@@ -81,16 +134,53 @@ pub fn basis(before: &str, message: &str, after: &str) -> Option<Basis> {
         return (!goes_on(after)).then_some(Basis::Printed);
     }
     let rest = after.split(". ").next().unwrap_or(after);
-    let verb = REPORT.find(sentence.as_bytes()).filter(|_| !DOUBT.is_match(rest.as_bytes()))?;
-    let is_whole = sentence.get(verb.end()..)?.contains(": ")
-        || message.contains(": ")
-        || after.starts_with(':')
-        || after.starts_with(" (Agent handle");
-    is_whole.then_some(Basis::Stated)
+    let is_subject = sentence.trim_matches(['`', '"']).is_empty() && goes_on(after);
+    let is_reported = is_quoted || REPORT.is_match(sentence.as_bytes());
+    (is_reported && !is_subject && !DOUBT.is_match(rest.as_bytes())).then_some(Basis::Stated)
 }
 
-fn is_not_output(before: &str) -> bool {
-    !before.is_empty() && NOT_OUTPUT.is_match(before.as_bytes())
+/// The same for a line that begins as a kernel log's do. Its words may sound like a person's, as
+/// in `SMU: I'm not done with your previous command`.
+pub fn basis_in_log(line: &str, matched: &Range<usize>) -> Option<Basis> {
+    (!line.get(matched.end..)?.contains("](http")).then_some(Basis::Printed)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Voice {
+    /// `I installed ROCm and ...`, or a question.
+    Personal,
+    /// `The desktop freezes within the hour.`
+    Trouble,
+    Neutral,
+}
+
+/// What sort of sentence the line is, if a person wrote it.
+pub fn voice(line: &str) -> Option<Voice> {
+    const LEAST_WORDS: usize = 4;
+    let is_word = |word: &&str| word.bytes().all(|byte| byte.is_ascii_alphabetic());
+    if !line.starts_with(|c: char| c.is_alphabetic() || "*_-(`".contains(c))
+        || OUTPUT.is_match(line.as_bytes())
+        || line.split(' ').filter(is_word).nth(LEAST_WORDS - 1).is_none()
+        || super::kernel::has_prefix(&line[..line.floor_char_boundary(30)])
+    {
+        return None;
+    }
+    if has_word(line, &PERSONAL) || line.contains('?') && QUESTION.is_match(line.as_bytes()) {
+        return Some(Voice::Personal);
+    }
+    let voice = if TROUBLE.is_match(line.as_bytes()) { Voice::Trouble } else { Voice::Neutral };
+    has_word(line, &COMMON).then_some(voice)
+}
+
+pub fn is_title(line: &str) -> bool {
+    TITLE.is_match(line.as_bytes())
+}
+
+/// The message in `` * `amdgpu: ring gfx timeout` ``.
+pub fn without_bullet(line: &str) -> &str {
+    let item = ["* ", "- ", "• "].iter().find_map(|bullet| line.strip_prefix(bullet));
+    let quoted = item.and_then(|item| Some(item.strip_prefix('`')?.trim_end_matches('`')));
+    quoted.filter(|quoted| !quoted.contains('`')).unwrap_or(line)
 }
 
 /// Whether the words after a message carry on a sentence about it.
@@ -152,7 +242,9 @@ impl Examples {
 fn announces_example(line: &str) -> bool {
     line.ends_with(':') && {
         let sentence = line.rsplit(". ").next().unwrap_or(line);
-        (has_word(sentence, &PERSONAL) || has_word(sentence, &COMMON))
+        (has_word(sentence, &PERSONAL)
+            || has_word(sentence, &ADDRESSING)
+            || has_word(sentence, &COMMON))
             && ANNOUNCES_EXAMPLE.is_match(sentence.as_bytes())
     }
 }

@@ -1,14 +1,20 @@
 use super::*;
-use crate::record::tsv;
 
-fn observe(text: &str) -> Vec<Observation> {
-    super::observe(&Transcript::new(text))
+fn observe(text: &str) -> Vec<Event> {
+    let text = &Transcript::new(text);
+    super::observe(text, &grammar::read(text, Default::default()).unwrap())
 }
 
-/// `kind=value` for each observation but the bare sign of a kernel log.
+/// The events, less those that only say what sort of text it is.
+fn telling(text: &str) -> Vec<Event> {
+    use EventKind::*;
+    let mut events = observe(text);
+    events.retain(|it| !matches!(it.kind, KernelLog | NvidiaDriver | Ticket | AboutGpus | Python));
+    events
+}
+
 fn seen(text: &str) -> Vec<String> {
-    let found = observe(text).into_iter().filter(|found| found.kind != ObservationKind::KernelLog);
-    found.map(|found| format!("{}={}", found.kind, found.value)).collect()
+    telling(text).iter().map(|event| format!("{}={}", event.kind, event.value)).collect()
 }
 
 #[test]
@@ -21,30 +27,92 @@ fn each_rows_example_gives_its_value_however_it_is_pasted() {
         |line| format!("    {}", line.replace('_', "\\_").replace('>', "&gt;")),
         |line| line.split_whitespace().collect::<Vec<_>>().join(" "),
     ];
-    for [kind, place, phrase, _, _, example, gives] in tsv::cells(messages::TABLE) {
+    let mut wrong = Vec::new();
+    for row in messages::MESSAGES.iter().map(|it| &it.row).filter(|it| it.kind != EventKind::Sign) {
+        let (before, example) = row.example.split_once(" ⏎ ").unwrap_or(("", row.example));
+        assert_eq!(row.after.is_some(), !before.is_empty(), "{example}");
         for damage in damages {
-            let command = if place == "answer" { phrase } else { "" };
-            let text = format!("With ROCm:\n{command}\n{}\n", damage(example));
-            let found = observe(&text);
-            let has = |found: &Observation| found.kind.as_str() == kind && found.value == gives;
-            assert!(found.iter().any(has), "{text:?} gives {found:?}");
+            let found =
+                telling(&format!("### Problem Description\n{before}\n{}\n", damage(example)));
+            let is_right = match row.kind {
+                EventKind::Noise => found.iter().all(|it| it.kind.symptom().is_none()),
+                EventKind::KernelLog | EventKind::NvidiaDriver | EventKind::Python => {
+                    observe(&damage(example)).iter().any(|it| it.kind == row.kind)
+                }
+                kind => found.iter().any(|it| it.kind == kind && it.value == row.gives),
+            };
+            if !is_right {
+                wrong.push(format!("{} gives {:?}", damage(example), seen(&damage(example))));
+                break;
+            }
         }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn every_pattern_compiles_and_has_words_to_search_for() {
+    for message in messages::MESSAGES.iter().filter(|it| it.row.after.is_none()) {
+        let phrases = message.pattern.phrases();
+        let regex = message.pattern.regex();
+        assert!(
+            phrases.iter().all(|phrase| phrase.len() >= 2),
+            "{regex} would be tried on most lines"
+        );
     }
 }
 
 #[test]
-fn a_healthy_dump_is_not_read_line_by_line() {
-    assert!(phrases().iter().all(|phrase| phrase.len() >= 3), "a shorter phrase slows the search");
-    let head =
-        "Sun Mar  1 02:00:00 UTC 2026\nn01\n 02:00:00 up 3 days, 1 user, load average: 0.1\n";
+fn a_sound_dump_is_not_read_a_second_time() {
     for dump in [
-        head,
         include_str!("../../corpus/mi300x-node/rocminfo.txt"),
         include_str!("../../corpus/mi300x-node/clinfo.txt"),
         include_str!("../../corpus/cad-k4200/clinfo.txt"),
     ] {
-        assert_eq!(PHRASES.find(dump).map(|found| &dump[found.range()]), None);
+        let dumps = grammar::read(&Transcript::new(dump), Default::default()).unwrap();
+        assert!(DumpLines::of(&dumps).are_all_of(dump));
+        let (head, tail) = dump.split_at(dump.find("  Max").unwrap());
+        assert_eq!(seen(&format!("{head}OSError: no room\n{tail}")), ["unknown-error=an error"]);
     }
+}
+
+#[test]
+fn a_failure_is_known_by_its_shape() {
+    use EventKind::*;
+    for (line, kind) in [
+        ("jaxlib.xla_extension.XlaRuntimeError: INTERNAL: bad plan", UnknownError),
+        ("thread 'main' panicked at src/main.rs:4:5:", UnknownCrash),
+        ("CUDNN_STATUS_EXECUTION_FAILED", UnknownStatus),
+        ("solver.hip(31): error C2065: 'x': undeclared identifier", UnknownBuildError),
+        ("E: Sub-process /usr/bin/dpkg returned an error code (1)", UnknownInstallError),
+        (
+            "Mar 01 10:00:01 n1 kernel: amdgpu 0000:0c:00.0: amdgpu: widget 3 is corrupt",
+            UnknownDriverError,
+        ),
+    ] {
+        assert_eq!(Vec::from_iter(telling(line).iter().map(|it| it.kind)), [kind], "{line}");
+    }
+}
+
+#[test]
+fn an_event_has_its_values_its_time_and_its_count() {
+    let line = |time| format!("[ {time}] amdgpu: probe of 0000:03:00.0 failed with error -12\n");
+    let [event] = &telling(&format!("\n{}{}", line("5.1"), line("9.9")))[..] else { panic!() };
+    assert_eq!((event.errno(), event.address), (Some(-12), "0000:03:00.0".parse().ok()));
+    assert_eq!((event.line, event.last_line, event.count), (2, 3, 2));
+    assert_eq!(event.time.as_deref(), Some("5.1"));
+    assert_eq!(event.quote(), "amdgpu: probe of 0000:03:00.0 failed with error -12");
+    assert_eq!(restated::read(&restate(event)).as_ref(), Some(event));
+}
+
+#[test]
+fn another_daemons_error_counts_only_in_a_ticket() {
+    let log = "Mar 01 10:00:01 n1 sshd[812]: error: kex_exchange_identification: closed\n";
+    assert_eq!(seen(log), [""; 0]);
+    assert_eq!(
+        seen(&format!("I cannot log in to my GPU node.\n{log}")),
+        ["unknown-error=an error"]
+    );
 }
 
 #[test]
@@ -61,9 +129,9 @@ fn a_message_that_is_only_named_is_not_evidence() {
         "See [HIP error: invalid device function](https://example.org/1)",
         "Does dmesg have `amdgpu: Fatal error during GPU init`",
         "$ dmesg | grep 'amdgpu: GPU reset begin'",
-        "# HIP error: invalid device function\n\nIt is slow.",
-        "[Issue]: RuntimeError: No HIP GPUs are available",
-        "Subject: Re: Memory access fault by GPU node-1",
+        "if (status == hipErrorNoDevice) {",
+        "check(buffer ? hipSuccess : hipErrorOutOfMemory);",
+        "raise RuntimeError(\"No HIP GPUs are available\")",
         "If you see this:\n\n```\n\n[ 2.9] amdgpu: GPU reset begin!\n```",
         "I never get the following:\n[ 2.9] amdgpu: GPU reset begin!",
         "[ 5.1] radeon 0000:01:00.0: Fatal error during GPU init, unlike amdgpu",
@@ -85,14 +153,19 @@ fn a_whole_message_counts_within_a_report_or_another_error() {
             "It does not work, and I get `RuntimeError: HIP error: invalid device function`.",
             "stated",
         ),
+        ("Our job keeps hitting `HIP error: invalid device function` at once.", "stated"),
+        ("# HIP error: invalid device function\n\nIt is slow.", "stated"),
+        ("Subject: Re: invalid device function", "stated"),
+        ("* `RuntimeError: HIP error: invalid device function`", "printed"),
+        ("ocBLAS error: Cannot read TensileLibrary.dat", "printed"),
         ("My job fails with hipErrorNoBinaryForGpu: Unable to find code object", "stated"),
         ("Error: the runner has terminated: CUDA error: invalid device function", "printed"),
         ("Run it, and you will get:\n```\nHIP error: invalid device function", "printed"),
         ("[rank0]:   what():  HIP error: invalid device function", "printed"),
         ("If you see this:\n```\nok\n```\nHIP error: invalid device function", "printed"),
     ] {
-        let found: Vec<_> = observe(text).iter().map(|it| (it.kind, it.basis.as_str())).collect();
-        assert_eq!(found, [(ObservationKind::NoCode, basis)], "{text}");
+        let found: Vec<_> = telling(text).iter().map(|it| (it.kind, it.basis.as_str())).collect();
+        assert_eq!(found, [(EventKind::NoCode, basis)], "{text}");
     }
 }
 
@@ -146,16 +219,15 @@ fn a_line_that_a_terminal_wrapped_is_joined() {
     let line =
         "Mar 03 21:14:40 a-long-host-name kernel: amdgpu 0000:03:00.0: amdgpu: GPU reset begin!";
     let (head, tail) = line.split_at(TERMINAL_WIDTH);
-    assert_eq!(seen(&format!("{head}\n{tail}\n")), ["gpu-reset=GPU reset begin at 0000:03:00.0"]);
+    assert_eq!(seen(&format!("{head}\n{tail}\n")), ["gpu-reset=GPU reset begin"]);
 }
 
 #[test]
-fn a_flood_is_capped_and_keeps_its_ends() {
-    let lines = |text: &str| -> Vec<_> {
-        let found = observe(text).into_iter();
-        found.filter(|it| it.kind == ObservationKind::Xid).map(|it| it.line).collect()
-    };
-    assert_eq!(lines(&"NVRM: Xid (PCI:0000:9b:00): 13, pid=1\n".repeat(500)), [1, 2, 500]);
-    let unlike = (0..500).map(|number| format!("NVRM: Xid (PCI:0000:9b:00): {number}\n"));
-    assert_eq!(lines(&unlike.collect::<String>()).len(), 64);
+fn a_flood_is_counted_and_pushes_out_nothing_graver() {
+    let flood = (0..2000).map(|card| format!("NVRM: Xid (PCI:{card:04}:9b:00): 13, pid=1\n"));
+    let text = flood.collect::<String>().repeat(2) + "NVRM: Xid (PCI:0000:9b:00): 79, pid=1\n";
+    let events = telling(&text);
+    assert_eq!((events.len(), events[0].count, events[0].last_line), (258, 2, 2001));
+    assert_eq!(events[256].kind, EventKind::Overflow);
+    assert_eq!(events[257].value, "Xid 79");
 }

@@ -1,21 +1,69 @@
 //! Tells apart the machines in one text that has no host labels, such as a ticket with replies.
 
 use crate::machine::{Identity, identify};
-use crate::record::{DeviceKind, Dump, Observation, ObservationKind, Status, Tool};
+use crate::record::{DeviceKind, Dump, Event, EventKind, Status, Tool, group_by};
 
 /// Each dump is compared with this many before it, which keeps a long log from taking long.
 const MOST_COMPARED: usize = 64;
 
-/// For each dump, the number from 0 of the machine that it is of. Another author's dump is of
-/// another machine, and so is one whose hardware differs. All come from one text, in its order.
-pub fn separate(dumps: &[Dump], observations: &[Observation]) -> Vec<u32> {
+/// `None` stands for whoever wrote the lines above the first that names an author.
+type Author<'a> = Option<&'a str>;
+
+pub struct Thread<'a> {
+    /// For each dump, the number from 0 of the machine that it is of. Another author's dump is of
+    /// another machine, and so is one whose hardware differs.
+    pub machines: Vec<u32>,
+    dumps: &'a [Dump],
+    posts: Vec<&'a Event>,
+    /// The indices of each author's dumps.
+    by_author: rustc_hash::FxHashMap<Author<'a>, Vec<usize>>,
+    /// The author of the first line that says anything.
+    opener: Author<'a>,
+}
+
+impl<'a> Thread<'a> {
+    /// The dumps and the events come from one text, in its order.
+    pub fn new(dumps: &'a [Dump], events: &'a [Event]) -> Self {
+        let posts: Vec<_> = events.iter().filter(|event| event.kind == EventKind::Post).collect();
+        let author = |index: &usize| author_at(&posts, dumps[*index].first_line);
+        let by_author =
+            group_by(0..dumps.len(), author).into_iter().map(|own| (author(&own[0]), own));
+        let first = events.iter().find(|event| event.kind != EventKind::Post);
+        Self {
+            machines: separate(dumps, &posts),
+            by_author: by_author.collect(),
+            opener: first.and_then(|first| author_at(&posts, first.line)),
+            dumps,
+            posts,
+        }
+    }
+
+    /// The machine that an event is about: that of its author's nearest dump.
+    pub fn machine_of(&self, event: &Event) -> Option<u32> {
+        let (line, author) = (event.line, author_at(&self.posts, event.line));
+        let distance = |index: &&usize| {
+            let dump = &self.dumps[**index];
+            line.abs_diff(line.clamp(dump.first_line, dump.last_line.max(dump.first_line)))
+        };
+        let own = self.by_author.get(&author).map_or(&[][..], Vec::as_slice);
+        let next = own.partition_point(|index| self.dumps[*index].first_line <= line);
+        let nearest =
+            own[next.saturating_sub(1)..own.len().min(next + 1)].iter().min_by_key(distance);
+        // The reporter is the one who says that something is wrong, whoever pasted the first dump.
+        let is_reporters = author.is_none()
+            || author == self.opener && (self.dumps.is_empty() || event.kind == EventKind::Ticket);
+        nearest.map(|index| self.machines[*index]).or(is_reporters.then_some(0))
+    }
+}
+
+fn separate(dumps: &[Dump], posts: &[&Event]) -> Vec<u32> {
     if dumps.len() < 2 {
         return vec![0; dumps.len()];
     }
-    let outlines: Vec<_> = dumps.iter().map(|dump| Outline::of(dump, observations)).collect();
+    let outlines: Vec<_> = dumps.iter().map(|dump| Outline::of(dump, posts)).collect();
     let (mut machines, mut count) = (Vec::<u32>::new(), 0);
-    for (place, outline) in outlines.iter().enumerate() {
-        let earlier = (place.saturating_sub(MOST_COMPARED)..place).rev();
+    for (index, outline) in outlines.iter().enumerate() {
+        let earlier = (index.saturating_sub(MOST_COMPARED)..index).rev();
         let others: Vec<_> = earlier
             .clone()
             .filter(|other| outline.is_other_machine(&outlines[*other]))
@@ -28,40 +76,13 @@ pub fn separate(dumps: &[Dump], observations: &[Observation]) -> Vec<u32> {
     machines
 }
 
-/// The machine that a line is about: that of its author's nearest dump. `machines` is what
-/// [`separate`] gave. A reply whose author shows no dump is about none of them.
-pub fn machine_at(
-    dumps: &[Dump],
-    machines: &[u32],
-    observations: &[Observation],
-    line: u32,
-) -> Option<u32> {
-    let author = author_at(observations, line);
-    let distance = |dump: &Dump| {
-        line.abs_diff(line.clamp(dump.first_line, dump.last_line.max(dump.first_line)))
-    };
-    let own = dumps
-        .iter()
-        .zip(machines)
-        .filter(|(dump, _)| author_at(observations, dump.first_line) == author);
-    let nearest = own.min_by_key(|(dump, _)| distance(dump)).map(|(_, machine)| *machine);
-    let opens_thread = || {
-        let first = observations.iter().find(|found| found.kind != ObservationKind::Post);
-        first.is_some_and(|first| author_at(observations, first.line) == author)
-    };
-    nearest.or_else(|| (author.is_none() || dumps.is_empty() && opens_thread()).then_some(0))
-}
-
-/// `None` above the first line that names an author.
-fn author_at(observations: &[Observation], line: u32) -> Option<&str> {
-    let above = &observations[..observations.partition_point(|found| found.line <= line)];
-    let post = above.iter().rfind(|found| found.kind == ObservationKind::Post);
-    post.map(|post| post.value.as_str())
+fn author_at<'a>(posts: &[&'a Event], line: u32) -> Author<'a> {
+    posts[..posts.partition_point(|post| post.line <= line)].last().map(|post| post.value.as_str())
 }
 
 /// What a dump shows that could tell its machine from another.
 struct Outline<'a> {
-    author: Option<&'a str>,
+    author: Author<'a>,
     /// By rocminfo, since OpenCL's runtimes name a CPU as they please.
     cpu: Option<&'a str>,
     gpus: Vec<Identity>,
@@ -69,7 +90,7 @@ struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    fn of(dump: &'a Dump, observations: &'a [Observation]) -> Self {
+    fn of(dump: &'a Dump, posts: &[&'a Event]) -> Self {
         let of_kind = |kind| dump.devices.iter().filter(move |device| device.kind == Some(kind));
         let identity = |gpu: &crate::record::Device| {
             let platform = gpu.platform.and_then(|place| dump.platforms.get(place));
@@ -77,7 +98,7 @@ impl<'a> Outline<'a> {
         };
         let mut cpus = of_kind(DeviceKind::Cpu).filter(|_| dump.tool == Some(Tool::Rocminfo));
         Self {
-            author: author_at(observations, dump.first_line),
+            author: author_at(posts, dump.first_line),
             cpu: cpus.find_map(|cpu| cpu.name.as_deref()),
             gpus: of_kind(DeviceKind::Gpu).filter_map(identity).collect(),
             is_complete: dump.status == Status::Complete,
@@ -121,11 +142,11 @@ mod tests {
     fn machines(text: &str) -> (Vec<u32>, Vec<Option<u32>>) {
         let text = &crate::transcript::Transcript::new(text);
         let dumps = grammar::read(text, ReadOptions::default()).unwrap();
-        let observations = crate::observe::observe(text);
-        let machines = separate(&dumps, &observations);
-        let facts = observations.iter().filter(|found| found.kind != ObservationKind::Post);
-        let of_facts = facts.map(|found| machine_at(&dumps, &machines, &observations, found.line));
-        (machines.clone(), of_facts.collect())
+        let events = crate::observe::observe(text, &dumps);
+        let thread = Thread::new(&dumps, &events);
+        let facts =
+            events.iter().filter(|it| matches!(it.kind, EventKind::RocmVersion | EventKind::Os));
+        (thread.machines.clone(), facts.map(|event| thread.machine_of(event)).collect())
     }
 
     #[test]

@@ -44,14 +44,15 @@ pub trait ToText {
 macro_rules! text {
     (@value $name:ident) => { $name };
     (@value $name:ident $value:expr) => { $value };
-    ($template:literal $(, $name:ident $(= $value:expr)?)* $(,)?) => {{
+    ($template:literal $(, $name:ident $(= $value:expr)?)+ $(,)?) => {{
         // This makes the compiler check that the holes and the arguments agree.
-        let _ = format_args!(concat!($template) $(, $name = "")*);
-        $crate::record::Text::fill($template, |_hole| {
-            $(if _hole == stringify!($name) {
-                return Some($crate::record::ToText::to_text(&$crate::record::text!(@value $name $($value)?)));
-            })*
-            None
+        let _ = format_args!(concat!($template) $(, $name = "")+);
+        let arguments = [$((
+            stringify!($name),
+            $crate::record::ToText::to_text(&$crate::record::text!(@value $name $($value)?)),
+        )),+];
+        $crate::record::Text::fill($template, |hole| {
+            arguments.iter().find(|(name, _)| *name == hole).map(|(_, filling)| filling.clone())
         })
     }};
 }

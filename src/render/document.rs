@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::check::{Evidence, Severity};
-use crate::machine::Event;
+use crate::record::Event;
 use crate::record::STDIN;
 
 pub type Document = Vec<Block>;

@@ -3,7 +3,7 @@
 use super::document::{
     self, Block, Document, DumpBlock, FindingBlock, LogBlock, is_within_word, paragraphs, printable,
 };
-use crate::machine::Event;
+use crate::observe;
 
 pub fn write(document: &Document) -> String {
     paragraphs(document.iter().filter_map(block))
@@ -64,13 +64,9 @@ fn finding(finding: &FindingBlock) -> String {
 }
 
 /// A redacted line may no longer match, so comments restate what the lines meant. See
-/// `grammar::observation::restated`.
+/// `observe::restate`.
 fn log(log: &LogBlock) -> String {
-    let comment = |Event { kind, basis, value }: &Event| {
-        let value = printable(value).replace(['<', '>'], "_");
-        format!("<!-- gpudb: observed {kind} {basis} {value} -->\n")
-    };
-    let comments: String = log.meaning.iter().map(comment).collect();
+    let comments: String = log.meaning.iter().map(|event| observe::restate(event) + "\n").collect();
     let lines = log.text().map(|text| fenced(&text) + "\n\n").unwrap_or_default();
     format!("{lines}{}\n{comments}{SKIP}", read_mark(log.host.as_deref()))
 }

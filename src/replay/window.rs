@@ -12,7 +12,7 @@ use super::series::is_title;
 use super::texts::Texts;
 use crate::machine::{self, Machine, Run, Sources};
 use crate::read::Contents;
-use crate::record::{Dump, Observation, Tool};
+use crate::record::{Dump, Event, Tool};
 use crate::store::{Sighting, Store};
 use crate::transcript::LineMap;
 
@@ -130,7 +130,7 @@ impl Window {
     fn found<'a>(
         &'a self,
         contents: &'a [Arc<Contents>],
-    ) -> (WithSighting<'a, Dump>, WithSighting<'a, Observation>) {
+    ) -> (WithSighting<'a, Dump>, WithSighting<'a, Event>) {
         // A stored text that is corrupt reads as one failed dump, so the index may be past the end.
         let dumps = self.dumps.iter().filter_map(|(index, position)| {
             let all = &contents[*index].dumps;
@@ -138,7 +138,7 @@ impl Window {
         });
         let observations = self.observed().flat_map(|index| {
             let sighting = &self.texts[index].sighting;
-            contents[index].observations_of(sighting.machine).map(move |found| (sighting, found))
+            contents[index].events_of(sighting.machine).map(move |found| (sighting, found))
         });
         (dumps.collect(), observations.collect())
     }
@@ -185,8 +185,7 @@ impl Window {
             (sighting.at, dump)
         });
         let observations = observations.into_iter().map(|(sighting, found)| {
-            let ((source, host), line) = (origin(sighting), physical(sighting)(found.line));
-            (sighting.at, Observation { source, host, line, ..found.clone() })
+            (sighting.at, found.located(&sighting.source, Some(host), physical(sighting)))
         });
         Ok(Sources::new(host, dumps.collect(), observations.collect()))
     }

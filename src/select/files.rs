@@ -29,8 +29,13 @@ impl Selector {
             ingest::ingest(&request, Some(replay::in_memory()?), replay::in_memory, |_| ())?;
         let (store, mut problems) = (store.context("no dump found")?, tally.problems);
 
+        let is_wanted = |machine: &Machine| {
+            let is_described =
+                !machine.configuration.runs.is_empty() || machine.reports_a_problem();
+            is_described || subjects == Subjects::Judged && check::is_subject(machine)
+        };
         let (machines, left_out): (Vec<_>, Vec<_>) =
-            store.machines(|_, _| true)?.into_iter().partition(|it| is_subject(it, subjects));
+            store.machines(|_, _| true)?.into_iter().partition(is_wanted);
         for machine in left_out {
             problems.extend(without_dump(&store, &machine)?);
         }
@@ -50,15 +55,6 @@ impl Selector {
         }
         Ok(Group::new(machines, &Storage::Files(Rc::new(store))))
     }
-}
-
-/// A text with no dump is judged only if it gives a finding, since it could not show health.
-fn is_subject(machine: &Machine, subjects: Subjects) -> bool {
-    let has_finding = || {
-        let verdicts = check::check(std::slice::from_ref(machine), &check::Options::default());
-        !verdicts[0].findings.is_empty()
-    };
-    !machine.configuration.runs.is_empty() || subjects == Subjects::Judged && has_finding()
 }
 
 fn without_dump(store: &Store, machine: &Machine) -> Result<Vec<Problem>> {

@@ -256,6 +256,7 @@ fn a_host_that_stops_answering_gains_that_finding_alone() {
         workspace.run(&["ingest", day]).exits(0);
         // With every host down, none has peers.
         let ignored = "host-unreachable,unlike-peers,capacity-short";
+        workspace.set_clock(day);
         let findings = workspace.json(&["check", "--ignore", ignored]);
         ["host", "severity", "id", "message"].map(|key| column(&findings, key))
     };
@@ -271,7 +272,7 @@ fn every_rule_has_a_case() {
     let mut tested: BTreeSet<_> =
         expected.map(|finding| finding.split_once(' ').unwrap().1).collect();
     let tickets = crate::tickets::labels();
-    tested.extend(tickets.iter().flat_map(|(_, label)| &label.must).map(String::as_str));
+    tested.extend(tickets.iter().flat_map(|(_, label)| label.rules()).map(String::as_str));
     tested.extend(crate::verdict::RULES_OF_A_FLEET);
     let rules = column(&Workspace::new().json(&["check", "--explain", "all"]), "id");
     assert_eq!(tested, rules.iter().map(|id| id.as_str().unwrap()).collect());

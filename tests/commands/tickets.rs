@@ -8,15 +8,33 @@ use serde_json::Value;
 use crate::support::{Workspace, corpus, project};
 
 /// See tests/tickets/README.md.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Label {
-    first: Option<String>,
-    pub must: Vec<String>,
+    note: String,
+    #[serde(deserialize_with = "present")]
+    first: Option<Option<String>>,
+    suspect: Option<String>,
+    fails: bool,
+    must: Vec<String>,
     must_not: Vec<String>,
-    #[serde(default)]
     advice_has: Vec<String>,
-    #[serde(default)]
     advice_lacks: Vec<String>,
+    output_has: Vec<String>,
+    output_lacks: Vec<String>,
+    machines: Option<usize>,
+}
+
+/// Tells a key that is null from one that is absent.
+fn present<'de, D: serde::Deserializer<'de>>(key: D) -> Result<Option<Option<String>>, D::Error> {
+    Option::deserialize(key).map(Some)
+}
+
+impl Label {
+    /// The rules that the ticket must give a finding of.
+    pub fn rules(&self) -> impl Iterator<Item = &String> {
+        self.first.iter().flatten().chain(&self.suspect).chain(&self.must)
+    }
 }
 
 /// Each ticket's name and label.
@@ -35,14 +53,17 @@ fn ticket(name: &str) -> String {
 
 fn faults(findings: &[&Value], label: &Label) -> Vec<String> {
     let id = |finding: &&Value| finding["id"].as_str().unwrap().to_owned();
-    let all: Vec<_> = findings.iter().map(id).collect();
-    let loud: Vec<_> = findings.iter().filter(|it| it["severity"] != "note").map(id).collect();
+    let causes = findings.iter().filter(|it| it["id"] != "unexplained-failure");
+    let all: Vec<_> = causes.clone().map(id).collect();
+    let loud: Vec<_> = causes.filter(|it| it["severity"] != "note").map(id).collect();
     let advice: String =
         findings.iter().map(|it| it["advice"].to_string().to_lowercase()).collect();
     let advises = |text: &&String| advice.contains(&text.to_lowercase());
     let unproven = findings.iter().filter(|finding| finding["evidence"][0].is_null());
-    let mut faults =
-        Vec::from_iter((loud.first() != label.first.as_ref()).then(|| format!("{loud:?}")));
+    let is_right = label.first.as_ref().is_none_or(|first| loud.first() == first.as_ref())
+        && label.suspect.as_ref().is_none_or(|suspect| all.iter().take(3).any(|id| id == suspect))
+        && (!label.fails || findings.iter().any(|it| it["severity"] != "note"));
+    let mut faults = Vec::from_iter((!is_right).then(|| format!("{all:?}, for {:?}", label.note)));
     faults.extend(label.must.iter().filter(|id| !all.contains(id)).map(|id| format!("no {id}")));
     faults
         .extend(label.must_not.iter().filter(|id| loud.contains(id)).map(|id| format!("has {id}")));
@@ -77,6 +98,38 @@ fn assert_labels_hold(damage: fn(&str) -> String) {
 #[test]
 fn each_ticket_gives_its_cause_first() {
     assert_labels_hold(str::to_owned);
+}
+
+#[test]
+fn the_command_and_the_library_say_the_same_of_each_ticket() {
+    let workspace = Workspace::new();
+    for (name, label) in labels() {
+        let text = ticket(&name);
+        let diagnosis = serde_json::to_value(gpudb::diagnose(&text).unwrap()).unwrap();
+        let machines = diagnosis["machines"].as_array().unwrap();
+        assert_eq!(machines.len(), label.machines.unwrap_or(machines.len()), "{name}");
+        let said = |finding: &Value| {
+            let lines = crate::support::column(&finding["evidence"], "text");
+            (
+                ["id", "severity", "confidence", "message", "advice"]
+                    .map(|key| finding[key].clone()),
+                lines,
+            )
+        };
+        let by_library = machines.iter().flat_map(|it| it["findings"].as_array().unwrap());
+        workspace.write("t.md", &text);
+        let by_command = workspace.json(&["check", "t.md"]);
+        let by_command = by_command.as_array().unwrap().iter().map(said);
+        assert_eq!(Vec::from_iter(by_command), Vec::from_iter(by_library.map(said)), "{name}");
+
+        let printed = workspace.run(&["check", "t.md"]).stdout.to_lowercase();
+        let has = |part: &String| printed.contains(&part.to_lowercase());
+        assert!(
+            label.output_has.iter().all(has) && !label.output_lacks.iter().any(has),
+            "{printed}"
+        );
+        assert!(!printed.contains("no problem found"), "{name} is a ticket");
+    }
 }
 
 #[test]
@@ -139,7 +192,8 @@ fn a_dump_under_sudo_is_suspect_when_a_program_finds_no_gpu() {
     assert_eq!(loud(&post("sudo rocminfo")), ["warning kfd-permission"]);
     Workspace::new()
         .pipe(post("rocminfo"), &["check", "-"])
-        .prints("Verdict: no cause found for the failure (No HIP GPUs are available)")
+        .prints("Verdict: no cause found for the failure; 1 warning (unexplained-failure)")
+        .exits(1)
         .prints("VISIBLE_DEVICES");
 }
 
@@ -164,7 +218,10 @@ fn advice_does_not_ask_for_a_log_that_is_there() {
 fn a_stated_release_narrows_the_dumps_and_does_not_overrule_it() {
     let vega = ticket("quiet-deprecated-card");
     let on_6_4 = vega.replace("Runtime Version:         1.1\n", "Runtime Version:         1.15\n");
-    assert_eq!(loud(&on_6_4), ["warning target-dropped"]);
+    let told_in_prose = on_6_4.replace("error:", "note:");
+    assert_eq!(loud(&told_in_prose), ["warning target-dropped"]);
+    // An old card is not why a source file does not compile.
+    assert_eq!(loud(&on_6_4), ["warning unexplained-failure"]);
     Workspace::new().pipe(on_6_4, &["check", "-"]).prints("note release-mismatch");
 }
 
@@ -202,10 +259,7 @@ fn a_cause_is_still_named_when_the_post_shows_less() {
             .map(|line| format!("{line}\n"))
             .collect()
     };
-    assert_eq!(
-        loud(&without("dkms-on-apu-no-start", "Display controller")),
-        ["error hsa-init-failed", "warning dkms-on-apu"]
-    );
+    assert_eq!(loud(&without("dkms-on-apu-no-start", "Display controller")), ["error dkms-on-apu"]);
     assert_eq!(loud(&without("kernel-too-new", "ROCm 6.4.1")), ["error dkms-broken"]);
     let whole = ticket("igpu-named-by-error");
     assert_eq!(loud(crate::cut_before(&whole, "Agent 3")), ["error igpu-plus-dgpu"]);

@@ -11,12 +11,13 @@ use walkdir::WalkDir;
 use crate::imports::Modules;
 use crate::support::project;
 
-const CORE: [&str; 11] = [
+const CORE: [&str; 12] = [
     "record",
     "transcript",
     "grammar",
-    "observe",
     "hardware",
+    "known",
+    "observe",
     "machine",
     "read",
     "fleet",

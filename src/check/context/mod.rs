@@ -1,6 +1,5 @@
 //! What a rule sees of a machine, and how it reports.
 
-mod requests;
 mod software;
 mod symptoms;
 mod targets;
@@ -9,17 +8,20 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-pub use requests::{NextCommand, commands};
-pub use targets::{UsedTarget, chip_named, target_named};
+pub use targets::UsedTarget;
 
-use super::duplicates::Duplicate;
-use super::peers::Peers;
+use super::fleet::duplicates::Duplicate;
+use super::fleet::peers::Peers;
+use super::requests::{self, NextCommand};
 use super::site::HostClass;
-use super::{Absence, Clue, Finding, Rule, RuleId, Severity, Site, Unchecked, Verdict};
+use super::{Absence, Clue, Finding, RuleId, Severity, Site, Unchecked, Verdict};
 use crate::fleet::outliers::Outlier;
-use crate::hardware::Version;
+use crate::hardware::rocm::Releases;
+use crate::hardware::{FullVersion, Version};
 use crate::machine::{Component, Machine, PlatformSummary};
-use crate::record::{DiagnosticCode, Key, Lookup, Tool, key};
+use crate::record::{Key, Lookup, PciAddress, Text, Tool, arguments, key};
+
+arguments!(Figure: Version, FullVersion, Releases, PciAddress);
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -47,69 +49,94 @@ pub struct FleetContext<'a> {
 pub struct Context<'a> {
     pub machine: &'a Machine,
     pub options: &'a Options,
-    pub(super) fleet: &'a FleetContext<'a>,
-    pub(super) rule: &'static Rule,
-    pub(super) verdict: &'a mut Verdict,
+    /// It is empty for a rule that reads only the configuration.
+    pub fleet: &'a FleetContext<'a>,
+    /// The rule that is running.
+    pub(super) rule: RuleId,
+    verdict: &'a mut Verdict,
+    /// How many of the findings, from the first, are from rows of known problems.
+    known_problems: usize,
 }
 
 impl<'a> Context<'a> {
-    /// Equal findings, as for the eight equal cards of a node, are one.
+    pub(super) fn new(
+        machine: &'a Machine,
+        options: &'a Options,
+        fleet: &'a FleetContext<'a>,
+        verdict: &'a mut Verdict,
+    ) -> Self {
+        Self { machine, options, fleet, rule: RuleId::KnownBug, verdict, known_problems: 0 }
+    }
+
     pub fn report(
         &mut self,
         severity: Severity,
-        message: impl Into<String>,
-        advice: impl Into<String>,
+        message: impl Into<Text>,
+        advice: impl Into<Text>,
         clues: impl IntoIterator<Item = Clue>,
-    ) {
-        let finding = Finding::new(self.rule.id, severity, message.into(), &advice.into());
-        self.add(Finding { clues: clues.into_iter().collect(), ..finding });
+    ) -> &mut Finding {
+        let finding = Finding::new(self.rule, severity, message, advice);
+        self.add(Finding { clues: clues.into_iter().collect(), ..finding })
     }
 
-    /// A finding of this rule that rests on the machine's past or peers, for [`Self::add`]. Its `since`
-    /// may be set to the earliest time at which it could have been made.
-    pub fn about(&self, topic: &str, severity: Severity, message: String, advice: &str) -> Finding {
-        let finding = Finding::new(self.rule.id, severity, message, advice);
-        Finding { topic: Some(topic.to_owned()), ..finding }
+    /// A finding that rests on the machine's past or peers, for [`Self::add`]. It names the card
+    /// that is lost, so it is no symptom to be folded into a cause.
+    pub fn about(
+        &self,
+        topic: &str,
+        severity: Severity,
+        message: Text,
+        advice: impl Into<Text>,
+    ) -> Finding {
+        let finding = Finding::new(self.rule, severity, message, advice);
+        Finding { topic: Some(topic.to_owned()), symptom: None, ..finding }
     }
 
-    pub fn add(&mut self, finding: Finding) {
-        let is_same = |other: &Finding| other.id == finding.id && other.message == finding.message;
-        if !self.verdict.findings.iter().any(is_same) {
-            self.verdict.findings.push(finding);
-        }
+    /// Equal findings, as for the eight equal cards of a node, are one. A known problem's row says
+    /// more of a failure than its rule's code can, so it takes the place of that finding too.
+    pub fn add(&mut self, finding: Finding) -> &mut Finding {
+        let is_same = |(index, other): (usize, &Finding)| {
+            let mut failures = finding.events().filter(|event| event.kind.symptom().is_some());
+            let is_refined = index < self.known_problems
+                && other.severity >= finding.severity
+                && failures.any(|failure| other.events().any(|it| it.text == failure.text));
+            other.id == finding.id && (other.message == finding.message || is_refined)
+        };
+        let index =
+            self.verdict.findings.iter().enumerate().position(is_same).unwrap_or_else(|| {
+                self.verdict.findings.push(finding.clone());
+                self.verdict.findings.len() - 1
+            });
+        &mut self.verdict.findings[index]
     }
 
-    /// A rule that asks for this runs for each machine, and not once for each configuration.
-    pub fn fleet(&self) -> &'a FleetContext<'a> {
-        self.machine.own.mark_as_read();
-        self.fleet
+    pub(super) fn end_known_problems(&mut self) {
+        self.known_problems = self.verdict.findings.len();
+    }
+
+    pub fn ask_for(&self, requests: &[NextCommand]) -> Text {
+        requests::ask_for(self.machine, requests)
     }
 
     /// Whether the host's class says what one of these fields should be, and the host agrees. Its
     /// peers are then no guide.
     pub fn is_as_expected(&self, fields: &[&str]) -> bool {
-        let all = self.fleet().classes.iter().flat_map(|class| &class.expectations);
+        let all = self.fleet.classes.iter().flat_map(|class| &class.expectations);
         let mut stated = all.filter(|it| fields.contains(&it.field.as_str())).peekable();
         stated.peek().is_some() && stated.all(|it| super::expect::is_met(self.machine, it))
     }
 
-    pub fn report_unknown(&mut self, message: String) {
+    pub fn report_unknown(&mut self, message: Text) {
         let unchecked = Unchecked { message, command: None };
         if !self.verdict.unchecked.contains(&unchecked) {
             self.verdict.unchecked.push(unchecked);
         }
     }
 
-    /// The first message with this code in the newest dumps.
-    pub fn complaint(&self, code: DiagnosticCode) -> Option<&'a str> {
-        let mut complaints = self.machine.configuration.runs.iter().flat_map(|run| &run.complaints);
-        complaints.find(|(known, _)| *known == code).map(|(_, message)| message.as_str())
-    }
-
     /// Words for a message about a failure, if a later run of the tool worked.
-    pub fn in_which_run(&self, tool: Tool) -> &'static str {
+    pub fn in_which_run(&self, tool: Tool) -> Text {
         let is_earlier = self.machine.run(tool).is_some_and(|run| run.earlier_failure.is_some());
-        if is_earlier { " in an earlier run" } else { "" }
+        if is_earlier { " in an earlier run" } else { "" }.into()
     }
 
     pub fn has_failed(&self, tool: Tool) -> bool {
@@ -121,14 +148,8 @@ impl<'a> Context<'a> {
         self.machine.run(tool).is_some_and(|run| run.is_whole)
     }
 
-    /// The GPUs, less those whose every tool has since failed. A host that did not answer has
-    /// shown nothing new, so it is judged as it last was.
     pub fn gpus(&self) -> impl Iterator<Item = Component<'a>> + Clone + use<'a> {
-        let machine = self.machine;
-        machine.gpus().filter(move |gpu| {
-            let mut tools = gpu.words(key::SEEN_BY).map(Tool::from_spelling);
-            !tools.all(|tool| tool.is_some_and(|tool| machine.has_failed(tool)))
-        })
+        self.machine.current_gpus()
     }
 
     /// The GPUs in the tool's newest dump.
@@ -149,9 +170,9 @@ pub fn is_overridden(gpu: Component) -> bool {
 }
 
 /// Advice made of the sentences that fit the machine.
-pub fn sentences<const N: usize>(choices: [(bool, &str); N]) -> String {
-    let fitting = choices.into_iter().filter(|(fits, sentence)| *fits && !sentence.is_empty());
-    fitting.map(|(_, sentence)| sentence).collect::<Vec<_>>().join(" ")
+pub fn sentences<const N: usize>(choices: [(bool, &'static str); N]) -> Text {
+    let fitting = choices.into_iter().filter(|(fits, _)| *fits);
+    Text::join(fitting.map(|(_, sentence)| Text::from(sentence)), " ")
 }
 
 pub fn field<T>(device: Component, key: Key<T>) -> Clue {

@@ -1,12 +1,12 @@
 //! The release, the system and the driver that a machine runs.
 
 use super::{Context, system_field};
-use crate::check::{Clue, RuleId};
-use crate::hardware::FullVersion;
+use crate::check::Clue;
 use crate::hardware::rocm::Releases;
-use crate::hardware::systems::{self, BAD_VERSIONS, BadVersion};
-use crate::record::ObservationKind::*;
-use crate::record::{DiagnosticCode, Lookup, key};
+use crate::hardware::{FullVersion, systems};
+use crate::machine::WslSign;
+use crate::record::EventKind::*;
+use crate::record::{Event, Lookup, key};
 
 impl<'a> Context<'a> {
     /// The releases in question: the one asked about, or else those that the machine may have.
@@ -54,65 +54,31 @@ impl<'a> Context<'a> {
         if self.machine.system().has(key::KERNEL_MODULE_VERSION) {
             return Some(system_field(key::KERNEL_MODULE_VERSION));
         }
-        let build = self.events(DkmsBuild).filter(|build| build.value == "amdgpu");
-        self.events(DkmsStatus).chain(self.events(DkmsDriver)).chain(build).next().map(Clue::from)
+        let kinds = [DkmsInstalled, DkmsStatus, DkmsDriver, DkmsBuild, DkmsNotInstalled];
+        kinds.into_iter().find_map(|kind| self.event(kind)).map(Clue::from)
+    }
+
+    /// DKMS's errors, unless the text shows that they are about another module.
+    pub fn failed_builds(&self) -> impl Iterator<Item = &'a Event> + use<'a> {
+        let is_amdgpu = self.event(DkmsBuild).is_some() || self.event(OtherDkmsBuild).is_none();
+        self.machine.events().iter().filter(move |event| {
+            event.kind == DkmsNotInstalled
+                || is_amdgpu && matches!(event.kind, DkmsFailed | DkmsIncomplete)
+        })
+    }
+
+    /// The row of `dkms status` that has amdgpu installed for the kernel that runs, or may run.
+    pub fn installed_module(&self) -> Option<&'a Event> {
+        let running = self.kernel().unwrap_or_default();
+        self.events(DkmsInstalled)
+            .find(|row| row.get("kernel").is_some_and(|it| it.starts_with(running)))
     }
 
     /// What shows that the system runs under WSL.
     pub fn wsl(&self) -> Option<Clue> {
-        let system = self.machine.system();
-        if system.text(key::ENVIRONMENT) == Some("wsl") {
-            return Some(system_field(key::ENVIRONMENT));
-        }
-        if self.complaint(DiagnosticCode::UnsupportedGpu).is_some() {
-            return Some(Clue::Complaint(DiagnosticCode::UnsupportedGpu));
-        }
-        if self.kernel().is_some_and(|kernel| kernel.to_lowercase().contains("microsoft")) {
-            return Some(system_field(key::KERNEL_VERSION));
-        }
-        // People who boot both systems name both, and amdgpu never runs under WSL.
-        if system.has(key::KERNEL_MODULE_VERSION) || self.event(KernelLog).is_some() {
-            return None;
-        }
-        // Only rocminfo for Linux speaks of a module.
-        let is_linux_on_windows = self.os().is_some_and(|os| os.starts_with("Windows"))
-            && self.complaint(DiagnosticCode::ModuleNotLoaded).is_some();
-        let event = self.event(Wsl).or(self.event(WslFailure)).map(Clue::from);
-        event.or(is_linux_on_windows.then(|| system_field(key::OS)))
-    }
-
-    /// The rule's rows of the table of bad versions that hold here, each with its version's line.
-    pub fn bad_versions(&self, rule: RuleId) -> Vec<(&'static BadVersion, Clue)> {
-        let rows = BAD_VERSIONS.iter().filter(|row| row.rule == rule.as_str());
-        let installed = rows.filter_map(|row| Some((row, self.has_version(row)?)));
-        installed.filter(|(row, _)| self.meets_conditions(row)).collect()
-    }
-
-    fn has_version(&self, row: &BadVersion) -> Option<Clue> {
-        let kind = match row.component {
-            "mes" => MesFirmware,
-            // The firmware's own version says more than its package's date.
-            "linux-firmware" if self.event(MesFirmware).is_some() => return None,
-            "linux-firmware" => FirmwarePackage,
-            _ => {
-                let is_bad = FullVersion::parse(self.kernel()?)?.is_within(row.versions);
-                return is_bad.then(|| system_field(key::KERNEL_VERSION));
-            }
-        };
-        self.events(kind).find(|event| event.value == row.versions).map(Clue::from)
-    }
-
-    fn meets_conditions(&self, row: &BadVersion) -> bool {
-        let holds = |condition: &&str| match *condition {
-            "dkms" => self.dkms().is_some(),
-            "amd-build" => !self.has_own_build(),
-            "not-ubuntu" => self.os().is_some_and(|os| !os.starts_with("Ubuntu")),
-            _ => false,
-        };
-        let is_release = |ranges| self.release().is_some_and(|release| release.is_within(ranges));
-        let has_target = |target| self.cards().iter().any(|card| card.target == Some(target));
-        row.conditions.iter().all(holds)
-            && row.releases.is_none_or(is_release)
-            && row.target.is_none_or(has_target)
+        Some(match self.machine.wsl_sign()? {
+            WslSign::Field(name) => Clue::Field(0, name),
+            WslSign::Event(event) => event.into(),
+        })
     }
 }

@@ -3,10 +3,10 @@
 use super::{Context, field, is_overridden};
 use crate::check::Clue;
 use crate::hardware::rocm::{self, Releases, Support};
-use crate::hardware::{Version, amd};
-use crate::machine::{Component, Event};
-use crate::record::ObservationKind::*;
-use crate::record::{Lookup, Tool, Vendor, key};
+use crate::hardware::{Version, amd, wheels};
+use crate::machine::Component;
+use crate::record::EventKind::*;
+use crate::record::{Event, Lookup, Tool, Vendor, key};
 
 /// An AMD card that any tool or kernel line shows, whether or not it works.
 pub struct Card<'a> {
@@ -50,15 +50,9 @@ impl UsedTarget<'_> {
     }
 }
 
-/// The `gfx1103` of `rocBLAS has no kernels for gfx1103`.
-pub fn target_named(error: &Event) -> Option<&str> {
-    error.value.rsplit(' ').next().filter(|word| word.starts_with("gfx"))
-}
-
 /// The chip in a kernel line's `1002:67df`.
-pub fn chip_named(event: &Event) -> Option<&'static amd::AmdChip> {
-    let id = event.value.strip_prefix("1002:")?.get(..4)?;
-    amd::chip(u64::from_str_radix(id, 16).ok()?)
+fn chip_named(event: &Event) -> Option<&'static amd::AmdChip> {
+    amd::chip(u64::from_str_radix(event.get("chip")?, 16).ok()?)
 }
 
 impl<'a> Context<'a> {
@@ -92,13 +86,15 @@ impl<'a> Context<'a> {
     /// The GPUs that ROCm is used with, or is asked about. OpenCL alone needs no supported target.
     pub fn rocm_gpus(&self) -> Vec<Component<'a>> {
         let is_named = self.machine.release().is_some();
-        let is_used = |gpu: &Component| {
-            gpu.is_seen_by(Tool::Rocminfo)
-                || gpu.is_seen_by(Tool::HipBanner)
-                || is_named && gpu.is_seen_by(Tool::Clinfo)
-        };
+        let is_used =
+            |gpu: &Component| gpu.is_in_runtime() || is_named && gpu.is_seen_by(Tool::Clinfo);
         let amd = self.gpus().filter(|gpu| gpu.vendor() == Some(Vendor::Amd));
-        amd.filter(|gpu| self.options.rocm.is_some() || is_used(gpu)).collect()
+        // Most tickets have no dump, and then the card is known from lspci or from the form.
+        let is_only_guide = (self.machine.is_ticket || self.event(NoCode).is_some())
+            && !amd.clone().any(|gpu| is_used(&gpu) || gpu.is_seen_by(Tool::Clinfo))
+            && self.failed_start().is_none()
+            && !self.has_no_gpu_agent();
+        amd.filter(|gpu| self.options.rocm.is_some() || is_only_guide || is_used(gpu)).collect()
     }
 
     /// The same, less an integrated GPU beside a discrete one.
@@ -114,21 +110,38 @@ impl<'a> Context<'a> {
     pub fn used_targets(&self) -> Vec<UsedTarget<'a>> {
         let errors = self.events(NoCode);
         let gpus = self.main_gpus();
-        if gpus.is_empty() && self.failed_start().is_none() {
-            let named = |error| {
-                Some(UsedTarget { name: target_named(error)?, gpu: None, no_code: Some(error) })
+        // A person may name the wrong card, and an error cannot.
+        let is_overruled = gpus.iter().all(|gpu| gpu.is_only_named())
+            && errors.clone().any(|error| error.target().is_some())
+            && self.event(Override).is_none()
+            && self.error_about_integrated().is_none();
+        if (gpus.is_empty() || is_overruled) && self.failed_start().is_none() {
+            let named = |error: &'a Event| {
+                Some(UsedTarget { name: error.target()?, gpu: None, no_code: Some(error) })
             };
             return errors.filter_map(named).collect();
         }
         // An error that names no target is about the one that another error names.
         let unnamed =
-            errors.clone().next().filter(|_| errors.clone().all(|it| target_named(it).is_none()));
+            errors.clone().next().filter(|_| errors.clone().all(|it| it.target().is_none()));
         let used = |gpu: Component<'a>| {
             let name = gpu.target()?;
-            let named = errors.clone().find(|error| target_named(error) == Some(name));
+            let named = errors.clone().find(|error| error.target() == Some(name));
             Some(UsedTarget { name, gpu: Some(gpu), no_code: named.or(unnamed) })
         };
         gpus.into_iter().filter_map(used).collect()
+    }
+
+    /// An error that names the target of an integrated GPU beside a discrete one.
+    pub fn error_about_integrated(&self) -> Option<&'a Event> {
+        self.main_gpus().iter().find(|gpu| gpu.flag(key::APU) == Some(false))?;
+        let is_integrated = |target| amd::target(target).is_some_and(|it| it.is_apu == Some(true));
+        self.events(NoCode).find(|error| error.target().is_some_and(is_integrated))
+    }
+
+    /// Whether one of ROCm's wheels is installed that is made for this target.
+    pub fn has_device_wheel(&self, target: &str) -> bool {
+        self.events(DeviceWheel).any(|wheel| wheels::has_target(&wheel.value, target))
     }
 
     /// Whether the GPU runs under an override. Always false when `options.rocm` asks about a
@@ -178,9 +191,8 @@ impl<'a> Context<'a> {
     /// For a target that AMD does not list, why it is likely to work all the same.
     pub fn why_it_may_work(&self, target: &UsedTarget) -> Option<&'static str> {
         let is_present_state = self.options.rocm.is_none();
-        let is_opencl_only = target
-            .gpu
-            .is_some_and(|gpu| !gpu.is_seen_by(Tool::Rocminfo) && !gpu.is_seen_by(Tool::HipBanner));
+        let is_opencl_only =
+            target.gpu.is_some_and(|gpu| gpu.is_seen_by(Tool::Clinfo) && !gpu.is_in_runtime());
         if self.ships(target.name) {
             Some("its rocBLAS kernels ship all the same")
         } else if is_present_state && self.work_ran() {

@@ -1,26 +1,11 @@
+//! An integrated GPU can use little memory.
+
 use super::prelude::*;
 use crate::record::units;
 
-pub const RULE: Rule = Rule {
-    id: RuleId::ApuSmallMemory,
-    summary: "An integrated GPU can use little memory",
-    explanation: "An APU's global pool is 2 GiB or less, about 15.5 GiB, or half of the RAM. \
-        The firmware's reservation, or the kernel's limit on shared memory, caps allocations. \
-        Pools are views of the same memory and must not be added up.\n\n\
-        It is a warning only beside an allocation that failed, and nothing beside a discrete \
-        GPU. Programs that use unified memory are not affected.",
-    sources: &[
-        "https://github.com/ROCm/legacy-rocm-build/issues/2014",
-        "https://github.com/ollama/ollama/issues/2637",
-        "https://github.com/ROCm/legacy-rocm-build/issues/5444",
-    ],
-    caused_by: &[],
-    check,
-};
-
 const SMALL: u64 = 2 << 30;
 
-fn check(context: &mut Context) {
+pub fn check(context: &mut Context) {
     if context.gpus().any(|gpu| gpu.flag(key::APU) == Some(false)) {
         return;
     }
@@ -34,13 +19,13 @@ fn check(context: &mut Context) {
         // Half is the kernel's default, which surprises only those who bought the RAM for the GPU.
         let may_expect_more = failure.is_some() || gpu.target() == Some("gfx1151");
         let message = if memory <= SMALL {
-            format!("the integrated GPU has only {}", units::size(memory))
+            text!("the integrated GPU has only {memory}", memory = units::size(memory))
         } else if may_expect_more
             && context.machine.system().int(key::RAM_BYTES).is_some_and(is_capped)
         {
-            "the integrated GPU can use half of the RAM or less".to_owned()
+            "the integrated GPU can use half of the RAM or less".into()
         } else if failure.is_some() && gpu.target() != Some("gfx942") {
-            format!("the integrated GPU ran out of its {}", units::size(memory))
+            text!("the integrated GPU ran out of its {memory}", memory = units::size(memory))
         } else {
             continue;
         };
@@ -53,14 +38,15 @@ fn check(context: &mut Context) {
     }
 }
 
-fn advice(context: &Context, memory: u64) -> String {
-    let known_fault = context.bad_versions(RULE.id).first().map(|(row, _)| row.fix);
-    let has_idle_option = context.dkms().is_none()
-        && context.events(Seen::KernelOption).any(|option| option.value.starts_with("amdttm."));
+fn advice(context: &Context, memory: u64) -> Text {
     sentences([
-        (true, known_fault.unwrap_or_default()),
         (true, "For more, raise the boot option `ttm.pages_limit`, on kernel 6.10 or later."),
-        (has_idle_option, "The kernel's own driver ignores `amdttm.` options."),
+        (has_idle_option(context), "The kernel's own driver ignores `amdttm.` options."),
         (memory <= SMALL, "Or enlarge the UMA buffer in the firmware's settings."),
     ])
+}
+
+fn has_idle_option(context: &Context) -> bool {
+    let mut options = context.events(Seen::KernelOption);
+    context.dkms().is_none() && options.any(|option| option.get("module") == Some("amdttm"))
 }

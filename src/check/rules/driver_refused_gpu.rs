@@ -1,71 +1,51 @@
+//! The kernel driver gave up on a card.
+
 use super::prelude::*;
 
-pub const RULE: Rule = Rule {
-    id: RuleId::DriverRefusedGpu,
-    summary: "The kernel driver gave up on a card",
-    explanation: "The kernel log says that a chip is `not supported in kfd`, that it was `NOT \
-        added due to errors`, or `Fatal error during GPU init`. The card never reaches the \
-        runtime.\n\n\
-        It is a warning when another GPU works. Missing firmware is left to `firmware-bad`, \
-        and a card that is newer than the release to `target-unsupported`. `BAR ... no space` \
-        alone proves nothing.",
-    sources: &[
-        "https://github.com/ROCm/legacy-rocm-build/issues/3897",
-        "https://github.com/ROCm/legacy-rocm-build/issues/6281",
-    ],
-    caused_by: &[],
-    check,
-};
+const ENOMEM: i32 = -12;
 
-fn check(context: &mut Context) {
+pub fn check(context: &mut Context) {
     let severity = context.severity_of_lost_card();
     for refusal in context.events(Seen::ChipRefused) {
-        let chip = refusal.subject();
         // The driver knows newer chips only by the version of their graphics block.
-        let advice = if chip.starts_with("GC IP") {
-            "Use a newer kernel or amdgpu driver, which may know the chip."
-        } else {
-            "No setting helps: ROCm needs a newer card. Mesa's OpenCL or Vulkan may work on this one."
+        let advice = match refusal.get("block") {
+            Some(_) => "Use a newer kernel or amdgpu driver, which may know the chip.",
+            None => {
+                "No setting helps: ROCm needs a newer card. Mesa's OpenCL or Vulkan may work on this one."
+            }
         };
-        let message = format!("the driver does not support the {chip} chip for compute");
+        let message =
+            text!("the driver does not support the {chip} chip for compute", chip = refusal.value);
         context.report(severity, message, advice, [refusal.into()]);
     }
-    if let Some(failure) = context.event(Seen::GpuInitFailed) {
-        let has_closer_cause = context.event(Seen::FirmwareMissing).is_some()
-            && !lacks_address_space(context)
-            || context.card_newer_than_release().is_some();
-        if !has_closer_cause {
-            let place = failure.address().map(|at| format!(" at {at}")).unwrap_or_default();
-            let steps = [Seen::BarUnassigned, Seen::InitStepFailed].map(|kind| context.event(kind));
-            let lines = steps.into_iter().flatten().chain(context.events(Seen::GpuInitFailed));
-            let message = format!("amdgpu failed to start the card{place}");
-            context.report(
-                severity,
-                message,
-                advice_after_fatal_error(context),
-                lines.map(Clue::from),
-            );
-        }
-    } else if let Some(failure) = context.event(Seen::KfdFailed)
-        && context.first_of(&[Seen::ChipRefused, Seen::AtomicsRejected]).is_none()
+    let steps = [Seen::InitStepFailed, Seen::GpuInitFailed];
+    if let Some(failure) =
+        context.event(Seen::GpuInitFailed).or(context.event(Seen::InitStepFailed))
     {
-        context.report(
-            severity,
-            "the driver did not add a card for compute",
-            "The lines just before this one in the kernel log give the reason. An old APU needs \
-             the IOMMU enabled in the firmware; otherwise try a newer kernel.",
-            [failure.into()],
-        );
+        let place = failure.address.map(|address| text!(" at {address}", address));
+        let message = text!("amdgpu failed to start the card{place}", place);
+        let bar = context.event(Seen::BarUnassigned).map(Clue::from);
+        let lines: Vec<_> =
+            bar.into_iter().chain(steps.into_iter().flat_map(|it| context.lines(it))).collect();
+        let (advice, is_cause) = advice(context);
+        let finding = context.report(severity, message, advice, lines);
+        match is_cause {
+            true => finding.explains = &[Symptom::NoFirmware],
+            false => finding.symptom = Some(Symptom::FailedProbe),
+        }
+    } else if let Some(failure) = context.event(Seen::KfdFailed) {
+        let advice = "The lines just before this one in the kernel log give the reason. An old APU \
+            needs the IOMMU enabled in the firmware; otherwise try a newer kernel.";
+        let message = "the driver did not add a card for compute";
+        context.report(severity, message, advice, [failure.into()]).symptom =
+            Some(Symptom::FailedProbe);
     }
 }
 
-/// Error -12 is ENOMEM.
-pub(super) fn lacks_address_space(context: &Context) -> bool {
-    context.events(Seen::GpuInitFailed).any(|failure| failure.subject().ends_with(" -12"))
-}
-
-fn advice_after_fatal_error(context: &Context) -> &'static str {
-    if lacks_address_space(context) || context.event(Seen::BarUnassigned).is_some() {
+/// What to try, and whether the log has given the reason.
+fn advice(context: &Context) -> (&'static str, bool) {
+    let lacks_memory = context.events(Seen::GpuInitFailed).any(|it| it.errno() == Some(ENOMEM));
+    let advice = if lacks_memory || context.event(Seen::BarUnassigned).is_some() {
         "The card found no address space. Enable Above 4G Decoding and resizable BAR in the \
          firmware's settings, or boot with `pci=realloc=off`."
     } else if context.event(Seen::InitStepFailed).is_some() {
@@ -74,5 +54,6 @@ fn advice_after_fatal_error(context: &Context) -> &'static str {
     } else {
         "The lines just before this one in the kernel log give the reason. Power the host off and \
          on, and try a newer kernel and firmware package."
-    }
+    };
+    (advice, lacks_memory)
 }

@@ -1,34 +1,27 @@
+//! A card has uncorrectable memory errors.
+
 use super::prelude::*;
 use crate::record::units::counted;
-
-pub const RULE: Rule = Rule {
-    id: RuleId::EccErrors,
-    summary: "A card has uncorrectable memory errors",
-    explanation: "amd-smi or nvidia-smi counts uncorrectable errors since the driver was loaded, \
-        or says that a repair of the memory failed. Results that were computed on the card may be \
-        wrong. A deferred error, a page that waits to be retired or a row to be remapped is a \
-        warning until the GPU is reset.\n\n\
-        Errors from before the last reset are a note, and correctable ones are no finding. A count \
-        of 0 does not prove that a card has ECC.",
-    sources: &["https://docs.nvidia.com/deploy/a100-gpu-mem-error-mgmt/"],
-    caused_by: &[],
-    check,
-};
 
 const DRAIN: &str = "Drain the node and reset the GPU. If the errors return, send the vendor the \
     output of `gpudb report HOST --no-redact`, which has the card's serial number.";
 
-fn check(context: &mut Context) {
+pub fn check(context: &mut Context) {
     let machine = context.machine;
     // Partitions repeat their card's counts. Telling cards apart is skipped where all is well.
     if machine.gpus().any(|gpu| fault(gpu).is_some()) {
         for card in machine.cards() {
             let faults = card.iter().filter_map(|gpu| Some((gpu, fault(*gpu)?)));
             if let Some((gpu, fault)) = faults.rev().max_by_key(|(_, fault)| fault.severity) {
-                let place = gpu.text(key::PCI_ADDRESS).map(|address| format!(" at {address}"));
-                let message =
-                    format!("{}{} {}", gpu.model(), place.unwrap_or_default(), fault.what);
-                let finding = Finding::new(RULE.id, fault.severity, message, fault.advice);
+                let place =
+                    gpu.text(key::PCI_ADDRESS).map(|address| text!(" at {address}", address));
+                let message = text!(
+                    "{model}{place} {what}",
+                    model = gpu.model(),
+                    place = place.unwrap_or_default(),
+                    what = fault.what
+                );
+                let finding = Finding::new(context.rule, fault.severity, message, fault.advice);
                 // The rule's source is NVIDIA's manual, which is no help with another card.
                 let source = finding.source.filter(|_| gpu.vendor() == Some(Vendor::Nvidia));
                 context.add(Finding { source, clues: vec![fault.clue], ..finding });
@@ -39,16 +32,22 @@ fn check(context: &mut Context) {
     if !unplaced.is_empty() {
         context.report(
             Error,
-            format!("uncorrectable memory errors are counted for {}", unplaced.join(", ")),
-            format!("`amd-smi static` in the same sweep would say which card that is. {DRAIN}"),
+            text!(
+                "uncorrectable memory errors are counted for {unplaced}",
+                unplaced = unplaced.join(", ")
+            ),
+            text!(
+                "`amd-smi static` in the same sweep would say which card that is. {DRAIN}",
+                DRAIN
+            ),
             [],
         );
     }
 }
 
 struct Fault {
-    severity: crate::check::Severity,
-    what: String,
+    severity: Severity,
+    what: Text,
     advice: &'static str,
     clue: Clue,
 }
@@ -60,20 +59,22 @@ fn fault(gpu: Component) -> Option<Fault> {
     let (severity, what, advice, clue) = if gpu.flag(key::ECC_REPAIR_FAILED) == Some(true) {
         let advice = "Drain the node, and ask the vendor to replace the card. \
             `gpudb report HOST --no-redact` has its serial number.";
-        let what = "has more faulty memory than it can repair".to_owned();
+        let what = "has more faulty memory than it can repair".into();
         (Error, what, advice, field(gpu, key::ECC_REPAIR_FAILED))
     } else if let Some(errors) = errors(key::ECC_UNCORRECTABLE) {
-        (Error, format!("has {errors}"), DRAIN, field(gpu, key::ECC_UNCORRECTABLE))
+        (Error, text!("has {errors}", errors), DRAIN, field(gpu, key::ECC_UNCORRECTABLE))
     } else if gpu.flag(key::ECC_REPAIR_PENDING) == Some(true) {
         let advice = "Let its jobs end, and then reboot or run `sudo nvidia-smi --gpu-reset`.";
-        let what = "has faulty memory that stays in use until a reset".to_owned();
+        let what = "has faulty memory that stays in use until a reset".into();
         (Warning, what, advice, field(gpu, key::ECC_REPAIR_PENDING))
     } else if let Some(count) = gpu.int(key::ECC_DEFERRED).filter(|count| *count > 0) {
-        let what = format!("has {}", counted(count, "deferred memory error"));
+        let what = text!("has {count}", count = counted(count, "deferred memory error"));
         (Warning, what, DRAIN, field(gpu, key::ECC_DEFERRED))
     } else {
-        let what =
-            format!("had {} before its last reset", errors(key::ECC_LIFETIME_UNCORRECTABLE)?);
+        let what = text!(
+            "had {errors} before its last reset",
+            errors = errors(key::ECC_LIFETIME_UNCORRECTABLE)?
+        );
         let advice = "Nothing is needed unless the count grows.";
         (Note, what, advice, field(gpu, key::ECC_LIFETIME_UNCORRECTABLE))
     };

@@ -1,33 +1,24 @@
+//! The driver has no product name for the card.
+
 use super::prelude::*;
 use crate::machine::is_generic_name;
-
-pub const RULE: Rule = Rule {
-    id: RuleId::GenericName,
-    summary: "The driver has no product name for the card",
-    explanation: "A discrete GPU has a blank or generic name, or libdrm's `amdgpu.ids` was not \
-        found. The name table is old or missing, which is mostly cosmetic.\n\n\
-        Many APUs really are named `AMD Radeon Graphics`, and are not reported.",
-    sources: &[
-        "https://github.com/ROCm/TheRock/issues/4693",
-        "https://github.com/ROCm/legacy-rocm-build/issues/1778",
-    ],
-    caused_by: &[],
-    check,
-};
 
 const ADVICE: &str = "Install a current `amdgpu.ids`, which comes with libdrm. In scripts, go by \
     the chip id and not the name.";
 
-fn check(context: &mut Context) {
-    if context.complaint(NameTableMissing).is_some() {
-        return context.report(
+pub fn check(context: &mut Context) {
+    if let Some(line) = context.event(Seen::NameTableMissing) {
+        context.report(
             Note,
             "libdrm's table of product names was not found",
             ADVICE,
-            [Clue::Complaint(NameTableMissing)],
+            [line.into()],
         );
+        return;
     }
-    for gpu in context.gpus().filter(|gpu| gpu.vendor() == Some(Vendor::Amd)) {
+    for gpu in
+        context.gpus().filter(|gpu| gpu.vendor() == Some(Vendor::Amd) && !gpu.is_only_named())
+    {
         let name = if gpu.is_seen_by(Tool::Rocminfo) || gpu.is_seen_by(Tool::Clinfo) {
             key::MARKETING_NAME
         } else {
@@ -37,12 +28,14 @@ fn check(context: &mut Context) {
         let is_due = gpu.has(key::SIMDS_PER_CU) && context.is_whole(Tool::Rocminfo);
         let subject = gpu.target().unwrap_or("the GPU");
         match gpu.text(name) {
-            None if is_due => context.report(
-                Note,
-                format!("{subject} has a blank marketing name"),
-                ADVICE,
-                [field(gpu, key::NAME)],
-            ),
+            None if is_due => {
+                context.report(
+                    Note,
+                    text!("{subject} has a blank marketing name", subject),
+                    ADVICE,
+                    [field(gpu, key::NAME)],
+                );
+            }
             Some(printed)
                 if is_generic_name(printed)
                     && gpu.flag(key::APU) != Some(true)
@@ -50,7 +43,7 @@ fn check(context: &mut Context) {
             {
                 context.report(
                     Note,
-                    format!("{subject} has only the generic name {printed}"),
+                    text!("{subject} has only the generic name {printed}", subject, printed),
                     ADVICE,
                     [field(gpu, name)],
                 );

@@ -1,71 +1,109 @@
+//! A library has no code for the GPU.
+
 use super::prelude::*;
-use crate::check::context::target_named;
+use crate::hardware::{Version, rocm, wheels};
 
-pub const RULE: Rule = Rule {
-    id: RuleId::MissingKernels,
-    summary: "One library has no code for the GPU",
-    explanation: "A program stopped with `invalid device function`, `hipErrorNoBinaryForGpu`, \
-        `no kernel image` or an unreadable TensileLibrary, although ROCm has the target. That \
-        copy of the library was built without it. A wheel or an application brings its own.\n\n\
-        Where an override or an integrated GPU may be the reason, that comes first and this is \
-        a warning. A target that ROCm lacks is left to `target-unsupported`.",
-    sources: &[
-        "https://github.com/ROCm/legacy-rocm-build/issues/4380",
-        "https://github.com/ROCm/legacy-rocm-build/issues/4208",
-    ],
-    caused_by: &[],
-    check,
-};
-
-fn check(context: &mut Context) {
+pub fn check(context: &mut Context) {
     let targets = context.used_targets();
     let has_spare_gpu = context.rocm_gpus().len() > context.main_gpus().len();
-    let blames_unlisted =
-        targets.iter().any(|it| it.no_code.is_some() && is_absent(context, it.name));
     for target in &targets {
         let Some(error) = target.no_code else { continue };
-        let is_named = target_named(error).is_some();
-        if is_absent(context, target.name) || !is_named && blames_unlisted {
-            continue;
-        }
-        let is_in_doubt = !is_named && (has_spare_gpu || context.is_worked_around(target));
-        let severity = if is_in_doubt { Warning } else { Error };
-        report(context, severity, error, target.name, target.clues());
+        let is_in_doubt =
+            error.target().is_none() && (has_spare_gpu || context.is_worked_around(target));
+        report(
+            context,
+            if is_in_doubt { Warning } else { Error },
+            error,
+            Some(target.name),
+            target.clues(),
+        );
     }
     // What is left are errors about a target that an override chose, or about an unknown GPU.
-    let is_taken = targets.iter().any(|target| target.no_code.is_some())
-        || super::igpu_plus_dgpu::error_about_integrated(context).is_some();
-    if let Some(error) = context.event(Seen::NoCode).filter(|_| !is_taken)
-        && context.failed_start().is_none()
+    if let Some(error) = context.event(Seen::NoCode)
+        && targets.iter().all(|target| target.no_code.is_none())
     {
         let severity = if targets.is_empty() { Error } else { Warning };
-        report(context, severity, error, target_named(error).unwrap_or("the GPU"), [error.into()]);
+        report(context, severity, error, error.target(), [error.into()]);
     }
-}
-
-/// Whether ROCm itself is known to have no code for the target.
-pub(super) fn is_absent(context: &Context, target: &str) -> bool {
-    context.support(target).is_some() && !context.is_supported(target) && !context.ships(target)
 }
 
 fn report(
     context: &mut Context,
     severity: Severity,
     error: &Event,
-    target: &str,
+    target: Option<&str>,
     clues: impl IntoIterator<Item = Clue>,
 ) {
-    let (message, advice) = match target_named(error) {
-        Some(_) => (error.value.clone(), ""),
-        None => (
-            format!("a library has no code for {target} ({})", error.value),
-            " `AMD_LOG_LEVEL=3` shows which library it is, and the targets that it has.",
-        ),
+    let name = target.map_or("the GPU".into(), |target| target.to_text());
+    let message = match error.target() {
+        Some(_) => error.value.to_text(),
+        None => text!("a library has no code for {name} ({error})", name, error = error.value),
     };
-    let remedy = if error.value.starts_with("ROCm's") {
-        format!("Install rocBLAS again, or a later release of it, so that it has {target}.")
+    let wheel = context.events(Seen::TorchBuild).find(|build| build.get("release").is_some());
+    let advice = advice(context, error, target, wheel, name);
+    context.report(severity, message, advice, clues.into_iter().chain(wheel.map(Clue::from)));
+}
+
+fn advice(
+    context: &Context,
+    error: &Event,
+    target: Option<&str>,
+    wheel: Option<&Event>,
+    name: Text,
+) -> Text {
+    if context.machine.is_nvidia_host() {
+        return "Install a build that includes this card's compute capability. gpudb does not \
+            diagnose CUDA's software any further."
+            .into();
+    }
+    let remedy = if error.get("folder").is_some() {
+        text!("Install rocBLAS again, or a later release of it, so that it has {name}.", name)
+    } else if target.is_some_and(|target| context.has_device_wheel(target)) {
+        text!(
+            "The wheels for {name} are installed, so one library in them was built without it. \
+             Try a later build, and report the call that fails.",
+            name
+        )
+    } else if let Some((target, wheel)) = target.zip(wheel) {
+        for_wheel(target, wheel)
     } else {
-        format!("Use a wheel or build that includes {target}, or build it for {target} yourself.")
+        text!("Use a wheel or build that includes {name}, or build it for {name} yourself.", name)
     };
-    context.report(severity, message, remedy + advice, clues);
+    let has_hidden_igpu = context.event(Seen::ApuNamed).is_some()
+        && context
+            .rocm_gpus()
+            .iter()
+            .all(|gpu| gpu.is_only_named() && gpu.flag(key::APU) == Some(false));
+    remedy.then(sentences([
+        (
+            has_hidden_igpu && error.target().is_none(),
+            "The processor has a GPU of its own, which the program may have picked: try `HIP_VISIBLE_DEVICES=0`.",
+        ),
+        (error.target().is_none(), "`AMD_LOG_LEVEL=3` shows which library it is, and the targets that it has."),
+    ]))
+}
+
+fn for_wheel(target: &str, wheel: &Event) -> Text {
+    let built_with: Option<Version> = wheel.get("release").and_then(|release| release.parse().ok());
+    let first = rocm::usable_in(target).next().map(|(release, _)| release);
+    let build = &wheel.value;
+    let fault = match built_with.zip(first) {
+        Some((built_with, first)) if built_with < first => {
+            text!(
+                "PyTorch is the {build} build, and {target} came with ROCm {first}.",
+                build,
+                target,
+                first
+            )
+        }
+        _ => {
+            text!("PyTorch's {build} build, or an extension of it, lacks {target}.", build, target)
+        }
+    };
+    fault.then(wheels::install_command(target).map_or_else(
+        || text!("Use a build that includes {target}.", target),
+        |command| {
+            text!("Install one that has it: `{command}`.", command = Argument::Figure.of(command))
+        },
+    ))
 }

@@ -1,22 +1,9 @@
+//! One override would hit GPUs of different generations.
+
 use super::prelude::*;
 use crate::hardware::rocm::{self, Support};
 
-pub const RULE: Rule = Rule {
-    id: RuleId::MixedTargets,
-    summary: "One override would hit GPUs of different generations",
-    explanation: "Discrete GPUs of different generations share the machine, and at least one is \
-        unsupported. The plain `HSA_OVERRIDE_GFX_VERSION` applies to all of them, and breaks \
-        those that need none.\n\n\
-        Some programs' own detection, such as ollama's, has ignored the form for one GPU.",
-    sources: &[
-        "https://github.com/ROCm/legacy-rocm-build/issues/5069",
-        "https://github.com/ROCm/ROCT-Thunk-Interface/pull/104",
-    ],
-    caused_by: &[],
-    check,
-};
-
-fn check(context: &mut Context) {
+pub fn check(context: &mut Context) {
     let discrete =
         || context.gpus_of(Tool::Rocminfo).filter(|gpu| gpu.flag(key::APU) == Some(false));
     let mut architectures = discrete().filter_map(|gpu| gpu.text(key::ARCHITECTURE));
@@ -31,17 +18,19 @@ fn check(context: &mut Context) {
         ))
     });
     let Some((gpu, target)) = needy else { return };
-    let node = gpu.int(key::NODE).map_or("<node>".to_owned(), |node| node.to_string());
+    let node = gpu.int(key::NODE).map_or("<node>".into(), |node| node.to_text());
     let value = rocm::best_override(target)
         .filter(|tried| tried.may_help())
         .map_or("<version>", |tried| tried.value);
     let clues: Vec<_> = discrete().map(|gpu| field(gpu, key::NAME)).collect();
     context.report(
         Note,
-        format!("an override for {target} would also hit the GPUs of another generation"),
-        format!(
+        text!("an override for {target} would also hit the GPUs of another generation", target),
+        text!(
             "From ROCm 6.2, set it for that GPU alone: \
-            `HSA_OVERRIDE_GFX_VERSION_{node}={value}`. The suffix is the topology node."
+            `HSA_OVERRIDE_GFX_VERSION_{node}={value}`. The suffix is the topology node.",
+            node,
+            value
         ),
         clues,
     );

@@ -1,19 +1,8 @@
+//! A device has no double precision.
+
 use super::prelude::*;
 
-pub const RULE: Rule = Rule {
-    id: RuleId::NoFp64,
-    summary: "A device has no double precision",
-    explanation: "The device lists neither `cl_khr_fp64` nor `cl_amd_fp64` on any platform, so \
-        kernels that use doubles will not compile. Most work does not care.",
-    sources: &[
-        "https://github.com/intel/compute-runtime/issues/571",
-        "https://github.com/intel/compute-runtime/issues/907",
-    ],
-    caused_by: &[],
-    check,
-};
-
-fn check(context: &mut Context) {
+pub fn check(context: &mut Context) {
     if !context.is_whole(Tool::Clinfo) {
         return;
     }
@@ -35,7 +24,7 @@ fn check(context: &mut Context) {
             };
             context.report(
                 Note,
-                format!("{} has no double precision", device.model()),
+                text!("{model} has no double precision", model = device.model()),
                 advice,
                 [field(device, key::NAME), field(device, key::EXTENSIONS)],
             );

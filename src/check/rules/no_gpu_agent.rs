@@ -1,27 +1,8 @@
+//! No GPU reached the runtime.
+
 use super::prelude::*;
 
-pub const RULE: Rule = Rule {
-    id: RuleId::NoGpuAgent,
-    summary: "No GPU reached the runtime",
-    explanation: "A complete rocminfo dump lists no GPU agent. Either the driver rejected the card \
-        or failed to initialise it, or there is no AMD GPU, as on a login node or in a job that \
-        was given none.\n\n\
-        rocminfo never lists NVIDIA cards: see `non-amd-host`.",
-    sources: &[
-        "https://github.com/ROCm/legacy-rocm-build/issues/1214",
-        "https://github.com/ROCm/legacy-rocm-build/issues/4454",
-    ],
-    caused_by: &[
-        RuleId::NonAmdHost,
-        RuleId::ModuleNotLoaded,
-        RuleId::KfdPermission,
-        RuleId::KfdUnusable,
-        RuleId::StackMismatch,
-    ],
-    check,
-};
-
-fn check(context: &mut Context) {
+pub fn check(context: &mut Context) {
     if !context.machine.run(Tool::Rocminfo).is_some_and(|run| run.is_whole && run.gpu_count == 0) {
         return;
     }
@@ -31,16 +12,13 @@ fn check(context: &mut Context) {
     let may_be_gfx8 =
         cards.iter().any(|card| card.generation == Some(8)) || cards.is_empty() && is_old_release;
     let advice = if cards.is_empty() && context.is_whole(Tool::Lspci) {
-        "lspci lists no AMD GPU either. If one is fitted, check its power and seating.".to_owned()
+        "lspci lists no AMD GPU either. If one is fitted, check its power and seating.".into()
     } else {
-        sentences([
-            (
-                true,
-                &context.ask_for(&[NextCommand::Dmesg, NextCommand::Lspci, NextCommand::ThunkLog]),
-            ),
+        let requests = [NextCommand::Dmesg, NextCommand::Lspci, NextCommand::ThunkLog];
+        context.ask_for(&requests).then(sentences([
             (may_be_gfx8, "A gfx8 card needs a slot, CPU and board that have PCIe atomics."),
             (true, "`ROCR_VISIBLE_DEVICES`, or no access to /dev/dri, also hides a GPU."),
-        ])
+        ]))
     };
     let agents = context.machine.cpus().map(|agent| field(agent, key::DEVICE_TYPE));
     let clues = cards.into_iter().take(1).map(|card| card.clue).chain(agents);

@@ -1,20 +1,10 @@
+//! rocminfo cannot see the machine's NVIDIA card.
+
 use super::prelude::*;
 
-pub const RULE: Rule = Rule {
-    id: RuleId::NonAmdHost,
-    summary: "rocminfo cannot see the machine's NVIDIA card",
-    explanation: "rocminfo shows no GPU, and another tool or the page's title names an NVIDIA card and \
-        no AMD one. rocminfo never lists NVIDIA's GPUs, so nothing is broken.\n\n\
-        If an AMD card is installed too, rocminfo's text alone cannot tell this from \
-        `no-gpu-agent`.",
-    sources: &["https://github.com/unslothai/unsloth/issues/6172"],
-    caused_by: &[],
-    check,
-};
-
-fn check(context: &mut Context) {
+pub fn check(context: &mut Context) {
     let has_vendor = |vendor| context.machine.gpus().find(|gpu| gpu.vendor() == Some(vendor));
-    let has_run = context.is_whole(Tool::Rocminfo) || context.complaint(ModuleNotLoaded).is_some();
+    let has_run = context.is_whole(Tool::Rocminfo) || context.event(Seen::ModuleAbsent).is_some();
     let has_amd_card = has_vendor(Vendor::Amd).is_some()
         || context.machine.unlisted_gpus().any(|gpu| gpu.vendor() == Some(Vendor::Amd));
     if let Some(gpu) = has_vendor(Vendor::Nvidia).filter(|_| has_run && !has_amd_card) {
@@ -30,10 +20,15 @@ fn check(context: &mut Context) {
                 field(gpu, key::NAME),
             )
         };
-        let message = format!(
-            "rocminfo lists no GPU because it cannot see NVIDIA cards such as {}",
-            gpu.model()
+        let message = text!(
+            "rocminfo lists no GPU because it cannot see NVIDIA cards such as {model}",
+            model = gpu.model()
         );
-        context.report(Note, message, advice, [clue, Clue::Complaint(ModuleNotLoaded)]);
+        context.report(
+            Note,
+            message,
+            advice,
+            [clue].into_iter().chain(context.lines(Seen::ModuleAbsent)),
+        );
     }
 }

@@ -1,27 +1,9 @@
+//! OpenCL offers no GPU.
+
 use super::prelude::*;
 use crate::record::{DeviceKind, Status};
 
-pub const RULE: Rule = Rule {
-    id: RuleId::OpenclCpuOnly,
-    summary: "OpenCL offers no GPU",
-    explanation: "Every OpenCL device is a CPU, or there is none. The GPU's OpenCL driver is \
-        missing or failed to load; PoCL and Intel's CPU runtime only supply a CPU.\n\n\
-        That is as it should be on a virtual machine or CI runner without a GPU.",
-    sources: &[
-        "https://github.com/hashcat/hashcat/issues/2069",
-        "https://github.com/KhronosGroup/OpenCL-Guide/issues/33",
-    ],
-    caused_by: &[
-        RuleId::OpenclMissesGpu,
-        RuleId::TargetDropped,
-        RuleId::ModuleNotLoaded,
-        RuleId::KfdPermission,
-        RuleId::KfdUnusable,
-    ],
-    check,
-};
-
-fn check(context: &mut Context) {
+pub fn check(context: &mut Context) {
     let devices = context.machine.devices().filter(|device| device.is_seen_by(Tool::Clinfo));
     let is_complete = context
         .machine

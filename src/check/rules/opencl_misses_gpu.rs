@@ -1,34 +1,11 @@
-use super::prelude::*;
+//! AMD's OpenCL platform lacks a GPU.
 
-pub const RULE: Rule = Rule {
-    id: RuleId::OpenclMissesGpu,
-    summary: "AMD's OpenCL platform lacks a GPU",
-    explanation: "rocminfo lists a GPU that AMD's OpenCL platform does not. The kernel side works, \
-        and the OpenCL layer refused the device.\n\n\
-        With clinfo alone an empty AMD platform is less certain, and beside another vendor's GPU \
-        it is probably a leftover driver. Dumps from different users, containers or days can \
-        disagree for no fault of the machine.",
-    sources: &[
-        "https://github.com/ROCm/ROCm-OpenCL-Runtime/issues/144",
-        "https://github.com/ROCm/legacy-rocm-build/issues/1063",
-        "https://github.com/ROCm/legacy-rocm-build/issues/1810",
-    ],
-    caused_by: &[
-        RuleId::ModuleNotLoaded,
-        RuleId::KfdPermission,
-        RuleId::KfdUnusable,
-        RuleId::HsaInitFailed,
-        RuleId::NoGpuAgent,
-        RuleId::StackMismatch,
-        RuleId::Wsl,
-    ],
-    check,
-};
+use super::prelude::*;
 
 const ADVICE: &str = "Run `AMD_LOG_LEVEL=4 clinfo`, which names the cause. Known ones are a comgr \
     that does not match its LLVM and, on ROCm 3.x, a missing libtinfo5.";
 
-fn check(context: &mut Context) {
+pub fn check(context: &mut Context) {
     let own_platforms = || context.platforms().iter().filter(|platform| is_amd(&platform.name));
     let Some(platform) = own_platforms().next() else { return };
     let is_empty = own_platforms().all(|platform| platform.device_count == Some(0));
@@ -56,17 +33,15 @@ fn check(context: &mut Context) {
             );
         }
     } else if is_empty || context.is_whole(Tool::Clinfo) {
-        // `target-dropped` explains an absent gfx803.
-        for gpu in agents.filter(|gpu| {
-            !gpu.words(key::OPENCL_PLATFORMS).any(is_amd) && gpu.target() != Some("gfx803")
-        }) {
+        for gpu in agents.filter(|gpu| !gpu.words(key::OPENCL_PLATFORMS).any(is_amd)) {
             let name = gpu.text(key::ISA).unwrap_or(gpu.model());
             let place = gpu
                 .text(key::PCI_ADDRESS)
                 .filter(|_| !is_empty)
-                .map(|address| format!(" at {address}"))
+                .map(|address| text!(" at {address}", address))
                 .unwrap_or_default();
-            let message = format!("{name}{place} is in rocminfo but not on AMD's OpenCL platform");
+            let message =
+                text!("{name}{place} is in rocminfo but not on AMD's OpenCL platform", name, place);
             context.report(
                 if is_empty { Error } else { Warning },
                 message,

@@ -1,22 +1,62 @@
-use super::prelude::*;
-use crate::record::Status;
+//! A tool is missing, crashed or stopped with an error.
 
-pub const RULE: Rule = Rule {
-    id: RuleId::RunFailed,
-    summary: "A tool is missing, crashed or stopped with an error",
-    explanation: "The newest run failed in a way that no other rule explains, whatever an older \
-        one showed. A dump that stops part-way counts too, where the host's earlier dumps or \
-        its peers' are whole.\n\n\
-        A command that was not found counts only if that tool once worked on the host, or no \
-        other did. So does any failure of lspci, amd-smi or nvidia-smi, though it is a warning if \
-        a card that lspci shows has no driver that answers.",
-    sources: &[],
-    caused_by: &[],
-    check,
-};
+use super::prelude::*;
+use crate::machine::{Machine, Run};
+use crate::record::Status;
 
 const FIND_THE_DRIVER: &str = "Read `sudo dmesg | grep -E 'amdgpu|NVRM'`. After an upgrade of the \
     driver or the kernel, reboot, and see that `dkms status` has the module for this kernel.";
+
+pub fn check(context: &mut Context) {
+    check_unreachable_drivers(context);
+    for run in &context.machine.configuration.runs {
+        let tool = run.tool.map_or("the command".into(), |tool| tool.to_text());
+        let is_own = |event: &&Event| event.complaint.is_some_and(|it| it.tool == run.tool);
+        let lines = context.machine.events().iter().filter(is_own);
+        let has = |kind| lines.clone().any(|line| line.kind == kind);
+        let (message, advice) = if has(Seen::ToolMissing) {
+            let advice = "Install it, or add its folder to `PATH`. ROCm's tools are in \
+                /opt/rocm/bin, which a non-interactive shell may not search.";
+            (text!("{tool} was not found", tool), advice.into())
+        } else if has(Seen::ToolCrashed) {
+            let advice =
+                Text::from("Check that the kernel driver and the runtime are of one release.");
+            (text!("{tool} crashed", tool), advice.then(context.ask_for(&[NextCommand::Dmesg])))
+        } else if has(Seen::ToolHung) {
+            let advice = Text::from("A GPU that does not answer makes it hang.");
+            (
+                text!("{tool} hung, and was interrupted", tool),
+                advice.then(context.ask_for(&[NextCommand::Dmesg])),
+            )
+        } else if has(Seen::SmiFailed) {
+            (text!("{tool} cannot reach the driver or a GPU", tool), FIND_THE_DRIVER.into())
+        } else if has(Seen::ToolFailed) || run.status == Status::Failed {
+            let advice = "Run it again on the host, with `2>&1`, and read what it prints.";
+            (text!("{tool} stopped with an error", tool), advice.into())
+        } else if has_stopped_early(context, run) {
+            let advice = Text::from("A hung GPU makes it hang too. Run it again on the host.");
+            (
+                text!("{tool} stopped part-way", tool),
+                advice.then(context.ask_for(&[NextCommand::Dmesg])),
+            )
+        } else {
+            continue;
+        };
+        // An issue form asks for a tool that the reporter may never have installed.
+        let is_aside = has(Seen::ToolMissing) && context.machine.reports_a_problem();
+        context.report(if is_aside { Note } else { Error }, message, advice, lines.map(Clue::from));
+    }
+}
+
+/// A dump with no end may be a partial paste, unless this host or most of its peers give whole ones.
+fn has_stopped_early(context: &Context, run: &Run) -> bool {
+    let Some(tool) = run.tool.filter(|_| run.is_cut_off) else { return false };
+    let was_whole = |state: &&Machine| state.run(tool).is_some_and(|run| run.is_whole);
+    let should_be_whole = run.is_whole
+        || context.fleet.past.iter().any(was_whole)
+        || context.fleet.peers.is_some_and(|peers| peers.mostly_have_whole(tool));
+    should_be_whole && !context.machine.is_ticket
+}
 
 /// A sweep runs every tool on every host, so this failure matters only where lspci alone shows a
 /// card of the tool's vendor.
@@ -30,67 +70,9 @@ fn check_unreachable_drivers(context: &mut Context) {
             && gpus.clone().all(|gpu| gpu.words(key::SEEN_BY).eq([Tool::Lspci.as_str()]))
             && let Some(gpu) = gpus.next()
         {
-            let message = format!("{tool} cannot reach the driver of {}", gpu.model());
-            context.report(Warning, message, FIND_THE_DRIVER, [Clue::Complaint(SmiFailed)]);
+            let message = text!("{tool} cannot reach the driver of {gpu}", tool, gpu = gpu.model());
+            let lines = context.events(Seen::SmiFailed).filter(|line| line.is_from(tool));
+            context.report(Warning, message, FIND_THE_DRIVER, lines.map(Clue::from));
         }
-    }
-}
-
-fn check(context: &mut Context) {
-    check_unreachable_drivers(context);
-    for run in &context.machine.configuration.runs {
-        let tool = run.tool.map_or("the command", Tool::as_str);
-        let has = |code| run.complaints.iter().any(|(known, _)| *known == code);
-        // AMD's clinfo says with an error that a platform is empty, which is no failure.
-        let has_stopped = run.complaints.iter().any(|(code, message)| {
-            matches!(code, OpenclCallFailed | HipCallFailed)
-                && !message.contains("clGetDeviceIDs(-1)")
-        });
-        let is_explained = [
-            Unreachable,
-            TimedOut,
-            ModuleNotLoaded,
-            KfdOpenFailed,
-            NotInGroup,
-            HsaCallFailed,
-            NoPlatform,
-            UnsupportedGpu,
-            IncompatibleKernel,
-            UnrecognizedGpu,
-            InvalidOverride,
-            BuildFailed,
-        ];
-        let is_unexplained = run.status == Status::Failed && !is_explained.into_iter().any(has);
-        let (message, advice) = if has(CommandNotFound) {
-            (
-                format!("{tool} was not found"),
-                "Install it, or add its folder to `PATH`. ROCm's tools are in /opt/rocm/bin, which \
-                 a non-interactive shell may not search.",
-            )
-        } else if is_unexplained && super::missing_library::lacked_by(run).is_some() {
-            continue;
-        } else if has(Crashed) {
-            let check = "Check that the kernel driver and the runtime are of one release.";
-            (
-                format!("{tool} crashed"),
-                &*format!("{check} {}", context.ask_for(&[NextCommand::Dmesg])),
-            )
-        } else if has(SmiFailed) {
-            (format!("{tool} cannot reach the driver or a GPU"), FIND_THE_DRIVER)
-        } else if has_stopped || is_unexplained {
-            (
-                format!("{tool} stopped with an error"),
-                "Run it again on the host, with `2>&1`, and read what it prints.",
-            )
-        } else {
-            super::cut_off::check(context, run);
-            continue;
-        };
-        context.report(
-            Error,
-            message,
-            advice,
-            run.complaints.iter().map(|(code, _)| Clue::Complaint(*code)),
-        );
     }
 }

@@ -1,29 +1,11 @@
+//! ROCm's libraries are not built for the GPU.
+
 use super::prelude::*;
-use crate::check::context::{UsedTarget, target_named};
+use crate::check::context::UsedTarget;
 use crate::hardware::amd;
 use crate::hardware::rocm::{self, Support};
 
-pub const RULE: Rule = Rule {
-    id: RuleId::TargetUnsupported,
-    summary: "ROCm's libraries are not built for the GPU",
-    explanation: "A GPU's gfx target is not on AMD's list for the ROCm release. The runtime \
-        sees the GPU, but prebuilt libraries hold no code for it. It is an error when a \
-        program says so, as with an invalid device function or a missing TensileLibrary file, \
-        and when the card is too old or too new for the runtime to start.\n\n\
-        It is only a note if work ran on the GPU, if rocBLAS has its kernels all the same, or \
-        with a distribution's or a nightly build. A dump only narrows the release, and the \
-        rule stays quiet if any candidate supports the target; the text or `--rocm` can name \
-        one. An integrated GPU beside a discrete one is left to `igpu-plus-dgpu`.",
-    sources: &[
-        "https://github.com/ROCm/rocBLAS/issues/1398",
-        "https://github.com/ROCm/legacy-rocm-build/issues/4557",
-        "https://github.com/ROCm/legacy-rocm-build/issues/2527",
-    ],
-    caused_by: &[RuleId::Wsl],
-    check,
-};
-
-fn check(context: &mut Context) {
+pub fn check(context: &mut Context) {
     check_cards_that_do_not_start(context);
     let releases = context.releases();
     for target in context.used_targets() {
@@ -32,18 +14,29 @@ fn check(context: &mut Context) {
             _ if matches!(name, "gfx701" | "gfx803") => continue,
             _ if context.dropped_after(name).is_some() => continue,
             _ if amd::major(name) < Some(8) && amd::major(name).is_some() => {
-                (format!("{name} is older than any GPU that ROCm supports"), Warning)
+                (text!("{name} is older than any GPU that ROCm supports", name), Warning)
             }
             Some(Support::Unlisted) => (
-                format!("{name} is not on AMD's list of supported targets for {releases}"),
+                text!(
+                    "{name} is not on AMD's list of supported targets for {releases}",
+                    name,
+                    releases
+                ),
                 Warning,
             ),
-            Some(Support::Builds) => {
-                (format!("{name} is at best enabled without a guarantee in {releases}"), Note)
-            }
+            Some(Support::Builds) => (
+                text!(
+                    "{name} is at best enabled without a guarantee in {releases}",
+                    name,
+                    releases
+                ),
+                Note,
+            ),
             None if !context.ships(name) && !context.is_worked_around(&target) => {
-                context.report_unknown(format!(
-                    "whether {name} is supported in {releases}: gpudb's table does not know"
+                context.report_unknown(text!(
+                    "whether {name} is supported in {releases}: gpudb's table does not know",
+                    name,
+                    releases
                 ));
                 continue;
             }
@@ -59,29 +52,39 @@ pub(super) fn report_unlisted(
     context: &mut Context,
     target: &UsedTarget,
     unexcused: Severity,
-    message: String,
-    advice: String,
+    message: Text,
+    advice: Text,
 ) {
     let clues = target.clues().chain([context.release_clue()]);
     match (target.no_code, context.why_it_may_work(target)) {
+        (Some(_), _) if context.has_device_wheel(target.name) => {}
         (Some(_), _) if !context.ships(target.name) => {
-            context.report(Error, message, advice, clues)
+            context.report(Error, message, advice, clues);
         }
         // AMD's rocBLAS ships this target and the error names it, so the application's own build
         // lacks it. Leave that to `missing-kernels`.
-        (Some(error), _) if target_named(error).is_some() => {}
+        (Some(error), _) if error.target().is_some() => {}
         _ if context.is_worked_around(target) => {}
         (Some(_), _) => {
             let advice = "That is why most wheels and applications leave it out.";
             context.report(Warning, message, advice, clues);
         }
-        (None, Some(reason)) => context.report(
-            Note,
-            format!("{message}, but {reason}"),
-            format!("If a library lacks code for it, use a build made for {}.", target.name),
-            clues,
-        ),
-        (None, None) => context.report(unexcused, message, advice, clues),
+        (None, Some(reason)) => {
+            context.report(
+                Note,
+                text!("{message}, but {reason}", message, reason),
+                text!(
+                    "If a library lacks code for it, use a build made for {name}.",
+                    name = target.name
+                ),
+                clues,
+            );
+        }
+        (None, None) => {
+            let is_guess =
+                target.gpu.is_some_and(Component::is_only_named) && context.crash().is_none();
+            context.report(if is_guess { Note } else { unexcused }, message, advice, clues);
+        }
     }
 }
 
@@ -93,44 +96,56 @@ fn check_cards_that_do_not_start(context: &mut Context) {
     {
         context.report(
             Error,
-            format!("the {} card is older than any GPU that ROCm supports", card.name),
+            text!("the {name} card is older than any GPU that ROCm supports", name = card.name),
             "No setting helps: ROCm needs a newer card. Mesa's OpenCL or Vulkan may work on this one.",
             [card.clue.clone(), failure],
-        );
+        ).explains = &[Symptom::NoModule];
     }
     if let Some((card, first)) = context.card_newer_than_release() {
         let fatal = context.event(Seen::GpuInitFailed).map(Clue::from);
-        context.report(
-            context.severity_of_lost_card(),
-            format!(
-                "the {} card is newer than {}, whose driver cannot start it",
-                card.name,
-                context.releases()
-            ),
-            format!("Upgrade to ROCm {first} or later, with its driver and firmware."),
-            [card.clue, context.release_clue()].into_iter().chain(fatal),
-        );
+        context
+            .report(
+                context.severity_of_lost_card(),
+                text!(
+                    "the {name} card is newer than {releases}, whose driver cannot start it",
+                    name = card.name,
+                    releases = context.releases()
+                ),
+                text!("Upgrade to ROCm {first} or later, with its driver and firmware.", first),
+                [card.clue, context.release_clue()].into_iter().chain(fatal),
+            )
+            .explains = &[Symptom::NoFirmware];
     }
 }
 
-fn advice(context: &Context, target: &str) -> String {
+fn advice(context: &Context, target: &str) -> Text {
     let first = rocm::usable_in(target).find(|(_, support)| *support == Support::Supported);
-    let mut advice = match first {
-        Some((release, _)) => format!(
-            "Prefer a build made for {target}, which ROCm first supported in {}.",
-            rocm::with_basis(target, release)
+    let advice = match first {
+        Some((release, _)) => text!(
+            "Prefer a build made for {target}, which ROCm first supported in {release}.",
+            target,
+            release = rocm::with_basis(target, release)
         ),
-        None => format!("Prefer a build made for {target}, such as your distribution's."),
+        None => text!("Prefer a build made for {target}, such as your distribution's.", target),
     };
     let is_tried = |value: &str| context.events(Seen::Override).any(|tried| tried.value == value);
-    advice += &match rocm::best_override(target) {
-        _ if context.wsl().is_some() => String::new(),
+    advice.then(match rocm::best_override(target) {
+        _ if context.wsl().is_some() => Text::default(),
         Some(best) if is_tried(best.value) => {
-            format!(" On the override {}: {}", best.value, best.record)
+            text!(
+                "On the override {value}: {record}",
+                value = best.value,
+                record = Text::from(best.record)
+            )
         }
-        Some(best) if best.may_help() => format!(" Unofficially, try {best}"),
-        Some(best) => format!(" Avoid the override {}. {}", best.value, best.record),
-        None => " gpudb knows of no override that helps.".to_owned(),
-    };
-    advice
+        Some(best) if best.may_help() => {
+            text!("Unofficially, try {best}", best = Argument::Figure.of(best))
+        }
+        Some(best) => text!(
+            "Avoid the override {value}. {record}",
+            value = best.value,
+            record = Text::from(best.record)
+        ),
+        None => "gpudb knows of no override that helps.".into(),
+    })
 }

@@ -1,22 +1,13 @@
+//! A field differs from what the host's peers have.
+
 use super::capacity_short::shortfall;
 use super::prelude::*;
-use crate::check::peers::exact_cards;
+use crate::check::fleet::peers::exact_cards;
 use crate::fleet::outliers::Outlier;
 use crate::record::catalog;
 
-pub const RULE: Rule = Rule {
-    id: RuleId::UnlikePeers,
-    summary: "A field differs from what the host's peers have",
-    explanation: "An [outlier](fleets.md#outliers) that is no loss, such as older firmware or \
-        another runtime. During a rolling upgrade, the first and the last hosts have this note.\n\n\
-        A host that meets what its class expects of the field has none.",
-    sources: &[],
-    caused_by: &[],
-    check,
-};
-
-fn check(context: &mut Context) {
-    let fleet = context.fleet();
+pub fn check(context: &mut Context) {
+    let fleet = context.fleet;
     let Some(peers) = fleet.peers else { return };
     // Where some hosts lack cards, `gpu-count-short` is on those, and the others are not odd.
     let is_about_a_loss = |outlier: &Outlier| {
@@ -34,7 +25,10 @@ fn check(context: &mut Context) {
     };
     for outlier in Vec::from_iter(fleet.outliers.iter().filter(is_worth_a_note)) {
         let advice = "`gpudb compare` with a peer shows every difference.";
-        let finding = context.about(&outlier.field, Note, outlier.message.clone(), advice);
+        // The value under a label that gpudb does not know may be anything.
+        let is_raw = outlier.field.starts_with(catalog::RAW);
+        let message = if is_raw { Argument::Private } else { Argument::Value }.of(&outlier.message);
+        let finding = context.about(&outlier.field, Note, message, advice);
         let spec = catalog::spec(&outlier.field).filter(|spec| spec.name == outlier.field);
         let clue =
             spec.zip(outlier.positions.first()).map(|(spec, at)| Clue::Field(*at, spec.name));

@@ -1,23 +1,8 @@
+//! The host is a virtual machine.
+
 use super::prelude::*;
 
-pub const RULE: Rule = Rule {
-    id: RuleId::VirtualMachine,
-    summary: "The host is a virtual machine",
-    explanation: "The kernel detected a hypervisor, or lspci shows an emulated display. It \
-        explains a failed start under Xen, which AMD does not support, or when a whole lspci \
-        has no AMD card.\n\n\
-        Under Xen, or beside any other failed start, it is a warning. Otherwise it is a note, \
-        since AMD supports KVM and ESXi for Instinct cards. Proxmox as the system and WSL are \
-        not this.",
-    sources: &[
-        "https://github.com/ROCm/legacy-rocm-build/issues/4412",
-        "https://github.com/ROCm/legacy-rocm-build/issues/659",
-    ],
-    caused_by: &[],
-    check,
-};
-
-fn check(context: &mut Context) {
+pub fn check(context: &mut Context) {
     let hypervisors = context.events(Seen::Hypervisor);
     let xen = hypervisors.clone().find(|hypervisor| hypervisor.value == "Xen");
     let has_display = context.machine.system().has(key::VIRTUAL_DISPLAY);

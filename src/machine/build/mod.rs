@@ -2,9 +2,9 @@
 
 mod companion;
 mod describe;
+mod events;
 mod merge;
 mod system;
-mod title;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,35 +12,38 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 pub use describe::{identify, is_generic_name};
-pub use title::named_gpus;
 
-use super::{Configuration, DatedDump, Machine, OwnValues, Run, TITLE, observed, unlisted};
+use super::{Configuration, DatedDump, Machine, OwnValues, Run, TITLE, signs, unlisted};
 use crate::machine::identity::Identity;
 use crate::machine::relevance::is_whole;
 use crate::machine::run::{self, newest_runs};
 use crate::machine::sharing::Components;
+use crate::observe;
 use crate::record::catalog::{self, Class};
 use crate::record::{
-    Device, DeviceKind, Dump, Fields, List, Lookup, Observation, Status, Tool, Vendor, key,
+    Basis, Device, DeviceKind, Dump, Event, EventKind, Fields, List, Lookup, Status, Tool, Vendor,
+    key,
 };
 use describe::Derived;
 use merge::Merged;
 
 pub struct Built {
     pub machine: Machine,
-    /// The places of the dumps that the machine rests on, failed ones included.
+    /// The indices of the dumps that the machine rests on, failed ones included.
     pub dumps: Vec<usize>,
-    /// For each component of the machine, the places of its dumps, each with its device's place there.
-    /// The host has one for each of its unlisted GPUs.
-    pub entries: Vec<Vec<(usize, usize)>>,
+    /// Where each component of the machine was printed. The host's list has its unlisted GPUs.
+    pub entries: Vec<Vec<DeviceIndex>>,
 }
 
-/// `dumps` are in order of time, and hold at least those that are [relevant](super::relevant).
-/// So are `observations`, with those of one text in order of line. Either may be empty.
+/// The index of a dump, and that of a device within the dump.
+type DeviceIndex = (usize, usize);
+
+/// Builds the machine that a host's dumps and events describe. Both lists are oldest first, and
+/// either may be empty. Dumps that are not [relevant](super::relevant) may be left out.
 pub fn build(
     host: &str,
     dumps: &[(Timestamp, &Dump)],
-    observations: &[(Timestamp, &Observation)],
+    observations: &[(Timestamp, &Event)],
 ) -> Built {
     let all: Vec<_> = dumps
         .iter()
@@ -70,7 +73,7 @@ pub fn build(
                 )
         });
     let leftovers = companion::attach(&mut devices, &bases, &companions);
-    let mut named = title.as_deref().map(title::named_gpus).unwrap_or_default();
+    let mut named = title.as_deref().map(observe::named_gpus).unwrap_or_default();
     named.retain(|(vendor, _)| {
         let is_vendors_gpu = |device: &Merged| {
             (device.identity.kind, device.identity.vendor) == (Some(DeviceKind::Gpu), Some(*vendor))
@@ -109,7 +112,8 @@ pub fn build(
         Fields(derived_fields(gpu, &printed, &newest, None).into_iter().chain(printed).collect())
     };
     unlisted::add_to(&mut system, &Vec::from_iter(leftovers.unlisted.iter().map(unlisted_fields)));
-    observed::set_fields(&mut system, observations);
+    let complaints = events::complaints(&runs, &all, &without_driver);
+    let events = events::take(&mut system, observations, complaints);
 
     let mut components = Components::default();
     components.push(system.iter());
@@ -120,16 +124,21 @@ pub fn build(
         components.push(derived.iter().chain(others));
     }
     named.iter().for_each(|gpu| components.push(title_fields(gpu).iter()));
+    if !has_gpu && named.is_empty() && leftovers.unlisted.is_empty() {
+        events::named_gpus(&events)
+            .iter()
+            .for_each(|gpu| components.push(named_fields(gpu).iter()));
+    }
     let last_seen = all.last().map(|dated| dated.at).or(observations.last().map(|(at, _)| *at));
     let machine = Machine {
         host: host.to_owned(),
         title,
         last_seen: last_seen.unwrap_or_default(),
         last_good: bases.iter().map(|dated| dated.at).max(),
-        is_ticket: titled.is_some(),
+        is_ticket: titled.is_some() || events.iter().any(|event| event.kind == EventKind::Ticket),
         tags: BTreeMap::new(),
         configuration: Arc::new(Configuration::new(components.descriptions, runs)),
-        own: OwnValues::new(components.own).with_events(observed::events(observations)),
+        own: OwnValues::new(components.own).with_events(events),
     };
     let failures = failures.chain(earlier.iter().flatten().map(|(failed, _)| failed));
     let mut dumps: Vec<_> =
@@ -215,6 +224,21 @@ fn title_fields((vendor, product): &(Vendor, String)) -> Fields {
         ..Identity::default()
     };
     with_provenance(describe::describe(&identity, &Fields::default(), None), vec![TITLE], false)
+}
+
+fn named_fields(event: &Event) -> Fields {
+    let identity = Identity {
+        kind: Some(DeviceKind::Gpu),
+        vendor: event.get("vendor").and_then(Vendor::from_spelling).or(Some(Vendor::Amd)),
+        product: Some(event.value.clone()).filter(|name| Some(&**name) != event.target()),
+        ..Identity::default()
+    };
+    let mut target = Fields::default();
+    event.target().into_iter().for_each(|name| target.push(key::ISA, name, 0));
+    let mut derived = describe::describe(&identity, &target, None);
+    event.target().into_iter().for_each(|name| derived.fields.offer(key::NATIVE_ISA, name, 0));
+    let seen_by = if event.basis == Basis::Stated { signs::STATED } else { signs::LOG };
+    with_provenance(derived, vec![seen_by], false)
 }
 
 fn with_provenance(

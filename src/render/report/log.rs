@@ -5,9 +5,9 @@ use serde_json::{Value as Json, json};
 
 use super::redact::Redactor;
 use crate::check::{self, Evidence};
-use crate::machine::{self, Event, Sources};
-use crate::record::ObservationKind::{self, *};
-use crate::record::key;
+use crate::machine::Sources;
+use crate::record::EventKind::{self, *};
+use crate::record::{Event, Symptom};
 use crate::render::document::{Block, LogBlock};
 
 /// A log repeats itself, and the findings quote the lines that matter most.
@@ -15,31 +15,33 @@ const MOST_LINES: usize = 40;
 
 pub struct Log {
     pub host: String,
-    /// The first line of each event.
+    /// The first line of each event that is worth quoting.
     lines: Vec<(Event, Evidence)>,
+    /// The index there of the line that best shows how the user's own program failed.
+    error: Option<usize>,
     /// All that the rules can know of the lines, the release, kernel and system included.
     meaning: Vec<Event>,
 }
 
 impl Log {
-    /// `None` if the machine has no observations.
+    /// `None` if the machine has no events outside its dumps.
     pub fn of(sources: &Sources) -> Option<Self> {
         let machine = &sources.built.machine;
-        let dated = sources.observations.iter().map(|(at, found)| (*at, found));
-        let fields = [key::OS, key::KERNEL_VERSION, key::ROCM_VERSION].into_iter();
-        let facts = fields.filter_map(|key| machine::observation_of(key.name, dated.clone()));
-        let facts = facts.map(Event::of).filter(|fact| !machine.events().contains(fact));
-        let meaning: Vec<_> = facts.chain(machine.events().iter().cloned()).collect();
-
-        let first_line = |event: &Event| {
-            let (_, found) = dated.clone().find(|(_, found)| event.is(found))?;
-            Some((event.clone(), check::observed_line(found)))
-        };
+        let events = machine.events().iter().filter(|event| event.complaint.is_none());
         let mut quoted = FxHashSet::default();
-        let lines = machine.events().iter().filter(|event| is_quoted(event.kind));
-        let lines = lines.filter_map(first_line);
-        let lines = lines.filter(|(_, line)| quoted.insert((line.source.clone(), line.line)));
-        let log = Self { host: machine.host.clone(), lines: lines.collect(), meaning };
+        let lines = events.clone().filter(|event| is_quoted(event));
+        let lines = lines.filter(|event| quoted.insert((&event.source, event.line)));
+        let lines: Vec<_> = lines.map(|event| (event.clone(), Evidence::from(event))).collect();
+        let error = check::failures(machine)
+            .into_iter()
+            .filter(|it| !is_kernels(it.kind))
+            .find_map(|error| {
+                lines
+                    .iter()
+                    .position(|(it, _)| (&it.source, it.line) == (&error.source, error.line))
+            });
+        let log =
+            Self { host: machine.host.clone(), lines, error, meaning: events.cloned().collect() };
         (!log.meaning.is_empty()).then_some(log)
     }
 
@@ -50,8 +52,7 @@ impl Log {
 
     /// The error that the user's own program ended with.
     pub fn error(&self) -> Option<&str> {
-        let (_, line) = self.lines.iter().find(|(event, _)| is_program_error(event))?;
-        Some(&line.text)
+        Some(&self.lines[self.error?].1.text)
     }
 
     pub fn has_lines(&self) -> bool {
@@ -60,7 +61,10 @@ impl Log {
 
     /// Whether this is a line in which the kernel says that a card has failed.
     pub fn is_kernel_error(&self, text: &str) -> bool {
-        self.lines.iter().any(|(event, line)| line.text == text && is_card_failure(event.kind))
+        let is_error = |event: &Event| {
+            is_kernels(event.kind) || event.address.is_some() || event.action.is_some()
+        };
+        self.lines.iter().any(|(event, line)| line.text == text && is_error(event))
     }
 
     pub fn block(&self, names_host: bool) -> Block {
@@ -76,7 +80,7 @@ impl Log {
 
     pub fn objects(&self) -> impl Iterator<Item = Json> {
         self.lines.iter().map(
-            |(Event { kind, value, basis }, Evidence { source, line, text, .. })| {
+            |(Event { kind, value, basis, .. }, Evidence { source, line, text, .. })| {
                 json!({
                     "source": source, "host": self.host, "kind": kind, "value": value, "line": line,
                     "basis": basis, "text": text,
@@ -86,37 +90,33 @@ impl Log {
     }
 }
 
-/// The others only show that there is a log, or which release, system or build is meant.
-fn is_quoted(kind: ObservationKind) -> bool {
-    !matches!(kind, KernelLog | RocmHint | RocmPackage | DkmsBuild | Wsl | Hypervisor)
-}
-
-fn is_program_error(event: &Event) -> bool {
-    match event.kind {
-        // The kernel logs a page fault too, with the card's address.
-        PageFault | GpuHang => event.address().is_none(),
-        NoCode | NoDevice | OutOfMemory | GpuCallFailed | Segfault | LibraryMissing
-        | HeaderMissing | DeviceLibraryMissing | CudaRequired | WslFailure | HostcallRefused
-        | KfdDenied | DkmsFailed | ModuleRefused => true,
-        _ => false,
-    }
-}
-
-fn is_card_failure(kind: ObservationKind) -> bool {
-    const ERRORS: [ObservationKind; 13] = [
-        AtomicsRejected,
-        ChipRefused,
-        KfdFailed,
-        GpuInitFailed,
-        BarUnassigned,
-        FirmwareMissing,
-        InitStepFailed,
-        PageFault,
-        GpuHang,
-        GpuReset,
-        HardwareError,
-        Xid,
-        LegacyDriver,
+/// The others only show that there is a log or a ticket, or what the machine is. The report says
+/// that elsewhere, and their lines are mostly a person's own words.
+fn is_quoted(event: &Event) -> bool {
+    const FACTS: [EventKind; 16] = [
+        KernelOption,
+        DriverDisabled,
+        DriverBlacklisted,
+        SecureBoot,
+        DkmsInstalled,
+        DkmsStatus,
+        GpuProbed,
+        GpuAdded,
+        MesFirmware,
+        FirmwarePackage,
+        TorchBuild,
+        KfdGroup,
+        InGroup,
+        RanAsRoot,
+        Override,
+        ContainerRun,
     ];
-    ERRORS.contains(&kind)
+    let is_printed_sign = event.kind == Sign && event.basis == crate::record::Basis::Printed;
+    event.kind.class() != crate::record::EventClass::Fact
+        || is_printed_sign
+        || FACTS.contains(&event.kind)
+}
+
+fn is_kernels(kind: EventKind) -> bool {
+    kind == ProgramFault || kind.symptom() == Some(Symptom::DriverTrouble)
 }

@@ -158,7 +158,7 @@ impl Report<'_> {
         });
         let differences = self.comparison.as_ref().map(ComparisonView);
         let machines = self.machines.iter().zip(self.verdicts).map(|(machine, verdict)| {
-            let mut object = views::machine_object(machine);
+            let mut object = views::machine_object(machine, verdict.outcome(machine));
             if verdict.absence == Some(Absence::NeverSeen) {
                 (object["status"], object["last_seen"]) = (Json::Null, Json::Null);
                 object["fields"] = json!({});

@@ -132,7 +132,9 @@ fn errors(report: &Report, index: usize) -> Vec<Fact> {
 }
 
 fn cause(report: &Report, index: usize) -> Option<Fact> {
-    let first =
-        report.verdicts[index].findings.first().filter(|it| it.severity > Severity::Note)?;
-    Some(("Likely cause", first.message.clone()))
+    let first = report.verdicts[index]
+        .findings
+        .first()
+        .filter(|it| it.is_problem() && it.id != RuleId::UnexplainedFailure)?;
+    Some(("Likely cause", first.message.to_string()))
 }

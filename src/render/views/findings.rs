@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
-use crate::check::{self, Evidence, Finding, Severity, Verdict};
+use crate::check::{self, Confidence, Evidence, Finding, Outcome, Verdict};
 use crate::fleet::outline;
 use crate::machine::Machine;
 use crate::record::{group_by, units};
@@ -21,22 +21,41 @@ pub struct FindingList<'a> {
     pub evidence: &'a BTreeMap<usize, Vec<Vec<Evidence>>>,
 }
 
-/// `1 warning (target-unsupported), 2 notes`.
+/// `1 warning (target-unsupported), 2 notes`, or what the outcome is where there is no fault.
 pub fn verdict_line(machines: &[Machine], verdicts: &[Arc<Verdict>]) -> String {
     let folded = check::fold_findings(verdicts);
-    let counts = counts(&folded);
-    match folded.first().map(|worst| worst.item.severity) {
-        None => all_clear(machines),
-        Some(Severity::Note) if folded.iter().any(|note| note.item.accepted.is_some()) => {
-            format!("nothing but what the site file accepts; {counts}")
+    let outcomes: Vec<_> =
+        verdicts.iter().zip(machines).map(|(it, machine)| it.outcome(machine)).collect();
+    let worst = outcomes.iter().copied().max().unwrap_or(Outcome::Unverified);
+    let hosts = units::counted(outcomes.iter().filter(|it| **it == worst).count(), "host");
+    let grounds = |machine| Some(check::grounds(machine).join(", ")).filter(|it| !it.is_empty());
+    let words = match (worst, machines) {
+        (Outcome::Faulty, _) => return counts(&folded),
+        (Outcome::Unexplained, [_]) if verdicts[0].has_problem() => {
+            "no cause found for the failure".to_owned()
         }
-        Some(Severity::Note) => format!("{}; {counts}", all_clear(machines)),
-        Some(_) => counts,
-    }
+        (Outcome::Unexplained, [_]) => "no cause found".to_owned(),
+        (Outcome::Unexplained, _) => format!("no cause found for {hosts}"),
+        (Outcome::Unverified, [only]) => match grounds(only) {
+            Some(grounds) => format!("nothing wrong in what was read ({grounds})"),
+            None => "nothing wrong in what was read".to_owned(),
+        },
+        (Outcome::Unverified, _) => {
+            format!("nothing wrong in what was read, but no whole and current dump of {hosts}")
+        }
+        (Outcome::Healthy, _) if folded.iter().any(|note| note.item.accepted.is_some()) => {
+            "nothing but what the site file accepts".to_owned()
+        }
+        (Outcome::Healthy, [only]) => {
+            format!("no problem found in {}", grounds(only).unwrap_or_default())
+        }
+        (Outcome::Healthy, _) => "no problem found".to_owned(),
+    };
+    if folded.is_empty() { words } else { format!("{words}; {}", counts(&folded)) }
 }
 
 fn counts(folded: &[check::Folded<Finding>]) -> String {
-    let of_severity = |equal: &[check::Folded<Finding>]| {
+    let of_severity = |equal: &Vec<&check::Folded<Finding>>| {
         let ids = group_by(equal.iter().map(|folded| folded.item.id), |id| *id);
         let ids: Vec<_> = ids.iter().map(|equal| equal[0].as_str()).collect();
         format!(
@@ -45,29 +64,8 @@ fn counts(folded: &[check::Folded<Finding>]) -> String {
             ids.join(", ")
         )
     };
-    let counts: Vec<_> =
-        folded.chunk_by(|a, b| a.item.severity == b.item.severity).map(of_severity).collect();
-    counts.join(", ")
-}
-
-/// What may be said of machines with no warning, and what it rests on.
-fn all_clear(machines: &[Machine]) -> String {
-    let [machine] = machines else {
-        return match machines.iter().filter(|machine| !check::has_whole_run(machine)).count() {
-            0 => "no problem found".to_owned(),
-            cut => format!(
-                "nothing wrong in what was read, but no whole dump of {}",
-                units::counted(cut, "host")
-            ),
-        };
-    };
-    let grounds = check::grounds(machine).join(", ");
-    match check::program_failure(machine) {
-        Some(failure) => format!("no cause found for the failure ({})", failure.subject()),
-        None if check::has_whole_run(machine) => format!("no problem found in {grounds}"),
-        None if grounds.is_empty() => "nothing wrong in what was read".to_owned(),
-        None => format!("nothing wrong in what was read ({grounds})"),
-    }
+    let by_severity = group_by(folded, |folded| folded.item.severity);
+    Vec::from_iter(by_severity.iter().map(of_severity)).join(", ")
 }
 
 impl FindingList<'_> {
@@ -81,7 +79,13 @@ impl FindingList<'_> {
         index.and_then(|index| self.evidence.get(&place)?.get(index)).map_or(&[], Vec::as_slice)
     }
 
-    /// Equal findings as one, the most severe first.
+    /// Says of a note that it may be why a machine fails.
+    fn doubt(&self, finding: &Finding) -> &'static str {
+        let fails = matches!((self.machines, self.verdicts), ([machine], [verdict]) if verdict.outcome(machine) > Outcome::Unverified);
+        if fails && finding.confidence == Confidence::Possible { " (a possible cause)" } else { "" }
+    }
+
+    /// Equal findings as one, the best explanation first.
     pub fn finding_blocks(&self, lists: &HostLists) -> Vec<Block> {
         let block = |folded: check::Folded<Finding>| {
             let Finding { id, severity, advice, source, .. } = folded.item.clone();
@@ -89,10 +93,10 @@ impl FindingList<'_> {
             Block::Finding(document::FindingBlock {
                 id,
                 severity,
-                message: folded.item.full_message(),
+                message: folded.item.full_message() + self.doubt(folded.item),
                 hosts: self.hosts_of(&folded.machines, lists),
                 evidence,
-                advice,
+                advice: advice.to_string(),
                 source,
             })
         };
@@ -123,10 +127,8 @@ impl FindingList<'_> {
         let mut facts: Vec<_> =
             self.unchecked(lists).into_iter().map(|sentence| ("Not checked", sentence)).collect();
         if let ([machine], [verdict]) = (self.machines, self.verdicts) {
-            let commands = check::next_commands(machine, verdict);
-            facts.extend(
-                commands.map(|commands| ("Next", format!("if a program fails, run {commands}"))),
-            );
+            let commands = verdict.next_commands(machine);
+            facts.extend(commands.map(|commands| ("Next", format!("run {commands}"))));
         }
         (!facts.is_empty()).then_some(Block::Facts(facts))
     }
@@ -161,7 +163,7 @@ impl View for FindingList<'_> {
                 finding;
             let (host, evidence) = (&self.machines[place].host, self.evidence_for(place, finding));
             json!({
-                "id": id, "severity": severity, "host": host, "message": message,
+                "id": id, "severity": severity, "confidence": finding.confidence, "host": host, "message": message,
                 "advice": advice, "source": source, "evidence": evidence,
                 "since": since, "accepted": accepted, "cards": cards,
             })
@@ -170,8 +172,16 @@ impl View for FindingList<'_> {
 
     fn columns(&self) -> Vec<&str> {
         vec![
-            "id", "severity", "host", "message", "advice", "source", "evidence", "since",
+            "id",
+            "severity",
+            "host",
+            "message",
+            "advice",
+            "source",
+            "evidence",
+            "since",
             "accepted",
+            "confidence",
         ]
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::{UNKNOWN, devices};
+use crate::check::Outcome;
 use crate::fleet::{field_order, outline};
 use crate::machine::{Component, Machine};
 use crate::record::{DeviceKind, Lookup, Value, group_by, key, units};
@@ -10,15 +11,17 @@ use crate::render::{Block, Document, HostLists, View};
 
 const HOST_KEYS: [&str; 5] = ["host", "title", "status", "gpu_count", "last_seen"];
 
-fn host_object(machine: &Machine) -> Json {
+fn host_object(machine: &Machine, outcome: Outcome) -> Json {
     let mut object =
         devices::object(machine, machine.system(), HOST_KEYS.into_iter().zip(HOST_KEYS));
+    object["outcome"] = json!(outcome);
     object["failure"] = json!(machine.failure());
     object["tags"] = json!(machine.tags);
     object
 }
 
-pub struct HostTable<'a>(pub &'a [Machine]);
+/// The machines, and the outcome of each.
+pub struct HostTable<'a>(pub &'a [Machine], pub &'a [Outcome]);
 
 impl View for HostTable<'_> {
     fn document(&self, lists: &HostLists) -> Document {
@@ -67,15 +70,16 @@ impl View for HostTable<'_> {
     }
 
     fn objects(&self) -> impl Iterator<Item = Json> {
-        self.0.iter().map(host_object)
+        self.0.iter().zip(self.1).map(|(machine, outcome)| host_object(machine, *outcome))
     }
 
     fn columns(&self) -> Vec<&str> {
-        HOST_KEYS.into()
+        HOST_KEYS.into_iter().chain(["outcome"]).collect()
     }
 }
 
-pub struct MachineList<'a>(pub &'a [Machine]);
+/// The machines, and the outcome of each.
+pub struct MachineList<'a>(pub &'a [Machine], pub &'a [Outcome]);
 
 fn sorted_fields(component: Component<'_>) -> Vec<(&str, &Value)> {
     let mut fields: Vec<_> = component.fields().collect();
@@ -91,7 +95,7 @@ fn sorted_fields(component: Component<'_>) -> Vec<(&str, &Value)> {
     fields
 }
 
-pub fn machine_object(machine: &Machine) -> Json {
+pub fn machine_object(machine: &Machine, outcome: Outcome) -> Json {
     let fields = |component| {
         Json::Object(
             sorted_fields(component)
@@ -106,7 +110,7 @@ pub fn machine_object(machine: &Machine) -> Json {
         object["fields"] = fields(device);
         object
     };
-    let mut object = host_object(machine);
+    let mut object = host_object(machine, outcome);
     object["devices"] = machine.devices().map(device).collect();
     object["fields"] = fields(machine.system());
     object
@@ -122,7 +126,7 @@ impl View for MachineList<'_> {
     }
 
     fn objects(&self) -> impl Iterator<Item = Json> {
-        self.0.iter().map(machine_object)
+        self.0.iter().zip(self.1).map(|(machine, outcome)| machine_object(machine, *outcome))
     }
 
     fn columns(&self) -> Vec<&str> {

@@ -45,11 +45,11 @@ impl View for FieldTable<'_> {
     }
 }
 
-pub struct RuleList<'a>(pub &'a [Rule]);
+pub struct RuleList(pub &'static [Rule]);
 
-impl View for RuleList<'_> {
+impl View for RuleList {
     fn document(&self, _: &HostLists) -> Document {
-        let page = |rule: &Rule| {
+        let page = |rule: &'static Rule| {
             let sources: Vec<_> =
                 rule.sources.iter().map(|source| ("Source", (*source).to_owned())).collect();
             [Block::Heading(rule.id.to_string()), Block::Prose(format!("{}.", rule.summary))]

@@ -194,7 +194,7 @@ impl<'a> SharedParts<'a> {
             id: finding.id,
             severity: finding.severity,
             message: finding.full_message(),
-            advice: self.text(finding.advice.clone()),
+            advice: self.text(finding.advice.to_string()),
             source: finding.source,
             is_accepted: finding.accepted.is_some(),
         };

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::check::{self, Absence, Severity, Verdict};
+use crate::check::{Absence, Outcome, Severity, Verdict};
 use crate::machine::Machine;
 use crate::record::Status;
 
@@ -20,13 +20,10 @@ pub enum HostState {
 
 impl HostState {
     pub fn of(machine: &Machine, verdict: &Verdict) -> Self {
-        let is_verified = !is_outdated(machine, verdict)
-            && machine.status() == Status::Complete
-            && check::has_whole_run(machine);
         match verdict.findings.iter().map(|finding| finding.severity).max() {
             Some(Severity::Error) => Self::Error,
             Some(Severity::Warning) => Self::Warning,
-            _ if !is_verified => Self::Unverified,
+            _ if verdict.outcome(machine) != Outcome::Healthy => Self::Unverified,
             Some(Severity::Note) => Self::Note,
             None => Self::Healthy,
         }

@@ -22,7 +22,7 @@ use crate::machine::{
     Configuration, ConfigurationId, Description, DescriptionId, Machine, OwnValues,
     PlatformSummary, Run,
 };
-use crate::record::{DiagnosticCode, Role, Value, catalog};
+use crate::record::{Argument, DiagnosticCode, Role, Text, Value, catalog};
 use secrets::Kind;
 use text::TextRedactor;
 use title::named_products;
@@ -97,7 +97,7 @@ impl Redactor {
                 *redacted = findings.entry(real).or_insert_with(|| self.finding(real)).clone();
             }
             for Unchecked { message, .. } in &mut redacted.unchecked {
-                *message = self.text.finding(message);
+                *message = self.sentence(message);
             }
             Arc::new(redacted)
         };
@@ -109,12 +109,22 @@ impl Redactor {
         let cards = finding.cards.iter().map(|card| self.card(card)).collect();
         Finding {
             cards,
-            message: self.text.finding(&finding.message),
-            advice: self.text.advice(&finding.advice),
+            message: self.sentence(&finding.message),
+            advice: self.sentence(&finding.advice),
             accepted: finding.accepted.as_ref().map(|reason| self.text.withhold(reason).to_owned()),
             topic: None,
             ..finding.clone()
         }
+    }
+
+    fn sentence(&mut self, text: &Text) -> Text {
+        text.map_arguments(|kind, argument| match kind {
+            Argument::Figure => argument.to_owned(),
+            Argument::Value => self.text.value(argument),
+            Argument::Host => self.host(argument),
+            Argument::Quote => self.text.message(argument),
+            Argument::Private => self.text.withhold(argument).to_owned(),
+        })
     }
 
     fn card(&mut self, card: &AffectedCard) -> AffectedCard {

@@ -1,11 +1,11 @@
 //! The title of a web page that holds a dump, of which a report keeps only the GPU.
 
-use crate::machine;
+use crate::observe;
 
 /// The products that a title names, since the rest of it may be private.
 pub fn named_products(title: &str) -> Option<String> {
     let products: Vec<_> =
-        machine::named_gpus(title).into_iter().map(|(_, product)| product).collect();
+        observe::named_gpus(title).into_iter().map(|(_, product)| product).collect();
     (!products.is_empty()).then(|| products.join(" - "))
 }
 

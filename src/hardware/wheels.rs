@@ -1,0 +1,32 @@
+//! ROCm's Python wheels, and the targets that each family of them has code for.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::record::tsv;
+
+#[derive(Deserialize)]
+struct Family {
+    family: &'static str,
+    #[serde(deserialize_with = "tsv::commas")]
+    targets: Vec<&'static str>,
+    index: Option<&'static str>,
+}
+
+static FAMILIES: LazyLock<Vec<Family>> =
+    LazyLock::new(|| tsv::rows(include_str!("../../data/rocm-wheels.tsv")));
+
+/// `name` is the end of a package's name: a target, or a family such as `gfx110X_all`.
+pub fn has_target(name: &str, target: &str) -> bool {
+    let name = name.replace('_', "-");
+    let is_named = |family: &&Family| family.family.eq_ignore_ascii_case(&name);
+    name == target || FAMILIES.iter().find(is_named).is_some_and(|it| it.targets.contains(&target))
+}
+
+/// The command that installs a PyTorch with code for the target.
+pub fn install_command(target: &str) -> Option<String> {
+    let mut families = FAMILIES.iter().filter(|family| family.targets.contains(&target));
+    let index = families.find_map(|family| family.index)?;
+    Some(format!("pip install --upgrade --index-url {index} torch torchvision torchaudio"))
+}

@@ -1,0 +1,60 @@
+//! Which lines of a text its dumps have already accounted for.
+
+use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashMap;
+
+use crate::record::{DiagnosticCode, Dump};
+use crate::transcript;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Owner {
+    /// A dump's reader understood the line, so its words are no sign of an unknown failure.
+    Dump,
+    Nobody,
+}
+
+pub struct DumpLines {
+    /// The lines of each dump, in order. Companions are left out, because their readers pass over
+    /// the lines that they do not know.
+    ranges: Vec<RangeInclusive<u32>>,
+    /// The lines that a reader had something to say about.
+    remarked: FxHashMap<u32, Owner>,
+}
+
+impl DumpLines {
+    pub fn of(dumps: &[Dump]) -> Self {
+        use DiagnosticCode::*;
+        let mut remarked = FxHashMap::default();
+        for diagnostic in dumps.iter().flat_map(|dump| &dump.diagnostics) {
+            match diagnostic.code {
+                Missing | Elided | CutValue | Wrapped => {}
+                ForeignLine | UnknownLabel | MalformedValue | Fragment => {
+                    remarked.entry(diagnostic.line).or_insert(Owner::Nobody);
+                }
+                _ => drop(remarked.insert(diagnostic.line, Owner::Dump)),
+            }
+        }
+        // A dump within one JSON string shares its line with whatever else the string holds.
+        let own = dumps.iter().filter(|it| !it.is_companion() && it.first_line < it.last_line);
+        let mut ranges: Vec<_> = own.map(|dump| dump.first_line..=dump.last_line).collect();
+        ranges.sort_by_key(|range| *range.start());
+        Self { ranges, remarked }
+    }
+
+    pub fn owner(&self, line: u32) -> Owner {
+        let begun = &self.ranges[..self.ranges.partition_point(|range| *range.start() <= line)];
+        let is_within = begun.last().is_some_and(|range| range.contains(&line));
+        let by_range = if is_within { Owner::Dump } else { Owner::Nobody };
+        self.remarked.get(&line).copied().unwrap_or(by_range)
+    }
+
+    /// Whether the text is sound dumps and blank lines, as most of a fleet's are. It is then not
+    /// read a second time.
+    pub fn are_all_of(&self, text: &str) -> bool {
+        let mut lines = transcript::physical_lines(text);
+        self.remarked.is_empty()
+            && lines
+                .all(|line| self.owner(line.number) == Owner::Dump || line.text.trim().is_empty())
+    }
+}
