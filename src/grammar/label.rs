@@ -118,7 +118,7 @@ pub struct Label {
     pub fields: Vec<&'static FieldSpec>,
     /// The flag that the label's `Yes` or `No` is about.
     pub flag: Option<Constant>,
-    /// A longer label has these words first.
+    /// Some longer label begins with these words, as `Device Name` begins with `Device`.
     begins_another: bool,
 }
 

@@ -17,9 +17,11 @@ mod hipinfo;
 mod label;
 mod mend;
 mod parsers;
+mod recording;
 mod rocminfo;
 mod run;
 mod scanner;
+mod silence;
 mod target;
 mod value;
 

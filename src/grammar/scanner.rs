@@ -3,12 +3,13 @@
 use super::around::elision::Elision;
 use super::around::stray::{self, Stray};
 use super::around::terminal::Terminal;
-use super::around::{crash, notice, shell};
+use super::around::{notice, shell};
 use super::builder::DumpBuilder;
 use super::clinfo::{ColumnReader, JsonReader, ListReader};
 use super::hipinfo::HipInfoReader;
 use super::mend::{LogicalLine, WrapWatch, continues_a_run, glued_first_line};
 use super::run::{OpenRun, Pending, PendingKind};
+use super::silence::Silence;
 use super::{LineUse, ReadOptions, Reader, banner::BannerReader, rocminfo::RocminfoReader};
 use crate::record::{DiagnosticCode, Dump, DumpLine, LimitExceeded, Role, Tool};
 use crate::transcript::Line;
@@ -19,9 +20,6 @@ const MOST_STRAYS: usize = 200;
 /// One tool's standard error can land within another's output. A dump is closed once more lines
 /// than this in a row have gone to other dumps.
 const MOST_INTRUDERS: usize = 3;
-/// With more unrecognised lines than this, an ssh error is part of some log, and not a failed
-/// collection from the host.
-const LONGEST_ANSWER: usize = 20;
 
 pub struct Scanner {
     options: ReadOptions,
@@ -31,10 +29,8 @@ pub struct Scanner {
     pending: Vec<Pending>,
     title: Option<DumpLine>,
     dumps: Vec<Dump>,
-    /// What to give as the reason if the text turns out to hold no dump.
-    failure: Option<(DiagnosticCode, DumpLine)>,
+    silence: Silence,
     terminal: Terminal,
-    stray_count: usize,
     last_line: u32,
     /// The end of the previous line, if it may begin a dump, as in `Output: ROCk module is loaded`.
     glued: Option<LogicalLine<'static>>,
@@ -49,9 +45,8 @@ impl Scanner {
             pending: Vec::new(),
             title: None,
             dumps: Vec::new(),
-            failure: None,
+            silence: Silence::default(),
             terminal: Terminal::default(),
-            stray_count: 0,
             last_line: 0,
             glued: None,
             refusal: None,
@@ -85,7 +80,7 @@ impl Scanner {
         }
         let taken = self.offer(&mended.line);
         if taken.is_none() && stray::is_rocminfo_separator(&mended.line.text) {
-            self.stray_count += 1;
+            self.silence.count_stray();
             self.hold(mended, PendingKind::Separator, Role::Heading);
             return Ok(());
         }
@@ -193,7 +188,7 @@ impl Scanner {
 
     fn set_aside(&mut self, mended: &LogicalLine) {
         let text = &*mended.line.text;
-        self.stray_count += 1;
+        self.silence.count_stray();
         if stray::title(text).is_some() {
             self.close_all();
             self.title = Some(dump_line(mended, Role::Title));
@@ -201,19 +196,12 @@ impl Scanner {
             self.terminal.output(mended.last_number, true);
             self.add_failure(Some(tool), code, dump_line(mended, Role::Message));
         } else if let Some(code) = shell::lost_host(text) {
-            // Prefer ssh's `No route to host` to the `ssh exited with exit code 255` that pdsh
-            // adds.
-            let says_more = |(known, line): &(DiagnosticCode, DumpLine)| {
-                *known != DiagnosticCode::NoDump && line.text.contains(": ")
-            };
-            if code == DiagnosticCode::TimedOut || !self.failure.as_ref().is_some_and(says_more) {
-                self.failure = Some((code, dump_line(mended, Role::Message)));
-            }
+            self.silence.note_lost_host(code, dump_line(mended, Role::Message));
         } else if let Some((kind, role)) = self.pending_kind(mended) {
             if matches!(kind, PendingKind::Foreign | PendingKind::Notice(_))
                 && self.dumps.is_empty()
             {
-                self.consider_as_reason(mended, matches!(kind, PendingKind::Notice(_)));
+                self.silence.consider(&mended.line, matches!(kind, PendingKind::Notice(_)));
             }
             if let (PendingKind::Foreign | PendingKind::Unknown { .. }, Some(run)) =
                 (&kind, self.runs.first_mut())
@@ -231,21 +219,6 @@ impl Scanner {
             self.title = None;
         }
         self.pending.push(Pending { line: dump_line(mended, role), kind });
-    }
-
-    /// Keeps the line if it is the best reason so far why the text might hold no dump.
-    fn consider_as_reason(&mut self, mended: &LogicalLine, is_notice: bool) {
-        let (text, known) = (&*mended.line.text, self.failure.as_ref().map(|(code, _)| *code));
-        let code = match known {
-            None | Some(DiagnosticCode::NoDump)
-                if crash::victim(text) == Some(crash::Victim::Unnamed) =>
-            {
-                DiagnosticCode::Crashed
-            }
-            None if is_notice || shell::may_explain_silence(text) => DiagnosticCode::NoDump,
-            _ => return,
-        };
-        self.failure = Some((code, dump_line(mended, Role::Message)));
     }
 
     fn pending_kind(&mut self, mended: &LogicalLine) -> Option<(PendingKind, Role)> {
@@ -321,28 +294,10 @@ impl Scanner {
         }
         self.dumps.sort_by_key(|dump| dump.first_line);
         std::mem::take(&mut self.terminal).annotate(&mut self.dumps, self.options);
-        let is_answer = self.options.expects_dump || self.stray_count <= LONGEST_ANSWER;
-        let silence = || {
-            let line = DumpLine {
-                number: 1,
-                last_number: 1,
-                indent: 0,
-                text: if self.stray_count == 0 { "no output" } else { "no dump in its output" }
-                    .into(),
-                role: Role::Message,
-            };
-            (DiagnosticCode::NoDump, line)
-        };
-        let (code, line) = self.failure.take().unwrap_or_else(silence);
-        let has_failed = match (code, self.dumps.is_empty()) {
-            // A timeout counts only near the end of the host's output, where pdsh would print it.
-            (DiagnosticCode::TimedOut, false) => {
-                self.last_line.saturating_sub(line.number) as usize <= LONGEST_ANSWER
-            }
-            (DiagnosticCode::TimedOut | DiagnosticCode::Unreachable, true) => is_answer,
-            (_, has_no_dump) => has_no_dump && self.options.expects_dump,
-        };
-        if has_failed {
+        let silence = std::mem::take(&mut self.silence);
+        if let Some((code, line)) =
+            silence.failure(!self.dumps.is_empty(), self.last_line, self.options.expects_dump)
+        {
             self.add_failure(None, code, line);
         }
         self.dumps.sort_by_key(|dump| dump.first_line);

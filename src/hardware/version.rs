@@ -52,7 +52,7 @@ impl TryFrom<String> for Version {
 #[serde(try_from = "String")]
 pub struct FullVersion {
     pub series: Version,
-    /// People often leave it out.
+    /// `None` where a person wrote only `6.4`.
     pub patch: Option<u32>,
 }
 

@@ -7,7 +7,7 @@ pub enum FileFormat {
     Xz,
     Tar,
     Zip,
-    /// With the reason to give.
+    /// A format that gpudb knows and does not read. The text tells the user what to do.
     Unsupported(&'static str),
     Binary,
     Text,

@@ -12,7 +12,7 @@ use crate::record::{LimitExceeded, limits, units};
 
 /// Enough for a tar header, and to tell text from binary data.
 const HEAD_BYTES: u64 = 4096;
-/// A file can be made to decompress to itself.
+/// Layers of compression are limited, since a file can be made to decompress to itself.
 const MOST_LAYERS: usize = 4;
 /// How many times over a mail may have been forwarded as an attachment.
 const MOST_MAILS: usize = 16;

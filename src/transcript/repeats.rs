@@ -16,7 +16,7 @@ const LARGEST_INDEXED: usize = 1 << 20;
 pub struct Transcript<'a> {
     whole: &'a str,
     distinct: Cow<'a, str>,
-    /// For each line, its place in `distinct`. Empty if the text is not indexed.
+    /// For each line, its index in `distinct`. Empty if the text is not indexed.
     order: Vec<LineKey>,
 }
 

@@ -74,7 +74,7 @@ const LAST_WORDS: [&str; 20] = [
     "Backtrace:",
 ];
 
-/// Whose end the line tells of, if it tells of one.
+/// If the line says that a program died, which program that was.
 pub fn victim(text: &str) -> Option<Victim> {
     let named = alt((shell_report, fish_report, timeout_signal, debugger_stop, failed_assertion));
     let unnamed = alt((srun_report, fatal_exit_status, first_frame)).map(|_| "");

@@ -19,7 +19,7 @@ const MOST_MESSAGES: usize = 8;
 pub struct Terminal {
     commands: Vec<TypedCommand>,
     crashes: Vec<Crash>,
-    /// What the next line would follow.
+    /// The command and the output that a crash on the next line would belong to.
     context: Context,
     /// The lines since the last command or line of a dump.
     messages: Vec<DumpLine>,

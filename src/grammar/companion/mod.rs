@@ -52,7 +52,7 @@ const MOST_STRAYS: usize = 200;
 /// Finds the companions in a stream of lines.
 pub struct Companions {
     options: ReadOptions,
-    /// Those that the text has a hint of. Mostly none.
+    /// The layouts whose hints the text holds. Most texts hold none.
     layouts: Vec<&'static Layout>,
     open: Option<Listing>,
     /// The last command was one such as `lspci | grep VGA`, and no output has followed it yet.
@@ -65,7 +65,7 @@ struct Listing {
     reader: Box<dyn Reader>,
     builder: DumpBuilder,
     lines: Vec<DumpLine>,
-    /// The lines since its last.
+    /// How many lines of other text have come since its last line.
     strays: usize,
 }
 

@@ -99,6 +99,7 @@ fn facts(text: &str) -> Vec<String> {
 fn lspci_gives_the_slots_link_and_only_the_driver_in_use() {
     let names = ["pci_address", "vendor", "pci_device_id", "link.width", "kernel_driver"];
     assert_eq!(values(LSPCI, &names), ["03:00.0 amd 29772 4 amdgpu", "04:00.0 nvidia 9008 - none"]);
+    assert_eq!(values(LSPCI, &["link.ports"]), ["02:00.0, 01:00.0", "-"]);
     let card_alone = &LSPCI[LSPCI.find("03:00.0").unwrap()..];
     assert_eq!(values(card_alone, &["link.width"])[0], "-");
     assert_eq!(runs(LSPCI)[0].status, Status::Partial);

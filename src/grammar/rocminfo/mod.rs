@@ -1,6 +1,7 @@
 //! rocminfo, from ROCm 1.x on: a preamble, the system's attributes, the agents, `*** Done ***`.
 
 mod agent;
+mod finish;
 
 use nom::bytes::complete::take_while;
 use nom::character::complete::u64;
@@ -17,7 +18,8 @@ use super::{LineUse, Reader, target};
 use crate::record::catalog::{self, Scope};
 use crate::record::{DiagnosticCode, Dialect, Lookup, Role, Tool, key};
 use crate::transcript::Line;
-use agent::{AgentReader, derive_core_fields};
+use agent::AgentReader;
+use finish::{derive_core_fields, split_spliced_agents};
 
 /// No other program prints the labels of these.
 const UNIQUE_FIELDS: [&str; 5] = [
@@ -87,7 +89,7 @@ impl Reader for RocminfoReader {
     }
 
     fn conclude(&mut self, builder: &mut DumpBuilder) -> (Tool, Option<Dialect>) {
-        agent::split_spliced_agents(builder);
+        split_spliced_agents(builder);
         // Output that was filtered by grep may name an agent by its marketing name alone.
         let is_filtered = self.agent_number.is_none();
         builder.drop_fragments(|agent| {

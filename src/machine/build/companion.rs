@@ -32,7 +32,7 @@ pub fn in_use<'a>(all: &[DatedDump<'a>]) -> Vec<DatedDump<'a>> {
     runs
 }
 
-/// What found no place among the machine's devices.
+/// The companions' entries that were not paired with any of the machine's devices.
 #[derive(Default)]
 pub struct Leftovers<'a> {
     /// The GPUs that the runtime would list if it could use them.

@@ -190,7 +190,7 @@ fn recovery_action(printed: &str) -> Option<Value> {
     text(printed).filter(|_| printed != "None")
 }
 
-/// Drivers before 565 have flags in place of a recovery action.
+/// Older drivers have flags in place of a recovery action.
 fn reset_if_yes(printed: &str) -> Option<Value> {
     (printed == "Yes").then(|| "Reset".into())
 }

@@ -1,19 +1,18 @@
 //! lspci: plain, `-n`, `-nn`, `-k` and `-v`. Its devices are the display controllers.
 
-use nom::bytes::complete::{tag, take_until};
-use nom::character::complete::{char, space0, u64};
-use nom::combinator::rest;
-use nom::sequence::preceded;
-use nom::{IResult, Parser};
+mod lines;
+mod link;
 
-use super::pci_line::{PciClass, PciLine, device_line, hex};
+use super::pci_line::{PciClass, PciLine, device_line};
 use super::{Layout, boxed};
 use crate::grammar::builder::{Draft, DumpBuilder};
-use crate::grammar::parsers::{accepts, any_tag, parse};
+use crate::grammar::parsers::{accepts, parse};
 use crate::grammar::value::collapse;
 use crate::grammar::{LineUse, Reader, label};
-use crate::record::{DeviceKind, Dialect, PciAddress, Role, Tool, key};
+use crate::record::{DeviceKind, Dialect, Role, Tool, key};
 use crate::transcript::{Line, TERMINAL_WIDTH};
+use lines::{device_lines, driver_in_use, is_register, link_width, secondary_bus};
+use link::Function;
 
 pub const LAYOUTS: &[Layout] = &[Layout {
     hints: &[
@@ -39,22 +38,6 @@ const MICROSOFT: u64 = 0x1414;
 const ATI_CONSOLES: [(u64, &str); 2] = [(0x515e, "ES1000"), (0x4752, "Rage")];
 /// More lines than the largest server prints.
 const MOST_FUNCTIONS: usize = 8192;
-
-/// One PCI function of any class.
-struct Function {
-    address: PciAddress,
-    class: PciClass,
-    is_ati: bool,
-    /// A port of the switch that AMD's cards have on board, from Vega on.
-    is_card_bridge: bool,
-    /// Its index among the dump's devices.
-    device: Option<usize>,
-    /// The bus behind a bridge.
-    secondary_bus: Option<u64>,
-    /// Lanes, each with the line that printed it.
-    max_width: Option<(u64, u32)>,
-    width: Option<(u64, u32)>,
-}
 
 #[derive(Default)]
 struct LspciReader {
@@ -107,14 +90,8 @@ impl Reader for LspciReader {
 
     fn conclude(&mut self, builder: &mut DumpBuilder) -> (Tool, Option<Dialect>) {
         for function in &self.functions {
-            let Some((device, port)) = function.device.zip(self.slot_port(function)) else {
-                continue;
-            };
-            for (key, lanes) in
-                [(key::LINK_MAX_WIDTH, port.max_width), (key::LINK_WIDTH, port.width)]
-            {
-                let fields = &mut builder.devices[device].fields;
-                lanes.into_iter().for_each(|(lanes, line)| fields.push(key, lanes, line));
+            if let Some(device) = function.device {
+                function.describe_link(&self.functions, &mut builder.devices[device]);
             }
         }
         if !self.looks_whole() {
@@ -218,22 +195,6 @@ impl LspciReader {
         let matters = function.device.is_some() || function.class == PciClass::PciBridge;
         LineUse::Taken(if matters { Role::Field } else { Role::Unknown })
     }
-
-    /// The port whose link is the slot's. An AMD GPU's own link lies within the card and always
-    /// reads as full, so without the bridges above it the slot's link is unknown.
-    fn slot_port<'a>(&'a self, gpu: &'a Function) -> Option<&'a Function> {
-        if !gpu.is_ati {
-            return Some(gpu);
-        }
-        let parent = |child: &Function| {
-            self.functions.iter().find(|bridge| {
-                bridge.address.domain == child.address.domain
-                    && bridge.secondary_bus == Some(child.address.bus.into())
-            })
-        };
-        let bridge = parent(gpu)?;
-        if bridge.is_card_bridge { parent(bridge) } else { Some(gpu) }
-    }
 }
 
 /// A server's console and a guest's emulated display are listed, but have no `kind`.
@@ -267,68 +228,4 @@ fn open_display(builder: &mut DumpBuilder, line: &PciLine, number: u32) {
         fields.push(key::UNRESPONSIVE, true, number);
     }
     builder.open_device(device);
-}
-
-/// The devices on a line: one, unless a paste lost its line ends. Prose or a prompt may come first.
-fn device_lines(text: &str) -> Vec<PciLine<'_>> {
-    /// A device's line is shorter, so a try at each address takes no quadratic time.
-    const LONGEST: usize = 400;
-    let piece =
-        |start: usize, end: usize| &text[start..text.floor_char_boundary(end.min(start + LONGEST))];
-    let starts = memchr::memchr_iter(b'.', text.as_bytes())
-        .filter_map(|dot| address_start(text, dot))
-        .filter(|&start| accepts(device_line, piece(start, text.len())));
-    let starts: Vec<_> = starts.collect();
-    let ends = starts.iter().skip(1).copied().chain([text.len()]);
-    let lines = starts.iter().zip(ends);
-    lines.filter_map(|(&start, end)| parse(device_line, piece(start, end))).collect()
-}
-
-/// Where the word begins that has this dot, if it is as short as an address.
-fn address_start(text: &str, dot: usize) -> Option<usize> {
-    const LONGEST: usize = "00000000:03:00".len();
-    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b':';
-    let length = text.as_bytes()[..dot].iter().rev().take(LONGEST + 1).take_while(|it| is_part(it));
-    Some(length.count()).filter(|length| *length <= LONGEST).map(|length| dot - length)
-}
-
-/// `Kernel driver in use: amdgpu`
-fn driver_in_use(input: &str) -> IResult<&str, &str> {
-    let name = rest.map(|text: &str| text.split(' ').next().unwrap_or_default());
-    preceded((tag("Kernel driver in use:"), space0), name).parse(input)
-}
-
-/// `LnkSta: Speed 2.5GT/s (downgraded), Width x8 (downgraded)`
-fn link_width<'a>(
-    register: &'static str,
-) -> impl Parser<&'a str, Output = u64, Error = nom::error::Error<&'a str>> {
-    preceded((tag(register), take_until("Width x"), tag("Width x")), u64)
-}
-
-/// `Bus: primary=01, secondary=02, subordinate=03, sec-latency=0`
-fn secondary_bus(input: &str) -> IResult<&str, u64> {
-    preceded((tag("Bus: primary="), hex(2), char(','), space0, tag("secondary=")), hex(2))
-        .parse(input)
-}
-
-/// A line of `-v` that has lost its indent: `Region 0: Memory at ...`, `Control: I/O+ Mem+`.
-fn is_register(text: &str) -> bool {
-    const STARTS: [&str; 14] = [
-        "Subsystem:",
-        "DeviceName:",
-        "Physical Slot:",
-        "Flags:",
-        "Latency:",
-        "Interrupt:",
-        "NUMA node:",
-        "IOMMU group:",
-        "Region ",
-        "Memory at ",
-        "I/O ",
-        "Expansion ROM",
-        "Capabilities:",
-        "Lnk",
-    ];
-    let is_flag = |word: &&str| word.starts_with(char::is_uppercase) && word.ends_with(['+', '-']);
-    accepts(any_tag(&STARTS), text) || text.split([' ', '\t', ',']).filter(is_flag).nth(1).is_some()
 }
