@@ -71,8 +71,9 @@ impl Finding {
 
     /// Whether the host should take no more jobs.
     pub fn calls_for_drain(&self) -> bool {
-        self.severity == Severity::Error
-            || self.severity == Severity::Warning && self.id.is_about_hardware()
+        // That rule's warnings are for the faults with which a card can go on.
+        let is_grave = self.id.is_about_hardware() && self.id != RuleId::GpuHardwareError;
+        self.severity == Severity::Error || self.severity == Severity::Warning && is_grave
     }
 
     pub fn events(&self) -> impl Iterator<Item = &Event> + Clone {

@@ -34,19 +34,10 @@ pub struct Generation {
     pub last_driver: Option<&'static str>,
 }
 
-#[derive(Deserialize)]
-struct Xid {
-    xid: &'static str,
-    meaning: &'static str,
-    action: &'static str,
-}
-
 static CHIPS: LazyLock<Vec<ChipRow>> =
     LazyLock::new(|| tsv::rows(include_str!("../../data/nvidia-chips.tsv")));
 static GENERATIONS: LazyLock<Vec<Generation>> =
     LazyLock::new(|| tsv::rows(include_str!("../../data/nvidia-generations.tsv")));
-static XIDS: LazyLock<Vec<Xid>> =
-    LazyLock::new(|| tsv::rows(include_str!("../../data/nvidia-xids.tsv")));
 
 /// The chip of a product. Names that differ only by a suffix can be of different generations
 /// (GTX 750 and GTX 750 Ti, TITAN and TITAN RTX), so only a size or form factor may follow.
@@ -84,9 +75,4 @@ pub fn chip(product: &str) -> Option<NvidiaChip> {
 
 pub fn generation(capability: &str) -> Option<&'static Generation> {
     GENERATIONS.iter().find(|generation| generation.capability == capability)
-}
-
-/// For an Xid error that is the card's fault, what the card did and what to do.
-pub fn fatal_xid(number: &str) -> Option<(&'static str, &'static str)> {
-    XIDS.iter().find(|row| row.xid == number).map(|row| (row.meaning, row.action))
 }

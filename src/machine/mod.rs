@@ -151,6 +151,13 @@ impl Machine {
 
     fn runtime_releases(&self) -> Option<Releases> {
         let system = self.system();
+        // The editions for WSL from 6.1.3 on print 1.1 and no Ext line, as 6.0 does elsewhere.
+        if system.text(key::RUNTIME_VERSION)? == "1.1"
+            && !system.has(key::RUNTIME_EXT_VERSION)
+            && self.wsl_sign().is_some()
+        {
+            return None;
+        }
         let releases = Releases::printing(
             system.text(key::RUNTIME_VERSION)?,
             system.text(key::RUNTIME_EXT_VERSION),

@@ -147,7 +147,7 @@ pub(super) fn standing_failure<'a>(
 fn is_cut_off(newest: DatedDump, basis: Option<&DatedDump>) -> bool {
     let dump = newest.dump;
     let is_edit = |found: &Diagnostic| match found.code {
-        DiagnosticCode::Elided | DiagnosticCode::Fragment => true,
+        DiagnosticCode::Elided | DiagnosticCode::Fragment | DiagnosticCode::Wrapped => true,
         DiagnosticCode::Missing => {
             found.line == dump.first_line && found.message.contains("header")
         }
@@ -204,7 +204,10 @@ impl Run {
         let earlier_diagnostics = earlier.iter().flat_map(|(failed, _)| &failed.dump.diagnostics);
         // An older, fuller dump may describe the machine, and says nothing of how this run ended.
         let is_ending = |found: &&Diagnostic| {
-            matches!(found.code, DiagnosticCode::Crashed | DiagnosticCode::TimedOut)
+            matches!(
+                found.code,
+                DiagnosticCode::Crashed | DiagnosticCode::Interrupted | DiagnosticCode::TimedOut
+            )
         };
         for diagnostic in dump
             .diagnostics

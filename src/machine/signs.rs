@@ -112,6 +112,10 @@ impl Machine {
         if system.has(key::KERNEL_MODULE_VERSION) || self.event(KernelLog).is_some() {
             return None;
         }
+        // The first runtimes for WSL printed no line about it, and called the processor `CPU`.
+        if system.text(key::CPU_MODEL) == Some("CPU") && self.lists_amd_gpu() {
+            return Some(WslSign::Field(key::RUNTIME_VERSION.name));
+        }
         // Only the tools for Linux speak of a module.
         let is_linux_on_windows = self.names_windows() && self.event(ModuleAbsent).is_some();
         self.event(Wsl)

@@ -11,12 +11,17 @@ const WINDOWS: &str = "Windows";
 
 /// Each system's name, and a pattern for its spellings and the version that may follow them.
 static SYSTEMS: LazyLock<(Vec<&str>, Regex)> = LazyLock::new(|| {
-    let rows: Vec<[&str; 2]> = tsv::cells(include_str!("../../data/systems.tsv")).collect();
-    let group = |[_, spellings]: &[&str; 2]| {
+    #[derive(serde::Deserialize)]
+    struct Row {
+        name: &'static str,
+        spellings: &'static str,
+    }
+    let rows: Vec<Row> = tsv::rows(include_str!("../../data/systems.tsv"));
+    let group = |Row { spellings, .. }: &Row| {
         format!("({})", spellings.replace(',', "|").replace(' ', r"[\W_]+"))
     };
     let groups: Vec<_> = rows.iter().map(group).collect();
-    let names = rows.iter().map(|[name, _]| *name).collect();
+    let names = rows.iter().map(|row| row.name).collect();
     (names, pattern(&format!(r"\b(?:{})(?:\b|\d)", groups.join("|"))))
 });
 

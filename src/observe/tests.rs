@@ -229,5 +229,5 @@ fn a_flood_is_counted_and_pushes_out_nothing_graver() {
     let events = telling(&text);
     assert_eq!((events.len(), events[0].count, events[0].last_line), (258, 2, 2001));
     assert_eq!(events[256].kind, EventKind::Overflow);
-    assert_eq!(events[257].value, "Xid 79");
+    assert_eq!(events[257].value, "it fell off the bus (Xid 79)");
 }

@@ -69,7 +69,7 @@ event_kinds! {
         KernelLog = "kernel-log",
         /// The text has lines of NVIDIA's driver, or of software that found it.
         NvidiaDriver = "nvidia-driver",
-        /// The kernel's first line after a boot.
+        /// The kernel's first line after a boot, or `uptime -s` with the local time when it `booted`.
         Boot = "boot",
         /// amdgpu began to start a card with this `chip`.
         GpuProbed = "gpu-probed",
@@ -117,6 +117,8 @@ event_kinds! {
         BarUnassigned = "bar-unassigned",
         /// A firmware `file` could not be loaded. Some are optional.
         FirmwareMissing = "firmware-missing",
+        /// A PCIe port had an error, which matters only if a GPU is behind it.
+        PortError = "port-error",
         SmuMismatch = "smu-mismatch",
         NameTableMissing = "name-table-missing",
         /// A tool lacks a `library` that is not ROCm's.
@@ -189,10 +191,10 @@ event_kinds! {
         GpuReset = "gpu-reset",
     }
     Failure(Symptom::DriverTrouble) => {
-        /// A card left the bus, overheated, or had an uncorrectable error.
+        /// A fault of a card itself. Its action says how grave that is.
         HardwareError = "hardware-error",
-        /// An error of NVIDIA's driver, with its `number`.
-        Xid = "xid",
+        /// NVIDIA's driver did not get a card, since another driver has it.
+        DriverTaken = "driver-taken",
         /// A card with this `chip` was skipped for lack of PCIe atomics.
         AtomicsRejected = "atomics-rejected",
         /// The driver does not support a chip for compute.

@@ -10,6 +10,10 @@ use nom::{IResult, Parser};
 
 /// The rest of a line that begins with a timestamp.
 pub fn strip_timestamp(line: &str) -> Option<&str> {
+    // Alone on its line, `2026-03-01 04:12:55` is what `uptime -s` prints.
+    if line.len() == "2026-03-01 04:12:55".len() && line.as_bytes()[10] == b' ' {
+        return None;
+    }
     let stamp = || alt((recognize((date, one_of("T "), clock)), clock));
     // `gh run view --log` names the job and the step first.
     let ci_columns = (is_not("\t"), char('\t'), is_not("\t"), char('\t'), opt(char('\u{feff}')));

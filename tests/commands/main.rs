@@ -8,6 +8,7 @@ mod check;
 mod chips;
 mod companions;
 mod compare;
+mod driver_lines;
 mod escaping;
 mod gate;
 mod history;

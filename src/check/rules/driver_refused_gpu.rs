@@ -18,6 +18,17 @@ pub fn check(context: &mut Context) {
             text!("the driver does not support the {chip} chip for compute", chip = refusal.value);
         context.report(severity, message, advice, [refusal.into()]);
     }
+    if let Some(line) = context.event(Seen::DriverTaken) {
+        let message =
+            "NVIDIA's driver did not get a card, because another, such as nouveau, has it";
+        let advice = "`lspci -k` names the driver in use. If that is nouveau, put `blacklist nouveau` \
+            in a file under /etc/modprobe.d, rebuild the initramfs and reboot.";
+        // A host may keep some of its cards for guests.
+        let has_card = context.gpus_of(Tool::NvidiaSmi).next().is_some();
+        let finding =
+            context.report(if has_card { Warning } else { Error }, message, advice, [line.into()]);
+        finding.explains = &[Symptom::FailedProbe, Symptom::ToolFailure];
+    }
     let steps = [Seen::InitStepFailed, Seen::GpuInitFailed];
     if let Some(failure) =
         context.event(Seen::GpuInitFailed).or(context.event(Seen::InitStepFailed))

@@ -97,7 +97,7 @@ pub const CHECKS: &[(RuleId, Scope, Check)] = &[
     (GenericName, Configuration, generic_name::check),
     (GpuCountShort, Host, gpu_count_short::check),
     (GpuHang, Configuration, gpu_hang::check),
-    (GpuHardwareError, Configuration, gpu_hardware_error::check),
+    (GpuHardwareError, Host, gpu_hardware_error::check),
     (GpuPageFault, Configuration, gpu_page_fault::check),
     (HostSilent, Host, host_silent::check),
     (HostUnreachable, Configuration, host_unreachable::check),

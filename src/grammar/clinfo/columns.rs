@@ -6,7 +6,7 @@ use super::column_lines::{
 };
 use super::listing::PlatformList;
 use crate::grammar::around::{notice, stray};
-use crate::grammar::builder::{DumpBuilder, Subject};
+use crate::grammar::builder::{Draft, DumpBuilder, Subject};
 use crate::grammar::label::{Constant, Heading, Labelled};
 use crate::grammar::parsers::accepts;
 use crate::grammar::value;
@@ -106,7 +106,11 @@ impl Reader for ColumnReader {
             }
             _ => false,
         };
-        self.has_unique_line || self.names_platform_or_device && is_laid_out
+        let counts_devices =
+            |it: &Draft| it.has_printed(key::CL_PLATFORM_NAME) && it.device_count.is_some();
+        self.has_unique_line
+            || builder.platforms.last().is_some_and(counts_devices)
+            || self.names_platform_or_device && is_laid_out
     }
 
     fn conclude(&mut self, builder: &mut DumpBuilder) -> (Tool, Option<Dialect>) {

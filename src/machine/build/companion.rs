@@ -185,6 +185,7 @@ fn partners(devices: &[Merged], list: &[Listed]) -> Vec<Option<usize>> {
         |it, listed| it.identity.has_same_slot(&listed.1) && !was_replaced(it, listed),
         has_same_number,
         |it, listed| it.identity.has_same_product(&listed.1) && may_be(it, listed),
+        |it, listed| has_short_name(it, listed) && may_be(it, listed),
         may_be,
     ];
     let tests = tests.map(|test| {
@@ -246,6 +247,12 @@ fn has_same_number(device: &Merged, (entry, identity): &Listed) -> bool {
             && number(other) == own
     };
     own.is_some() && device.identity.may_be(identity) && device.entries.iter().any(is_twin)
+}
+
+/// Whether a table's `...Radeon AI PRO R9700` or `Tesla V100-PCIE...` is the device's name.
+fn has_short_name(device: &Merged, (entry, _): &Listed) -> bool {
+    let names = device.identity.product.as_ref().zip(entry.device.fields.text(key::SHORT_NAME));
+    names.is_some_and(|(whole, short)| whole.contains(short.trim_matches(['.', '…', ' '])))
 }
 
 fn may_be(device: &Merged, (entry, identity): &Listed) -> bool {

@@ -2,11 +2,12 @@
 
 use crate::check::rules::prelude::*;
 use crate::hardware::amd;
-use crate::machine::UnlistedGpu;
+use crate::machine::{Machine, UnlistedGpu, is_generic_name};
 use crate::record::Status;
 
 pub fn check(context: &mut Context) {
-    for gpu in context.machine.unlisted_gpus().filter(|gpu| is_meant_to_compute(*gpu)) {
+    let machine = context.machine;
+    for gpu in machine.unlisted_gpus().filter(|gpu| is_meant_to_compute(*gpu, machine)) {
         let (lister, driver) = match gpu.vendor() {
             Some(Vendor::Amd) => (Tool::Rocminfo, "amdgpu"),
             _ => (Tool::NvidiaSmi, "NVRM"),
@@ -25,7 +26,7 @@ pub fn check(context: &mut Context) {
             place = place.unwrap_or_default(),
             seen_by = seen_by.join(" and ")
         );
-        let advice = if gpu.int(key::PCI_REVISION) == Some(0xff) {
+        let advice = if gpu.has(key::UNRESPONSIVE) {
             "The card does not answer on the bus. Drain the node, power-cycle it, and then call \
              the vendor."
                 .into()
@@ -43,11 +44,17 @@ pub fn check(context: &mut Context) {
 
 /// A processor's own GPU, an old card for the display or one that is set aside for a guest is
 /// no loss.
-fn is_meant_to_compute(gpu: UnlistedGpu) -> bool {
+fn is_meant_to_compute(gpu: UnlistedGpu, machine: &Machine) -> bool {
+    // amd-smi's table tells no more of a Ryzen's own GPU than the name `AMD Radeon Graphics`.
+    let cpu = machine.system().text(key::CPU_MODEL).unwrap_or_default();
+    let is_ryzens = cpu.contains("Ryzen")
+        && !cpu.contains("Threadripper")
+        && gpu.text(key::MODEL).is_some_and(is_generic_name)
+        && machine.gpus().all(|other| other.flag(key::APU) != Some(true));
     let is_old = gpu.text(key::NATIVE_ISA).and_then(amd::major).is_some_and(|major| major < 9);
     let has_other_driver = matches!(
         gpu.text(key::KERNEL_DRIVER),
         Some("vfio-pci" | "pci-stub" | "radeon" | "nouveau")
     );
-    !is_old && !has_other_driver && gpu.flag(key::APU) != Some(true)
+    !is_old && !has_other_driver && !gpu.flag(key::APU).unwrap_or(is_ryzens)
 }
