@@ -27,7 +27,8 @@
 //! ```
 //!
 //! [`diagnose`] goes further, to the machines that a text shows, what is wrong with each, and a
-//! report. Neither function touches a file, a database or the network.
+//! report, and [`compare`] shows how the machines of two texts differ. None of these functions
+//! touches a file, a database or the network.
 //!
 //! The default feature `cli` builds the `gpudb` command. With `default-features = false` the
 //! library stands alone, and builds for WebAssembly.
@@ -90,7 +91,10 @@ mod select;
 mod cli;
 
 pub use check::{Confidence, Evidence, Outcome, Severity};
-pub use library::{CheckedMachine, Diagnosis, ReportedFinding, diagnose, parse};
+pub use library::{
+    CheckedMachine, Comparison, ComparisonTable, Diagnosis, ReportedFinding, compare, diagnose,
+    parse,
+};
 pub use record::{
     Cache, Device, DeviceKind, Diagnostic, DiagnosticCode, Dialect, Dump, Field, Fields, Isa,
     LimitExceeded, Platform, Pool, Status, Tool, Value,

@@ -95,7 +95,7 @@ pub struct ReportedFinding {
 ///
 /// Only when the text exceeds one of the limits that [`LimitExceeded`] lists.
 pub fn diagnose(text: impl AsRef<[u8]>) -> Result<Diagnosis, LimitExceeded> {
-    let sources = check::subjects(read::machines_in(text.as_ref(), STDIN, UNNAMED, NOW)?);
+    let sources = subjects(text.as_ref())?;
     let machines: Vec<_> = sources.iter().map(|sources| sources.built.machine.clone()).collect();
     let verdicts = check::check(&machines, &check::Options::default());
     let request = ReportRequest {
@@ -112,6 +112,11 @@ pub fn diagnose(text: impl AsRef<[u8]>) -> Result<Diagnosis, LimitExceeded> {
     let report = || request.write(&sources).expect("texts in memory can always be read");
     let checked = sources.iter().zip(&verdicts).map(|(sources, verdict)| checked(sources, verdict));
     Ok(Diagnosis { machines: checked.collect(), report: (!machines.is_empty()).then(report) })
+}
+
+/// The machines of a text that get a verdict.
+pub(super) fn subjects(text: &[u8]) -> Result<Vec<Sources>, LimitExceeded> {
+    Ok(check::subjects(read::machines_in(text, STDIN, UNNAMED, NOW)?))
 }
 
 fn checked(sources: &Sources, verdict: &Arc<Verdict>) -> CheckedMachine {

@@ -1,7 +1,9 @@
 //! The library's functions: from a text in memory to dumps, findings and a report.
 
+mod comparison;
 mod diagnosis;
 
+pub use comparison::{Comparison, ComparisonTable, compare};
 pub use diagnosis::{CheckedMachine, Diagnosis, ReportedFinding, diagnose};
 
 use crate::grammar::{self, ReadOptions};

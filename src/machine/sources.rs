@@ -10,6 +10,8 @@ pub struct Sources {
     pub built: Built,
     /// `built` refers to these by their indices. They hold their own lines.
     pub dumps: Vec<(Timestamp, Dump)>,
+    /// The lines of its texts that may name a host or a user, from which redaction learns the names.
+    pub naming_lines: Vec<String>,
 }
 
 impl Sources {
@@ -19,7 +21,7 @@ impl Sources {
         observations: Vec<(Timestamp, Event)>,
     ) -> Self {
         let built = super::build(host, &borrowed(&dumps), &borrowed(&observations));
-        Self { built, dumps }
+        Self { built, dumps, naming_lines: Vec::new() }
     }
 }
 

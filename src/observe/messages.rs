@@ -89,6 +89,11 @@ fn sign_rows() -> impl Iterator<Item = Row> {
         .filter_map(|equal| equal.into_iter().next())
 }
 
+/// The patterns and values of all rows. Their words are the programs' own, and are not redacted.
+pub fn known_wordings() -> impl Iterator<Item = &'static str> {
+    MESSAGES.iter().flat_map(|message| [message.row.pattern, message.row.value])
+}
+
 /// Whether the event is a line that matches this pattern of a known problem.
 pub fn is_sign(event: &Event, pattern: &str) -> bool {
     event.kind == EventKind::Sign && event.get("pattern") == Some(&digest(pattern))

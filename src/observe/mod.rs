@@ -22,7 +22,7 @@ mod tests;
 
 pub use complaint::complaint;
 pub use gpus::named_gpus;
-pub use messages::is_sign;
+pub use messages::{is_sign, known_wordings};
 pub use restated::restate;
 
 use crate::grammar;

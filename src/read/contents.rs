@@ -18,6 +18,8 @@ pub struct Contents {
     pub event_machines: Vec<Option<u32>>,
     /// A person wrote it to report a problem, so it does not come from a fleet.
     pub is_ticket: bool,
+    /// For [`Sources::naming_lines`](crate::machine::Sources). Empty unless lines are kept.
+    pub naming_lines: Vec<String>,
 }
 
 impl Contents {
@@ -26,8 +28,16 @@ impl Contents {
         let events = observe(text, &dumps);
         let thread = Thread::new(&dumps, &events);
         let event_machines = events.iter().map(|event| thread.machine_of(event)).collect();
-        let mut contents =
-            Self { machines: thread.machines, event_machines, is_ticket: false, dumps, events };
+        let naming_lines =
+            if options.keep_lines { naming_lines(text.distinct()) } else { Vec::new() };
+        let mut contents = Self {
+            machines: thread.machines,
+            event_machines,
+            is_ticket: false,
+            dumps,
+            events,
+            naming_lines,
+        };
         contents.is_ticket = contents.has(EventKind::Ticket) && contents.is_worth_an_answer();
         Ok(contents)
     }
@@ -79,6 +89,22 @@ impl Contents {
             .filter(move |(_, own)| is_wanted(own))
             .map(|it| it.0)
     }
+}
+
+/// The lines that have a prompt, a home folder, or the output of `uname -a` or `id`, each cut to the
+/// part around that. A log may have millions, and the first few hundred have its names.
+fn naming_lines(text: &str) -> Vec<String> {
+    const MARKS: [&str; 7] = ["@", "/home/", "Users\\", "Users/", "Linux ", "uid=", "ostname"];
+    const REACH: usize = 64;
+    const MOST_OF_A_MARK: usize = 500;
+    let around = |at: usize| {
+        let before = &text[text.floor_char_boundary(at.saturating_sub(REACH))..at];
+        let after = &text[at..text.floor_char_boundary(at + REACH)];
+        let (before, after) = (before.rsplit('\n').next(), after.lines().next());
+        format!("{}{}", before.unwrap_or_default(), after.unwrap_or_default())
+    };
+    let places = |mark| memchr::memmem::find_iter(text.as_bytes(), mark).take(MOST_OF_A_MARK);
+    MARKS.into_iter().flat_map(places).map(around).collect()
 }
 
 /// `t4821` for a thread's first machine, then `t4821/machine-2`.

@@ -33,6 +33,7 @@ pub fn machines_in(
                 .events_of(machine)
                 .map(|it| (at, it.located(source, Some(host), physical)));
             let mut sources = Sources::new(host, dumps.collect(), events.collect());
+            sources.naming_lines.clone_from(&contents.naming_lines);
             let built = &mut sources.built.machine;
             built.is_ticket = machine.is_some() && (built.is_ticket || contents.is_ticket);
             sources

@@ -34,6 +34,13 @@ impl Field {
     }
 }
 
+/// The value as people read it, with its unit: `192.0 GiB`.
+impl std::fmt::Display for Field {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&super::units::show(&self.name, &self.value))
+    }
+}
+
 /// The fields of a dump, platform or device, in printed order. They serialise as one map.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Fields(pub(crate) Vec<Field>);

@@ -49,16 +49,22 @@ pub struct FindingBlock {
 pub struct LogBlock {
     /// Where the document has several.
     pub host: Option<String>,
-    pub lines: Vec<String>,
+    pub lines: Vec<Evidence>,
+    pub omitted_lines: usize,
     /// What gpudb understood of all the text around the dumps, for a format that it reads back.
     pub meaning: Vec<Event>,
 }
 
 impl LogBlock {
+    pub fn omission(&self) -> Option<String> {
+        (self.omitted_lines > 0).then(|| format!("(and {} more)", self.omitted_lines))
+    }
+
     /// The lines as a terminal can show them, under their host. `None` if there are none.
     pub fn text(&self) -> Option<String> {
         let host = self.host.iter().map(|host| format!("On {host}:"));
-        let lines = host.chain(self.lines.iter().cloned()).map(|line| printable_line(&line));
+        let own = self.lines.iter().map(|line| line.text.clone());
+        let lines = host.chain(own).chain(self.omission()).map(|line| printable_line(&line));
         (!self.lines.is_empty()).then(|| lines.collect::<Vec<_>>().join("\n"))
     }
 }

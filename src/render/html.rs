@@ -1,10 +1,10 @@
 //! A document as one HTML file that loads nothing.
 
-use std::fmt::Write;
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
-use rustc_hash::FxHashMap;
-
-use super::document::{self, Block, Document, DumpBlock, FindingBlock};
+use super::document::{self, Block, Document, DumpBlock, FindingBlock, LogBlock};
+use crate::check::Evidence;
 
 const STYLE: &str = include_str!("page.css");
 const POLICY: &str =
@@ -19,8 +19,7 @@ pub fn write_styled(document: &Document, style: &str) -> String {
     let title = document
         .iter()
         .find_map(|block| if let Block::Title(title) = block { Some(escape(title)) } else { None });
-    let mut page = Page::new(document);
-    let body: String = document.iter().map(|block| page.block(block) + "\n").collect();
+    let body = Page::new(document).body(document);
     format!(
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<meta \
          http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n<meta name=\"viewport\" \
@@ -39,25 +38,44 @@ pub fn escape(text: &str) -> String {
         .replace('\'', "&#39;")
 }
 
+/// A line by its source and its number there.
+type LineId<'a> = (&'a str, u32);
+
 struct Page<'a> {
-    /// A number for each quoted line that an original shows, until that line has been given it.
-    anchors: FxHashMap<(&'a str, u32), usize>,
+    /// Each line that a finding quotes, and whether the page has marked it yet. Its index in this
+    /// map is its anchor.
+    quoted: IndexMap<LineId<'a>, (&'a Evidence, bool)>,
+    /// The lines that the page's dumps have.
+    in_dumps: FxHashSet<LineId<'a>>,
 }
 
 impl<'a> Page<'a> {
     fn new(document: &'a Document) -> Self {
-        let (mut quoted, mut shown) = (Vec::new(), rustc_hash::FxHashSet::default());
+        let (mut quoted, mut in_dumps) = (IndexMap::new(), FxHashSet::default());
         for block in document {
             match block {
-                Block::Finding(finding) => quoted
-                    .extend(finding.evidence.iter().map(|line| (line.source.as_str(), line.line))),
-                Block::Original(original) => shown.extend(
-                    original.lines.iter().map(|(number, _)| (original.source.as_str(), *number)),
-                ),
+                Block::Finding(finding) => {
+                    quoted.extend(finding.evidence.iter().map(|line| (id(line), (line, false))))
+                }
+                Block::Original(dump) => in_dumps
+                    .extend(dump.lines.iter().map(|(number, _)| (dump.source.as_str(), *number))),
                 _ => {}
             }
         }
-        Self { anchors: quoted.into_iter().filter(|line| shown.contains(line)).zip(1..).collect() }
+        Self { quoted, in_dumps }
+    }
+
+    /// The quoted lines that no log or dump has go before the last block, which is the footer.
+    fn body(mut self, document: &'a Document) -> String {
+        let mut blocks: Vec<_> = document.iter().map(|block| self.block(block)).collect();
+        let unmarked = self.quoted.values().filter(|(_, is_marked)| !is_marked);
+        let mut rest: Vec<_> = unmarked.map(|(line, _)| *line).collect();
+        rest.sort_by_key(|line| id(line));
+        if !rest.is_empty() {
+            let section = format!("<h2>Other quoted lines</h2>\n{}", self.by_source(&rest));
+            blocks.insert(blocks.len() - 1, section);
+        }
+        blocks.join("\n") + "\n"
     }
 
     fn block(&mut self, block: &'a Block) -> String {
@@ -75,9 +93,7 @@ impl<'a> Page<'a> {
             }
             Block::Table { head, rows } => table(head, rows),
             Block::Finding(finding) => self.finding(finding),
-            Block::Log(log) => log.text().map_or(String::new(), |text| {
-                format!("<pre>{}</pre>", text.lines().map(escape).collect::<Vec<_>>().join("\n"))
-            }),
+            Block::Log(log) => self.log(log),
             Block::Original(original) => self.original(original),
             Block::Html(markup) => markup.clone(),
         }
@@ -86,9 +102,8 @@ impl<'a> Page<'a> {
     fn finding(&self, finding: &FindingBlock) -> String {
         let seen = finding.evidence.iter().map(|line| {
             let place = escape(&document::place(line));
-            let anchor = self.anchors.get(&(line.source.as_str(), line.line));
-            let link = anchor
-                .map_or(place.clone(), |anchor| format!("<a href=\"#line-{anchor}\">{place}</a>"));
+            let anchor = self.quoted.get_index_of(&id(line)).unwrap_or_default() + 1;
+            let link = format!("<a href=\"#line-{anchor}\">{place}</a>");
             ("Seen", format!("{link} <code>{}</code>", escape(&document::quote(line))))
         });
         let hosts = finding.hosts.iter().map(|hosts| ("Hosts", escape(hosts)));
@@ -97,30 +112,62 @@ impl<'a> Page<'a> {
         });
         let details =
             definitions(hosts.chain(seen).chain([("Try", prose(&finding.advice))]).chain(source));
-        let FindingBlock { severity, id, .. } = finding;
+        let FindingBlock { severity, id: rule, .. } = finding;
         format!(
-            "<section class=\"finding {severity}\">\n<h3><span>{severity}</span> <code>{id}</code> \
+            "<section class=\"finding {severity}\">\n<h3><span>{severity}</span> <code>{rule}</code> \
              {}</h3>\n{details}\n</section>",
             escape(&finding.message)
         )
     }
 
-    fn original(&mut self, original: &'a DumpBlock) -> String {
-        let (mut lines, mut has_hit) = (String::new(), false);
-        for (number, text) in &original.lines {
-            let anchor = self.anchors.remove(&(original.source.as_str(), *number));
-            has_hit |= anchor.is_some();
-            let hit = anchor
-                .map(|anchor| format!(" id=\"line-{anchor}\" class=\"hit\""))
-                .unwrap_or_default();
-            let _ = writeln!(lines, "<span data-n=\"{number}\"{hit}>{}</span>", escape(text));
-        }
+    fn log(&mut self, log: &'a LogBlock) -> String {
+        let lines: Vec<_> =
+            log.lines.iter().filter(|it| !self.in_dumps.contains(&id(it))).collect();
+        let paragraph = |text: String| format!("<p>{}</p>", escape(&text));
+        let host = log.host.iter().filter(|_| !lines.is_empty()).map(|host| format!("On {host}:"));
+        let (host, omission): (String, String) =
+            (host.map(paragraph).collect(), log.omission().into_iter().map(paragraph).collect());
+        format!("{host}{}{omission}", self.by_source(&lines))
+    }
+
+    /// Numbered lines, below the name of their source.
+    fn by_source(&mut self, lines: &[&'a Evidence]) -> String {
+        let section = |lines: &[&'a Evidence]| {
+            let numbered: String =
+                lines.iter().map(|line| self.line(id(line), &line.text)).collect();
+            let source = escape(&lines[0].source);
+            format!("<details open><summary>{source}</summary>\n<pre>{numbered}</pre></details>")
+        };
+        lines.chunk_by(|one, next| one.source == next.source).map(section).collect()
+    }
+
+    fn original(&mut self, dump: &'a DumpBlock) -> String {
+        let ids =
+            || dump.lines.iter().map(|(number, text)| ((dump.source.as_str(), *number), text));
+        let is_quoted = ids().any(|(id, _)| self.quoted.contains_key(&id));
         format!(
-            "<details{}><summary>{}</summary>\n<pre>{lines}</pre></details>",
-            if has_hit { " open" } else { "" },
-            escape(&original.caption)
+            "<details{}><summary>{}</summary>\n<pre>{}</pre></details>",
+            if is_quoted { " open" } else { "" },
+            escape(&dump.caption),
+            ids().map(|(id, text)| self.line(id, text)).collect::<String>()
         )
     }
+
+    /// A line with its number, marked if a finding quotes it and this is its first appearance.
+    fn line(&mut self, id: LineId<'a>, text: &str) -> String {
+        let hit = match self.quoted.get_full_mut(&id) {
+            Some((index, _, (_, is_marked @ false))) => {
+                *is_marked = true;
+                format!(" id=\"line-{}\" class=\"hit\"", index + 1)
+            }
+            _ => String::new(),
+        };
+        format!("<span data-n=\"{}\"{hit}>{}</span>\n", id.1, escape(text))
+    }
+}
+
+fn id(line: &Evidence) -> LineId<'_> {
+    (&line.source, line.line)
 }
 
 /// Each cell carries its column's heading, which a narrow screen shows beside it.

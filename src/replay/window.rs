@@ -187,7 +187,8 @@ impl Window {
         let observations = observations.into_iter().map(|(sighting, found)| {
             (sighting.at, found.located(&sighting.source, Some(host), physical(sighting)))
         });
-        Ok(Sources::new(host, dumps.collect(), observations.collect()))
+        let naming_lines = contents.iter().flat_map(|text| text.naming_lines.clone()).collect();
+        Ok(Sources { naming_lines, ..Sources::new(host, dumps.collect(), observations.collect()) })
     }
 }
 

@@ -17,6 +17,7 @@ mod machines;
 mod monitoring;
 mod outliers;
 mod query;
+mod redacted_lines;
 mod redaction;
 mod report;
 mod rules;

@@ -127,9 +127,9 @@ fn a_message_keeps_only_the_words_that_tools_print() {
         (
             format!("Mar 01 10:00:01 gpu02.corp rocminfo[12]: {not_loaded}\n"),
             not_loaded,
-            &["gpu02", "corp", "10:00", "address-"],
+            &["gpu02", "corp", "address-"],
         ),
-        (format!("[orion/job 7] {not_loaded}\n"), "[withheld]", &["orion"]),
+        (format!("[orion/job 7] {not_loaded}\n"), "[withheld]/job 7", &["orion"]),
         (
             format!("{not_loaded} (zelda, phone 555 0100, fd00::17, 3c:ec:ef:01:02:03, 692200000001)\n"),
             not_loaded,

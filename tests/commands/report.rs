@@ -51,7 +51,7 @@ fn an_eight_gpu_node_with_all_its_dumps_fits() {
     assert_eq!(markdown.matches("| 8 gpu |").count(), 1);
     let jira = report(&["-f", "jira"]);
     assert!(
-        jira.len() <= JIRA && jira.contains("Left out to fit: 1 original dump,"),
+        jira.len() <= JIRA && jira.contains("Left out to fit: 2 original dumps,"),
         "{}",
         jira.len()
     );
@@ -237,7 +237,7 @@ fn a_ticket_opens_with_its_software_and_error_and_quotes_only_matched_lines() {
     assert_eq!(opening[..4], expected);
     assert!(opening[4].starts_with("- **Likely cause:**") && opening[4].contains("gfx90c"));
     assert!(
-        report.contains("\n[withheld] kernel: amdgpu 0000:04:00.0: amdgpu: GPU reset begin!\n")
+        report.contains("\nMar 01 10:00:02 host-2 kernel: amdgpu 0000:04:00.0: amdgpu: GPU reset")
     );
     assert!(["orion", "payroll", "usb"].iter().all(|word| !report.contains(word)), "{report}");
 

@@ -48,6 +48,8 @@ impl Log {
     pub fn redact(&mut self, redactor: &mut Redactor) {
         self.host = redactor.host(&self.host);
         self.lines.iter_mut().for_each(|(_, line)| redactor.evidence(line));
+        let events = self.lines.iter_mut().map(|(event, _)| event).chain(&mut self.meaning);
+        events.for_each(|event| *event = redactor.event(event, false));
     }
 
     /// The error that the user's own program ended with.
@@ -68,12 +70,10 @@ impl Log {
     }
 
     pub fn block(&self, names_host: bool) -> Block {
-        let shown = self.lines.iter().take(MOST_LINES).map(|(_, line)| line);
-        let more = self.lines.len().saturating_sub(MOST_LINES);
-        let more = (more > 0).then(|| format!("(and {more} more)"));
         Block::Log(LogBlock {
             host: names_host.then(|| self.host.clone()),
-            lines: shown.map(|line| line.text.clone()).chain(more).collect(),
+            lines: self.lines.iter().take(MOST_LINES).map(|(_, line)| line.clone()).collect(),
+            omitted_lines: self.lines.len().saturating_sub(MOST_LINES),
             meaning: self.meaning.clone(),
         })
     }

@@ -10,14 +10,14 @@ use super::excerpt::Excerpt;
 use super::fit::Limit;
 use super::log::Log;
 use super::originals::{Originals, Quoting, gather_evidence};
-use super::redact::Redactor;
+use super::redact::{NameCollector, Redactor};
 use super::{Report, ReportFormat, page};
 use crate::check::{Absence, Verdict};
 use crate::fleet::compare::{self, Comparison, Side};
 use crate::fleet::history::ChangeSet;
 use crate::fleet::outliers;
-use crate::fleet::summary::{self, Summary};
-use crate::machine::{self, Machine};
+use crate::fleet::summary;
+use crate::machine::{self, Machine, Sources};
 use crate::record::{Lookup, Status, hostlist, key};
 use crate::render::HostLists;
 
@@ -45,17 +45,12 @@ pub struct ReportRequest<'a> {
 
 impl ReportRequest<'_> {
     pub fn write(&self, originals: &impl Originals) -> Result<String> {
-        let mut redactor = Redactor::new(self.is_redacted);
+        let Quotes { mut logs, mut excerpts, unread_dumps, naming_lines } =
+            self.quotes(originals)?;
+        let mut redactor = Redactor::new(self.is_redacted.then(|| self.names(&naming_lines)));
         let machines = redactor.machines(self.machines);
         let working = self.against.map(|working| redactor.machines(working));
-        // What stands in for a host that was never seen has no configuration and no peers.
-        let seen = || {
-            let judged = machines.iter().zip(self.verdicts);
-            judged.filter(|(_, it)| it.absence != Some(Absence::NeverSeen)).map(|(it, _)| it)
-        };
-        let summary = summary::summarise(seen());
-        let examples = self.examples(&machines, &summary);
-        let Quotes { mut logs, mut excerpts, unread_dumps } = self.quotes(originals, &examples)?;
+        let summary = summary::summarise(self.seen(&machines));
         excerpts.iter_mut().for_each(|excerpt| excerpt.redact(&mut redactor));
         logs.iter_mut().for_each(|log| log.redact(&mut redactor));
         let mut evidence = gather_evidence(originals, self.verdicts, self.quoting())?;
@@ -64,7 +59,7 @@ impl ReportRequest<'_> {
         let changes = redactor.changes(self.changes);
 
         let working = working.map(|working| Working::new(&machines, working.into_owned()));
-        let outliers = self.is_fleet.then(|| outliers::survey(seen()).outliers);
+        let outliers = self.is_fleet.then(|| outliers::survey(self.seen(&machines)).outliers);
         let report = Report {
             machines: &machines,
             summary: &summary,
@@ -84,6 +79,20 @@ impl ReportRequest<'_> {
             return page::write(&report, self.is_full);
         }
         report.write(self.format, self.limit())
+    }
+
+    /// What stands in for a host that was never seen has no configuration and no peers.
+    fn seen<'a>(&self, machines: &'a [Machine]) -> impl Iterator<Item = &'a Machine> {
+        let judged = machines.iter().zip(self.verdicts);
+        judged.filter(|(_, it)| it.absence != Some(Absence::NeverSeen)).map(|(it, _)| it)
+    }
+
+    fn names(&self, lines: &[String]) -> NameCollector {
+        let mut names = NameCollector::default();
+        let machines = self.machines.iter().chain(self.against.unwrap_or_default());
+        machines.for_each(|machine| names.read_machine(machine));
+        lines.iter().for_each(|line| names.read(line));
+        names
     }
 
     fn is_page(&self) -> bool {
@@ -110,7 +119,7 @@ impl ReportRequest<'_> {
     }
 
     /// Reads the machines' texts only until they fill the report, which bounds its memory.
-    fn quotes(&self, originals: &impl Originals, examples: &[usize]) -> Result<Quotes> {
+    fn quotes(&self, originals: &impl Originals) -> Result<Quotes> {
         const MACHINES_AT_ONCE: usize = 8;
         let room = match self.limit() {
             _ if self.is_page() => return Ok(Quotes::default()),
@@ -120,14 +129,18 @@ impl ReportRequest<'_> {
             Limit::Lines(_) => 0,
         };
         let (mut read, mut size, mut unread_dumps) = (BTreeMap::new(), 0, 0);
-        for indices in examples.chunks(MACHINES_AT_ONCE) {
+        let mut naming_lines = Vec::new();
+        for indices in self.examples().chunks(MACHINES_AT_ONCE) {
             if size >= room {
                 let counts = indices.iter().map(|index| dump_count(&self.machines[*index]));
                 unread_dumps += counts.sum::<usize>();
                 continue;
             }
-            let quote = |index, sources: &_| (index, (Log::of(sources), Excerpt::all(sources)));
-            for (index, (log, excerpts)) in originals.map_sources(indices, quote)? {
+            let quote = |index, sources: &Sources| {
+                (index, Log::of(sources), Excerpt::all(sources), sources.naming_lines.clone())
+            };
+            for (index, log, excerpts, lines) in originals.map_sources(indices, quote)? {
+                naming_lines.extend(lines);
                 size += excerpts.iter().map(Excerpt::least_size).sum::<usize>();
                 read.insert(index, (log, excerpts));
             }
@@ -137,11 +150,13 @@ impl ReportRequest<'_> {
             logs: logs.into_iter().flatten().collect(),
             excerpts: excerpts.into_iter().flatten().collect(),
             unread_dumps,
+            naming_lines,
         })
     }
 
     /// The index of one machine for each finding, then for each failure and each configuration.
-    fn examples(&self, machines: &[Machine], summary: &Summary) -> Vec<usize> {
+    fn examples(&self) -> Vec<usize> {
+        let (machines, summary) = (self.machines, summary::summarise(self.seen(self.machines)));
         let failures = machine::by_configuration(summary.failed.iter().copied());
         let groups = failures.iter().chain(summary.blocks.iter().map(|block| &block.machines));
         let typical = groups.filter_map(|alike| machines.element_offset(alike[0]));
@@ -158,6 +173,7 @@ struct Quotes {
     excerpts: Vec<Excerpt>,
     /// The dumps that were not even read, since the others leave no room.
     unread_dumps: usize,
+    naming_lines: Vec<String>,
 }
 
 /// A machine rests on each tool's last working run, and on any run that has failed since.

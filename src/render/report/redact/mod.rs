@@ -1,8 +1,12 @@
 //! Makes a report fit to be posted in public.
 //!
 //! What names a person, a machine or a card gets a stand-in that is the same throughout
-//! ([`secrets`]). Of the rest, only what gpudb understood is quoted ([`words`]).
+//! ([`secrets`], [`names`]). Of the rest, only words that name nobody are quoted ([`words`]). gpudb's
+//! own sentences keep their fixed words, and lose only what is private in their arguments.
 
+mod commands;
+mod names;
+mod paths;
 mod secrets;
 mod text;
 mod title;
@@ -13,16 +17,17 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub use names::NameCollector;
 pub use text::WITHHELD;
 pub use title::reduce_title;
 
-use crate::check::{AffectedCard, Evidence, Finding, Unchecked, Verdict};
+use crate::check::{AffectedCard, Clue, Evidence, Finding, Unchecked, Verdict};
 use crate::fleet::history::{Change, ChangeSet};
 use crate::machine::{
     Configuration, ConfigurationId, Description, DescriptionId, Machine, OwnValues,
     PlatformSummary, Run,
 };
-use crate::record::{Argument, DiagnosticCode, Role, Text, Value, catalog};
+use crate::record::{Argument, DiagnosticCode, Event, Role, Text, Value, catalog, key};
 use secrets::Kind;
 use text::TextRedactor;
 use title::named_products;
@@ -35,7 +40,6 @@ pub struct Redactions {
 }
 
 /// Even when it is off, it leaves of a title only the GPU that it names.
-#[derive(Default)]
 pub struct Redactor {
     is_on: bool,
     text: TextRedactor,
@@ -44,8 +48,11 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    pub fn new(is_on: bool) -> Self {
-        Self { is_on, ..Self::default() }
+    /// It is on if it is given the names.
+    pub fn new(names: Option<NameCollector>) -> Self {
+        let (is_on, text) =
+            (names.is_some(), TextRedactor::new(names.unwrap_or_default().finish()));
+        Self { is_on, text, configurations: Default::default(), descriptions: Default::default() }
     }
 
     pub fn counts(&self) -> Option<Redactions> {
@@ -107,8 +114,13 @@ impl Redactor {
     fn finding(&mut self, finding: &Finding) -> Finding {
         // A lost card is in no machine, so its names are first learnt here.
         let cards = finding.cards.iter().map(|card| self.card(card)).collect();
+        let clue = |clue: &Clue| match clue {
+            Clue::Event(event) => Clue::from(&self.event(event, true)),
+            other => other.clone(),
+        };
         Finding {
             cards,
+            clues: finding.clues.iter().map(clue).collect(),
             message: self.sentence(&finding.message),
             advice: self.sentence(&finding.advice),
             accepted: finding.accepted.as_ref().map(|reason| self.text.withhold(reason).to_owned()),
@@ -120,7 +132,7 @@ impl Redactor {
     fn sentence(&mut self, text: &Text) -> Text {
         text.map_arguments(|kind, argument| match kind {
             Argument::Figure => argument.to_owned(),
-            Argument::Value => self.text.value(argument),
+            Argument::Value => self.text.argument(argument),
             Argument::Host => self.host(argument),
             Argument::Quote => self.text.message(argument),
             Argument::Private => self.text.withhold(argument).to_owned(),
@@ -185,8 +197,8 @@ impl Redactor {
             last_good: machine.last_good,
             is_ticket: machine.is_ticket,
             tags: Default::default(),
-            own: self.own_values(machine),
             configuration: self.configuration(&machine.configuration),
+            own: self.own_values(machine),
         };
         machines.iter().zip(hosts).map(redact).collect()
     }
@@ -196,9 +208,27 @@ impl Redactor {
             component.own_fields().map(|(name, value)| self.field(name, value)).collect()
         });
         let own = OwnValues::new(components.collect());
-        // An event's value is what was understood of its line, and holds nothing private.
-        machine.events().iter().for_each(|event| self.text.vocabulary.learn(&event.value));
-        own.with_events(machine.events().to_vec())
+        let event = |event: &Event| self.event(event, event.kind.symptom().is_some());
+        own.with_events(machine.events().iter().map(event).collect())
+    }
+
+    /// The line of an event that is not quoted is dropped, since it is mostly a person's own words.
+    pub fn event(&mut self, event: &Event, is_quoted: bool) -> Event {
+        if !self.is_on {
+            return event.clone();
+        }
+        // The line goes first, so that the values lose what was withheld from it.
+        let text = if is_quoted { self.text.message(&event.text) } else { String::new() };
+        let value = |(name, value): (&String, &String)| (name.clone(), self.text.argument(value));
+        Event {
+            values: event.values.iter().map(value).collect(),
+            value: self.text.argument(&event.value),
+            source: event.source.as_ref().map(|source| self.file(source)),
+            host: event.host.as_ref().map(|host| self.host(host)),
+            text,
+            matched: 0..0,
+            ..event.clone()
+        }
     }
 
     fn configuration(&mut self, configuration: &Configuration) -> Arc<Configuration> {
@@ -247,6 +277,8 @@ impl Redactor {
             Value::Text(text) if name.ends_with("serial") => {
                 self.text.stand_in(Kind::Serial, text).into()
             }
+            // Whoever builds a kernel can put any word into its version.
+            Value::Text(text) if name == key::KERNEL_VERSION.name => self.text.message(text).into(),
             Value::Text(text) => self.typed_text(text).into(),
             Value::List(items) => {
                 Value::List(items.iter().map(|item| self.field(name, item)).collect())

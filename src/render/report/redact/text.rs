@@ -1,50 +1,58 @@
 //! Redacts one piece of text: stand-ins for what is known to be private, and [`WITHHELD`] for
 //! what is not understood.
 
-use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::{Captures, Match, Regex};
+use regex::{Captures, Regex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::secrets::{self, Kind, Wording};
+use super::names::Names;
+use super::secrets::{self, Kind, Wording, regex};
 use super::words::{self, Author, Vocabulary};
+use super::{commands, paths};
 use crate::grammar::decode_ascii_uuid;
 use crate::record::catalog;
 
 pub const WITHHELD: &str = "[withheld]";
 
-/// `[job 7] ` or `Mar 01 10:00:01 n7 rocminfo[12]: `, which is kept or withheld as a whole. The
-/// reader takes such a prefix off only where several lines have it.
-static LOG_PREFIX: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^\[[^\[\]]*\] +|^[^\[\]]+\[[0-9]+\]: +"));
 /// `"label" : 42` or `"label": "text"`.
 static JSON_MEMBER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#""([^"]+)" *: *(?:"(?:[^"\\]|\\.)*"|[^ ,"\[\]{}]+)"#));
-/// `gpu[01-08]`, whose letters and numbers would each pass as a word.
-static HOST_RANGE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?-u)(?:[\w.-]*\[[\d,-]+\])+(?:[\w.-]*\w)?"));
+    LazyLock::new(|| regex(r#""([^"]+)" *: *(?:"(?:[^"\\]|\\.)*"|[^ ,"\[\]{}]+)"#));
 
-/// Names that the reader takes from a line and keeps in no field: the platform in `clinfo --raw`'s
-/// `[POCL/0]`, and the group that advice tells a user to join.
-static READ_NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?-u)^\[\w+/[\d*]+\] |member of "?[\w.-]+"? group"#));
+/// The platform in `clinfo --raw`'s `[POCL/0]`, which the reader keeps in no field.
+static PLATFORM_TAG: LazyLock<Regex> = LazyLock::new(|| regex(r"^\[\w+/[\d*]+\] "));
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the patterns are valid")
-}
+/// The start of `6.8.0-acme` or `2.5.1+acme`, which is kept though the rest is withheld.
+static VERSION: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^\d{1,3}(?:\.\d{1,4}){1,2}(?:-\d{1,4})?[-+]"));
 
-#[derive(Default)]
+/// Where the GPU's kernel driver begins to speak: `amdgpu 0000:03:00.0: `, `[drm:amdgpu_init` or `NVRM: `.
+static DRIVER: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"\b(?:amdgpu|nvidia|pcieport|pci) [\da-f]{4}:[\da-f:.]+|\[drm[:\]]|\b(?:kfd|NVRM): |(?:^|\] |kernel: )amdgpu: ",
+    )
+});
+
 pub struct TextRedactor {
     pub vocabulary: Vocabulary,
     /// The `raw.` names of the labels that the machines' dumps have and the field table lacks.
     pub unknown_labels: FxHashSet<String>,
+    names: Names,
     numbers: FxHashMap<Kind, FxHashMap<String, usize>>,
     stand_ins: FxHashSet<String>,
     withheld: FxHashSet<String>,
+    /// The messages that were redacted. A fleet repeats them, and a report quotes one several times.
+    messages: FxHashMap<String, String>,
 }
 
 impl TextRedactor {
+    pub fn new(names: Names) -> Self {
+        let (vocabulary, unknown_labels, numbers, stand_ins, withheld, messages) =
+            Default::default();
+        Self { vocabulary, unknown_labels, names, numbers, stand_ins, withheld, messages }
+    }
+
     pub fn stand_in_count(&self) -> usize {
         self.stand_ins.len()
     }
@@ -68,9 +76,17 @@ impl TextRedactor {
         WITHHELD
     }
 
-    /// A value that gpudb typed. It can still hold a path or a UUID.
+    /// A value that gpudb typed. It can still hold a path, a UUID or a name.
     pub fn value(&mut self, text: &str) -> String {
         self.replace_secrets(text, Wording::Typed)
+    }
+
+    /// A value in one of gpudb's own sentences, which also loses what was withheld from its line.
+    pub fn argument(&mut self, text: &str) -> String {
+        let text = self.value(text);
+        self.replace_words(&text, |this, word, _| {
+            !this.withheld.contains(word) || this.vocabulary.understands(word, Author::Program)
+        })
     }
 
     /// A line of a dump that was read. A person may have written a remark on it.
@@ -83,6 +99,9 @@ impl TextRedactor {
             }
         };
         let text = JSON_MEMBER.replace_all(text, member);
+        if let Some(tag) = PLATFORM_TAG.find(&text) {
+            self.vocabulary.learn(tag.as_str());
+        }
         let text = self.value(&text);
         self.withhold_words(&text, Author::Dump)
     }
@@ -93,80 +112,79 @@ impl TextRedactor {
         let (label, rest) = text.split_at(ends.min().unwrap_or(0));
         let value = rest.trim_start_matches([':', ' ', '\t']);
         let gap = &rest[..rest.len() - value.len()];
-        format!("{}{gap}{}", self.withhold_words(label, Author::Program), self.withhold(value))
+        format!("{}{gap}{}", self.message(label), self.withhold(value))
     }
 
-    /// What a program or a shell said.
+    /// What a program or a shell said, or a command that was typed.
     pub fn message(&mut self, text: &str) -> String {
-        let (prefix, text) = text.split_at(LOG_PREFIX.find(text).map_or(0, |found| found.end()));
-        let is_understood =
-            |word: Match| self.vocabulary.understands(word.as_str(), Author::Program);
-        let prefix = match words::find(prefix).all(is_understood) {
-            true => prefix.to_owned(),
-            false => format!("{} ", self.withhold(prefix)),
-        };
-        // The kernel module's version can have four numbers, as an address has.
-        let wording = if text.contains("module version") { Wording::Typed } else { Wording::Free };
-        let text = self.replace_secrets(text, wording);
-        prefix + &self.withhold_words(&text, Author::Program)
+        if let Some(redacted) = self.messages.get(text) {
+            return redacted.clone();
+        }
+        let redacted = self.new_message(text);
+        self.messages.entry(text.to_owned()).or_insert(redacted).clone()
     }
 
-    /// A finding's message. The programs' messages that it may quote must be redacted before it.
-    pub fn finding(&mut self, text: &str) -> String {
-        let text = HOST_RANGE.replace_all(text, |found: &Captures| self.withhold(&found[0]));
-        let text = self.value(&text);
-        self.withhold_words(&text, Author::Rule)
+    fn new_message(&mut self, text: &str) -> String {
+        let (said, command) = text.split_at(commands::start(text).unwrap_or(text.len()));
+        let text = format!("{said}{}", self.command(command));
+        // A driver's version can have four numbers, as an address has.
+        let is_version = text.contains("module version");
+        let text =
+            self.replace_secrets(&text, if is_version { Wording::Typed } else { Wording::Free });
+        let (others, drivers) =
+            text.split_at(DRIVER.find(&text).map_or(text.len(), |it| it.start()));
+        self.withhold_words(others, Author::Program) + &self.withhold_words(drivers, Author::Driver)
     }
 
-    /// Advice is gpudb's own, and its commands must stay whole. So it loses only the words that
-    /// were found to be private elsewhere.
-    pub fn advice(&mut self, text: &str) -> String {
-        let text = HOST_RANGE.replace_all(text, |found: &Captures| {
-            if self.withheld.contains(&found[0]) { WITHHELD } else { &found[0] }.to_owned()
-        });
-        self.replace_words(&text, |this, word| {
-            !this.is_private(word)
-                || this.vocabulary.understands(word, Author::Rule) && !is_number(word)
-        })
-    }
-
-    fn is_private(&self, word: &str) -> bool {
-        self.withheld.contains(word) && !self.vocabulary.understands(word, Author::Program)
-            || self.kind_of(word).is_some()
-    }
-
-    fn kind_of(&self, word: &str) -> Option<Kind> {
-        let has = |kind: &Kind| self.numbers.get(kind).is_some_and(|all| all.contains_key(word));
-        [Kind::Serial, Kind::Host, Kind::User, Kind::Address].into_iter().find(has)
+    fn command(&mut self, command: &str) -> String {
+        let shown = |(argument, is_kept)| if is_kept { argument } else { WITHHELD };
+        let mut arguments: Vec<_> = commands::arguments(command).map(shown).collect();
+        arguments.dedup_by(|next, last| [*next, *last] == [WITHHELD; 2]);
+        if arguments.contains(&WITHHELD) {
+            self.withhold(command);
+        }
+        arguments.join(" ")
     }
 
     fn withhold_words(&mut self, text: &str, author: Author) -> String {
-        if let Some(name) = READ_NAME.find(text) {
-            self.vocabulary.learn(name.as_str());
-        }
-        self.replace_words(text, |this, word| {
-            // A host may be named like a word of its own dump, such as `gfx90c` or `8`.
-            let is_private = match author {
-                Author::Rule => is_number(word) && this.is_private(word),
-                _ => this.kind_of(word) == Some(Kind::Serial),
-            };
-            !is_private && this.vocabulary.understands(word, author)
+        self.replace_words(text, |this, word, rest| {
+            // A long number is kept if it is a time or a size.
+            let has_unit = [" us", " ns", " bytes"].iter().any(|unit| rest.starts_with(unit));
+            let is_size = word
+                .trim_end_matches('d')
+                .parse()
+                .is_ok_and(|number: u64| has_unit || number.is_multiple_of(1024));
+            !this.is_serial(word) && (is_size || this.vocabulary.understands(word, author))
         })
     }
 
-    /// Neighbouring words are withheld as one, with any number among them: `phone 555 0100`.
-    fn replace_words(&mut self, text: &str, is_kept: impl Fn(&Self, &str) -> bool) -> String {
+    fn is_serial(&self, word: &str) -> bool {
+        self.numbers.get(&Kind::Serial).is_some_and(|serials| serials.contains_key(word))
+    }
+
+    /// `is_kept` is given a word and the text after it. Neighbouring words are withheld as one, with
+    /// any number among them or assigned to them: `phone 555 0100`, `PIN=4711`.
+    fn replace_words(&mut self, text: &str, is_kept: impl Fn(&Self, &str, &str) -> bool) -> String {
+        static STAND_IN: LazyLock<Regex> =
+            LazyLock::new(|| regex(r"(?:host|user|file|path|address|uuid|serial)-\d+"));
         let (mut redacted, mut done) = (String::new(), 0);
         for found in words::find(text) {
             let (gap, word) = (&text[done..found.start()], found.as_str());
             done = found.end();
-            let continues = redacted.ends_with(WITHHELD) && [" ", ", "].contains(&gap);
-            let is_stand_in = self.stand_ins.contains(word.trim_start_matches("GPU-"));
-            let is_digits = word.bytes().all(|byte| byte.is_ascii_digit());
-            if is_stand_in || is_kept(self, word) && !(continues && is_digits) {
+            let continues = redacted.ends_with(WITHHELD) && [" ", ", ", "="].contains(&gap);
+            let goes_along =
+                continues && (gap == "=" || word.bytes().all(|byte| byte.is_ascii_digit()));
+            // What is left of `6.8.0-host-1` is judged without its stand-in.
+            let own = |found: &Captures| {
+                if self.stand_ins.contains(&found[0]) { "0" } else { &found[0] }.to_owned()
+            };
+            let bare = STAND_IN.replace_all(word, own).replace("GPU-0", "0");
+            if is_kept(self, &bare, &text[done..]) && !goes_along {
                 redacted.extend([gap, word]);
-            } else if let Some(kind) = self.kind_of(word) {
-                redacted.extend([gap, &self.stand_in(kind, word)]);
+            } else if self.is_serial(word) {
+                redacted.extend([gap, &self.stand_in(Kind::Serial, word)]);
+            } else if let Some(version) = VERSION.find(word) {
+                redacted.extend([gap, version.as_str(), self.withhold(word)]);
             } else if continues {
                 self.withhold(word);
             } else {
@@ -178,31 +196,31 @@ impl TextRedactor {
 
     fn replace_secrets(&mut self, text: &str, wording: Wording) -> String {
         let mut text = text.to_owned();
-        for (kind, pattern) in secrets::patterns(wording) {
-            let replace = |found: &Captures| {
-                let whole = found.get_match();
-                let secret = found.iter().skip(1).flatten().next().unwrap_or(whole);
-                let before = &text[whole.start()..secret.start()];
-                let after = &text[secret.end()..whole.end()];
-                format!("{before}{}{after}", self.replacement(kind, secret.as_str()))
-            };
-            if let Cow::Owned(replaced) = pattern.replace_all(&text, replace) {
-                text = replaced;
-            }
+        for pattern in secrets::patterns(wording) {
+            let found = pattern.find(&text).into_iter();
+            let replaced = found.map(|at| (at.clone(), self.replacement(pattern.kind, &text[at])));
+            text = splice(&text, replaced);
         }
-        text
+        let names = self.names.find(&text).into_iter();
+        splice(&text, names.map(|(at, kind, name)| (at, self.stand_in(kind, &name))))
     }
 
     fn replacement(&mut self, kind: Kind, secret: &str) -> String {
-        let first = secret.trim_start_matches('/').split('/').next().unwrap_or_default();
+        let first = secret.trim_start_matches('/').split(['/', '\\']).next().unwrap_or_default();
         match kind {
             // An earlier pattern has replaced it.
-            _ if self.stand_ins.contains(first) => secret.to_owned(),
-            Kind::Path if secrets::is_system_path(secret) => secret.to_owned(),
-            Kind::Path => {
-                let file = secrets::software_file(secret).map(|file| format!("/{file}"));
-                format!("/{}{}", self.stand_in(kind, secret), file.unwrap_or_default())
-            }
+            _ if self.stand_ins.contains(first) || secret == WITHHELD => secret.to_owned(),
+            Kind::User if secret == "root" => secret.to_owned(),
+            Kind::Account if words::is_common_name(secret) => secret.to_owned(),
+            Kind::Account => self.stand_in(Kind::User, secret),
+            Kind::Host | Kind::Url if let Some(url) = paths::public_url(secret) => url.to_owned(),
+            Kind::Url => self.stand_in(Kind::Address, secret),
+            Kind::Process if words::is_software(secret) => secret.to_owned(),
+            Kind::Process | Kind::Credential => self.withhold(secret).to_owned(),
+            Kind::Path => match paths::split(secret) {
+                ("", public) => public.to_owned(),
+                (private, public) => format!("/{}{public}", self.stand_in(kind, private)),
+            },
             // One card has one number, in rocminfo's spelling and in clinfo's.
             Kind::Uuid => {
                 let uuid = decode_ascii_uuid(secret).unwrap_or_else(|| secret.to_owned());
@@ -217,7 +235,12 @@ impl TextRedactor {
     }
 }
 
-/// A serial, an IP address or a host such as `00294`, which a finding's counts and sizes resemble.
-fn is_number(word: &str) -> bool {
-    word.len() > 4 && word.starts_with(|c: char| c.is_ascii_digit())
+/// Puts each replacement in its place. They must be in order.
+fn splice(text: &str, replacements: impl Iterator<Item = (Range<usize>, String)>) -> String {
+    let (mut spliced, mut done) = (String::new(), 0);
+    for (at, replacement) in replacements {
+        spliced.extend([&text[done..at.start], &replacement]);
+        done = at.end;
+    }
+    spliced + &text[done..]
 }
