@@ -91,7 +91,8 @@ fn make_possible(finding: &mut Finding) {
 
 /// Whether it could be why the machine fails. A ticket that shows no failure may have any cause.
 fn fits(finding: &Finding, machine: &Machine, shown: &[Symptom]) -> bool {
-    finding.events().any(is_failure)
+    finding.symptom.is_some()
+        || finding.events().any(is_failure)
         || shown.iter().any(|symptom| explains(finding, *symptom))
         || shown.is_empty() && machine.reports_a_problem() && !finding.explains.is_empty()
 }
@@ -130,7 +131,7 @@ fn demote_rivals(findings: &mut [Finding], shown: &[Symptom]) {
 
 fn order(finding: &Finding, machine: &Machine, shown: &[Symptom]) -> impl Ord + use<> {
     let is_cause = finding.symptom.is_none() || finding.is_problem();
-    let is_relevant = finding.symptom.is_some() || fits(finding, machine, shown);
+    let is_relevant = fits(finding, machine, shown);
     (
         !finding.is_problem(),
         !is_relevant,

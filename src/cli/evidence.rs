@@ -17,6 +17,6 @@ impl Originals for GroupOriginals<'_> {
         indices: &[usize],
         work: impl Fn(usize, &Sources) -> T + Sync,
     ) -> Result<Vec<T>> {
-        self.selector.map_sources(self.group, indices, |index, sources| work(index, &sources))
+        self.selector.map_sources(self.group, indices, work)
     }
 }

@@ -61,6 +61,7 @@ impl IngestArgs {
         let (at, drops_domains) = (self.at.map(|moment| moment.start), self.short_names);
         let now = session.selector.clock.is_set.then(|| session.now());
         let request = Request {
+            takes_only_item: None,
             paths: &self.paths,
             database: &session.database,
             naming: &Naming { at, drops_domains, now, ..self.naming.naming() },

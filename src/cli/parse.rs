@@ -105,10 +105,17 @@ impl ParseArgs {
             Ok(())
         };
         let naming = self.naming.naming();
-        ingest::gather(&self.paths, Some(&session.database), &naming, read, &mut |batch, _| {
-            written = batch.into_iter().try_for_each(&mut take);
-            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        });
+        ingest::gather(
+            &self.paths,
+            Some(&session.database),
+            &naming,
+            None,
+            read,
+            &mut |batch, _| {
+                written = batch.into_iter().try_for_each(&mut take);
+                if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            },
+        );
         written?;
         let exit = if has_dumps { Exit::Done } else { Exit::Trouble };
         Ok(exit.max(report_problems(&problems, self.strict)))

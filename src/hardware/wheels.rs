@@ -18,15 +18,21 @@ static FAMILIES: LazyLock<Vec<Family>> =
     LazyLock::new(|| tsv::rows(include_str!("../../data/rocm-wheels.tsv")));
 
 /// `name` is the end of a package's name: a target, or a family such as `gfx110X_all`.
-pub fn has_target(name: &str, target: &str) -> bool {
+/// `None` if the family is unknown.
+pub fn has_target(name: &str, target: &str) -> Option<bool> {
     let name = name.replace('_', "-");
     let is_named = |family: &&Family| family.family.eq_ignore_ascii_case(&name);
-    name == target || FAMILIES.iter().find(is_named).is_some_and(|it| it.targets.contains(&target))
+    match FAMILIES.iter().find(is_named) {
+        Some(family) => Some(family.targets.contains(&target)),
+        None => super::amd::target(&name).map(|_| name == target),
+    }
 }
 
 /// The command that installs a PyTorch with code for the target.
 pub fn install_command(target: &str) -> Option<String> {
     let mut families = FAMILIES.iter().filter(|family| family.targets.contains(&target));
     let index = families.find_map(|family| family.index)?;
-    Some(format!("pip install --upgrade --index-url {index} torch torchvision torchaudio"))
+    Some(format!(
+        "pip install --upgrade --index-url {index} \"torch[device-{target}]\" \"torchvision[device-{target}]\""
+    ))
 }

@@ -58,20 +58,25 @@ pub enum Outcome<T> {
 /// Takes a batch, and how many of the [`input::total_bytes`] are done with it.
 type Deliver<'a, T> = &'a mut dyn FnMut(Vec<Outcome<T>>, u64) -> ControlFlow<()>;
 
+/// Is offered the input if that is one short text, and returns whether it has dealt with it.
+pub type TakeItem<'a> = &'a (dyn Fn(&Item) -> bool + Sync);
+
 /// Reads the paths, calls `prepare` on each text in parallel, and gives the results to `deliver`
 /// in batches, in input order. `prepare` returns `None` for a text that holds nothing of use.
 pub fn gather<T: Send>(
     paths: &[PathBuf],
     database: Option<&Path>,
     naming: &Naming,
+    takes_only_item: Option<TakeItem>,
     prepare: impl Fn(HostText) -> Result<Option<T>> + Sync,
     deliver: Deliver<T>,
 ) {
     let gatherer = Gatherer { naming, now: Timestamp::now(), prepare };
     let (mut manifests, mut batch) = (Manifests::default(), Batch::default());
-    let bytes_read = Cell::new(0);
+    let (bytes_read, mut count) = (Cell::new(0), 0);
     let flow = input::read(paths, database, &bytes_read, &mut |item| {
         let mut flow = Continue(());
+        count += 1;
         manifests.admit(item, naming, &mut |item, records| {
             if flow.is_continue() {
                 let run = &mut |full| gatherer.run(full, deliver);
@@ -80,6 +85,12 @@ pub fn gather<T: Send>(
         });
         flow
     });
+    if let ([(item, _)], Some(take)) = (&batch.items[..], takes_only_item)
+        && count == 1
+        && take(item)
+    {
+        return;
+    }
     if flow.is_continue() && gatherer.run(batch, deliver).is_continue() {
         let _ =
             deliver(manifests.into_problems().map(Outcome::Problem).collect(), bytes_read.get());

@@ -22,3 +22,4 @@ pub use request::{Purpose, Request};
 pub use run::ingest;
 pub use sighted::{Share, Sighted};
 pub use tally::Tally;
+pub use writer::UNNAMED;

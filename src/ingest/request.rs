@@ -12,6 +12,7 @@ pub struct Request<'a> {
     pub naming: &'a Naming,
     pub tags: BTreeMap<String, String>,
     pub purpose: Purpose,
+    pub takes_only_item: Option<super::gather::TakeItem<'a>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

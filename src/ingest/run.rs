@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::gather::{HostText, Outcome, gather};
 use super::prepare::Prepared;
-use super::request::Request;
+use super::request::{Purpose, Request};
 use super::tally::Tally;
 use super::writer::BatchWriter;
 use crate::store::Store;
@@ -32,7 +32,14 @@ pub fn ingest(
                 Ok(()) => ControlFlow::Continue(()),
                 Err(_) => ControlFlow::Break(()),
             };
-            gather(request.paths, Some(request.database), request.naming, prepare, &mut deliver);
+            gather(
+                request.paths,
+                Some(request.database),
+                request.naming,
+                request.takes_only_item,
+                prepare,
+                &mut deliver,
+            );
         });
         for (batch, done) in batches {
             let mut texts = Vec::new();
@@ -42,7 +49,9 @@ pub fn ingest(
                     Outcome::Problem(problem) => writer.tally.problems.push(problem),
                 }
             }
-            if store.is_none() && !texts.iter().all(Prepared::is_log) {
+            let is_worth_a_store =
+                request.purpose == Purpose::Answer || !texts.iter().all(Prepared::is_log);
+            if store.is_none() && is_worth_a_store {
                 store = Some(create()?);
             }
             writer.write(store.as_ref(), texts)?;

@@ -21,7 +21,7 @@ use crate::replay::{Backlog, REVISION, own_dumps};
 use crate::store::{HostId, OriginalId, Packed, Sighting, Store};
 
 /// The name of a machine that arrives on standard input with no label.
-const UNNAMED: &str = "stdin";
+pub const UNNAMED: &str = "stdin";
 
 /// How many logs that waited for their hosts are written in one transaction.
 const LOGS_AT_ONCE: usize = 256;

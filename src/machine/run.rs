@@ -58,23 +58,31 @@ pub(super) fn newest_runs<'a>(all: &[DatedDump<'a>], bases: &[DatedDump]) -> Vec
     // amd-smi prints its version even when it cannot reach a GPU.
     let newest = Tool::all().filter_map(|tool| {
         let runs = all.iter().filter(|dated| dated.dump.tool == Some(tool));
-        runs.max_by_key(|dated| dated.dump.dialect != Some(Dialect::Version))
+        // An issue form asks for `/opt/rocm/bin/rocminfo`, which a distribution keeps elsewhere.
+        let is_elsewhere = |run: &DatedDump| {
+            is_not_found(run) && runs.clone().any(|it| it.at == run.at && !is_not_found(it))
+        };
+        runs.clone()
+            .filter(|run| !is_elsewhere(run))
+            .max_by_key(|dated| dated.dump.dialect != Some(Dialect::Version))
     });
     let counts = |dated: &&DatedDump| {
         if dated.dump.is_companion() {
             return companion_counts(dated, all);
         }
-        let mut codes = dated.dump.diagnostics.iter().map(|diagnostic| diagnostic.code);
-        let is_not_found = codes.any(|code| code == DiagnosticCode::CommandNotFound);
         // A workstation that answers with nvidia-smi and has never had ROCm lacks nothing.
         let lists_gpus =
             |run: &DatedDump| run.dump.tool != Some(Tool::Lspci) && !run.dump.devices.is_empty();
-        !is_not_found
+        !is_not_found(dated)
             || bases.is_empty() && !all.iter().any(lists_gpus)
             || bases.iter().any(|basis| basis.dump.tool == dated.dump.tool)
     };
     let unanswered = all.last().filter(|dated| dated.dump.tool.is_none());
     newest.filter(counts).chain(unanswered).copied().collect()
+}
+
+fn is_not_found(run: &DatedDump) -> bool {
+    run.dump.diagnostics.iter().any(|found| found.code == DiagnosticCode::CommandNotFound)
 }
 
 /// A sweep runs every tool on every host, so a companion's failure says something only where the

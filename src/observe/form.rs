@@ -33,7 +33,10 @@ const STATED_LABELS: [(Topic, &str); 6] = [
     (Topic::System, "operating system,os,os version,host os,distro,distribution"),
     (Topic::Kernel, "kernel,kernel version,linux kernel"),
     (Topic::Cpu, "cpu,processor,apu,soc"),
-    (Topic::Gpu, "gpu,gpus,gpu model,gpu arch,graphics,graphics card,video card,hardware,igpu"),
+    (
+        Topic::Gpu,
+        "gpu,gpus,gpu model,gpu arch,graphics,graphics card,video card,hardware,igpu,product",
+    ),
     (Topic::Driver, "driver,amdgpu driver,amdgpu version,kernel driver"),
 ];
 

@@ -14,7 +14,8 @@ static AMD_NAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)\b(?:gfx\d{2,3}[\da-f]|mi[ -]?\d{2,3}[axp]?|rx ?\d{3,4}(?: ?(?:xtx|xt|gre)|[ms])?",
         r"|[5-9]\d\d0(?: ?(?:xtx|xt|gre)|[ms])|[6-8]\d0m|[wvr]\d{3,4}|wx ?\d{4}|(?:rx )?vega ?(?:56|64)",
-        r"|radeon (?:pro )?vii|navi ?\d\d|strix (?:halo|point)|hawaii|polaris ?\d\d|fiji)\b",
+        r"|radeon (?:pro )?vii|navi ?\d\d|strix (?:halo|point)|polaris ?\d\d|r[579] ?m?\d{3}x?|hd ?[5-8]\d{3}",
+        r"|tahiti|pitcairn|curacao|oland|bonaire|hawaii|kaveri|carrizo|topaz|tonga|fiji|ellesmere|baffin)\b",
     ))
 });
 

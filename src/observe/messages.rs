@@ -31,7 +31,9 @@ const LONGEST_VALUE: usize = 100;
 pub enum Place {
     Output,
     Kernel,
+    Stray,
     Ticket,
+    Prose,
     Anywhere,
 }
 
@@ -141,7 +143,8 @@ impl Candidates {
                 _ if kind.is_unknown() => earlier.kind.class() != EventClass::Fact,
                 _ => earlier.kind == kind,
             };
-            let is_unwanted = kind.is_unknown() && setting.is_in_dump;
+            let is_unwanted = (kind.is_unknown() || place == Place::Stray) && setting.is_in_dump
+                || place == Place::Prose && !setting.is_prose;
             if !is_unwanted && !found.iter().any(|(earlier, _)| settles(earlier)) {
                 found.extend(message.read(line, setting, is_wanted).map(|event| (event, place)));
             }
@@ -164,7 +167,7 @@ impl Message {
         let event = move |captures: Captures| {
             let matched = Some(captures.get_match().range()).filter(is_wanted)?;
             let basis = match self.row.place {
-                Place::Anywhere => Basis::Stated,
+                Place::Anywhere | Place::Prose => Basis::Stated,
                 Place::Kernel if kernel::opens(line) => prose::basis_in_log(line, &matched)?,
                 Place::Kernel if !kernel::has_prefix(line.get(..matched.end)?) => None?,
                 _ => prose::basis(line, &matched, setting)?,

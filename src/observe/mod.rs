@@ -26,7 +26,7 @@ pub use messages::{is_sign, known_wordings};
 pub use restated::restate;
 
 use crate::grammar;
-use crate::record::{Basis, Dump, Event, EventKind};
+use crate::record::{Dump, Event, EventKind};
 use crate::transcript::{self, Line, LineCache, TERMINAL_WIDTH, Transcript};
 use dump_lines::{DumpLines, Owner};
 use found::Found;
@@ -59,8 +59,8 @@ pub fn observe(text: &Transcript, dumps: &[Dump]) -> Vec<Event> {
 #[derive(Default)]
 struct Observer<'a> {
     found: Found,
-    /// Failures that may be anybody's, such as `No such file or directory`. They count only if the
-    /// text turns out to be a ticket.
+    /// What counts only if the text turns out to be a ticket: the GPUs and versions in its
+    /// sentences, and failures that may be anybody's, such as `No such file or directory`.
     found_in_ticket: Found,
     /// The number of the line that is the post's title.
     title: Option<u32>,
@@ -115,10 +115,11 @@ impl<'a> Observer<'a> {
         }
         let text = with_single_blanks(&line.text);
         let text = prose::without_bullet(&text);
-        let setting = Setting {
+        let mut setting = Setting {
             is_in_fence: self.is_in_fence,
             is_title: self.title == Some(line.number) || prose::is_title(text),
             is_in_dump: owner != Owner::Nobody,
+            is_prose: false,
         };
         if let Some(post) = self.post.opening(text) {
             self.found.section += 1;
@@ -127,7 +128,8 @@ impl<'a> Observer<'a> {
         let mut events = self.form.read(text);
         let questions = std::mem::replace(&mut self.questions, candidates.questions(text));
         events.extend(questions.iter().filter_map(|message| message.answer(text)));
-        if !setting.is_in_dump && self.post.read(text, line.number, setting) {
+        setting.is_prose = !setting.is_in_dump && self.post.read(text, line.number, setting);
+        if setting.is_prose {
             events.extend(gpus::mentioned(text));
         }
         let mut events = Vec::from_iter(events.into_iter().map(|event| (event, Place::Output)));
@@ -141,6 +143,9 @@ impl<'a> Observer<'a> {
     /// Reads the messages that run across the place at which a terminal wrapped the line.
     fn read_wrapped(&mut self, tail: &Line, setting: Setting) {
         let Some(head) = self.previous.take_if(|head| head.width == TERMINAL_WIDTH) else { return };
+        if kernel::opens(&tail.text) {
+            return;
+        }
         let (start, end) = (with_single_blanks(&head.text), with_single_blanks(&tail.text));
         let whole =
             format!("{start}{}{end}", if head.padding + tail.indent > 0 { " " } else { "" });
@@ -161,7 +166,8 @@ impl<'a> Observer<'a> {
             && place != Place::Kernel
             && event.kind != EventKind::UnknownStatus
             && kernel::is_from_daemon(text);
-        match place == Place::Ticket || is_anybodys {
+        let is_talk = event.kind == EventKind::GpuMentioned || place == Place::Prose;
+        match place == Place::Ticket || is_anybodys || is_talk {
             true => self.found_in_ticket.add(event, line, text),
             false => self.found.add(event, line, text),
         }
@@ -173,16 +179,9 @@ impl<'a> Observer<'a> {
         let (about_gpus, ticket) = self.post.finish(has_dump || has_failure);
         if ticket.is_some() {
             events.extend(self.found_in_ticket.in_order());
-        } else {
-            events.retain(|event| event.basis == Basis::Printed || !is_prose_only(event.kind));
         }
         events.extend(ticket.into_iter().chain(about_gpus.filter(|_| !has_dump)));
         events.sort_by_key(|event| event.line);
         events
     }
-}
-
-/// A manual names GPUs too, so that says something of a machine only in a ticket.
-fn is_prose_only(kind: EventKind) -> bool {
-    kind == EventKind::GpuMentioned
 }

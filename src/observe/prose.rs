@@ -14,7 +14,8 @@ use crate::record::Basis;
 use crate::transcript;
 
 /// Words that begin no program's message. A person is speaking.
-const PERSONAL: [&str; 10] = ["i", "i'm", "i've", "i'd", "im", "me", "my", "we", "we're", "our"];
+const PERSONAL: [&str; 11] =
+    ["i", "i'm", "i’m", "i've", "i'd", "im", "me", "my", "we", "we're", "our"];
 const ADDRESSING: [&str; 3] = ["you", "your", "you'll"];
 /// Words of any English sentence, which some programs write too.
 const COMMON: [&str; 32] = [
@@ -81,7 +82,7 @@ static REPORT: LazyLock<Regex> = LazyLock::new(|| {
 static TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)\b(?:fail|error|crash|hang|freez|froze|broke|issue|problem|bug\b|wrong|slow|missing",
-        r"|unable|cannot|stuck|segfault|incorrect|unexpected|expect|should|only|not\b|no\b)|n't\b",
+        r"|unable|cannot|stuck|segfault|incorrect|unexpected|expect|should|only|but\b|not\b|no\b)|n't\b",
     ))
 });
 
@@ -101,13 +102,14 @@ pub struct Setting {
     pub is_in_fence: bool,
     pub is_title: bool,
     pub is_in_dump: bool,
+    /// It is a sentence that a person wrote.
+    pub is_prose: bool,
 }
 
 /// Who vouches for the message at these bytes of a line. `None` if it is only named.
 pub fn basis(line: &str, matched: &Range<usize>, setting: Setting) -> Option<Basis> {
     let (before, after) = (line.get(..matched.start)?, line.get(matched.end..)?);
-    let is_link = after.contains("](http") || after.contains(" · Issue #");
-    if is_link || SEARCH.is_match(before.as_bytes()) {
+    if is_in_link(after) || after.contains(" · Issue #") || SEARCH.is_match(before.as_bytes()) {
         return None;
     }
     if setting.is_title {
@@ -133,16 +135,21 @@ pub fn basis(line: &str, matched: &Range<usize>, setting: Setting) -> Option<Bas
     if !is_personal && sentence.trim_end_matches(['"', '\'', ' ']).ends_with([':', ']']) {
         return (!goes_on(after)).then_some(Basis::Printed);
     }
-    let rest = after.split(". ").next().unwrap_or(after);
+    let rest = after.split(['.', '[']).next().unwrap_or(after);
     let is_subject = sentence.trim_matches(['`', '"']).is_empty() && goes_on(after);
-    let is_reported = is_quoted || REPORT.is_match(sentence.as_bytes());
+    let is_reported = is_quoted || !is_personal || REPORT.is_match(sentence.as_bytes());
     (is_reported && !is_subject && !DOUBT.is_match(rest.as_bytes())).then_some(Basis::Stated)
 }
 
 /// The same for a line that begins as a kernel log's do. Its words may sound like a person's, as
 /// in `SMU: I'm not done with your previous command`.
 pub fn basis_in_log(line: &str, matched: &Range<usize>) -> Option<Basis> {
-    (!line.get(matched.end..)?.contains("](http")).then_some(Basis::Printed)
+    (!is_in_link(line.get(matched.end..)?)).then_some(Basis::Printed)
+}
+
+/// Whether what follows a message closes a link's text, as in `[HIP error: ...](https://...)`.
+fn is_in_link(after: &str) -> bool {
+    after.split_once("](http").is_some_and(|(text, _)| !text.contains('['))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -169,7 +176,7 @@ pub fn voice(line: &str) -> Option<Voice> {
         return Some(Voice::Personal);
     }
     let voice = if TROUBLE.is_match(line.as_bytes()) { Voice::Trouble } else { Voice::Neutral };
-    has_word(line, &COMMON).then_some(voice)
+    (has_word(line, &COMMON) || line.ends_with('.') && voice == Voice::Trouble).then_some(voice)
 }
 
 pub fn is_title(line: &str) -> bool {
@@ -187,11 +194,13 @@ pub fn without_bullet(line: &str) -> &str {
 fn goes_on(after: &str) -> bool {
     let first = after.trim_start_matches(['`', '"', '\'']).strip_prefix(' ');
     let first = first.and_then(|rest| rest.split([' ', ',', '.']).next());
-    first.is_some_and(|word| CONTINUING.contains(&word)) || after.ends_with('?')
+    // Programs end with a hint, as in `File has unexpected size. Mirror sync in progress?`.
+    let is_question = after.ends_with('?') && !after.contains(". ");
+    first.is_some_and(|word| CONTINUING.contains(&word)) || is_question
 }
 
 fn has_word(text: &str, list: &[&str]) -> bool {
-    let mut words = text.split([' ', ',']);
+    let mut words = text.split([' ', ',']).map(|word| word.trim_end_matches(['.', '!']));
     // `I` is a level in the logs of TensorFlow and Android, where a file's name follows it.
     let is_log_level = text.contains(".cc:") || text.contains(".cpp:");
     words.any(|word| {

@@ -20,6 +20,8 @@ pub struct Group {
 
 #[derive(Clone)]
 pub(super) enum Storage {
+    /// The machines of the one text that was named.
+    Text(Rc<[Sources]>),
     /// A database in memory, which holds the files that were named.
     Files(Rc<Store>),
     /// The database, as of a time.
@@ -32,6 +34,7 @@ impl Storage {
     /// Whether the two are of one fleet at one time.
     pub fn is_with(&self, other: &Self) -> bool {
         match (self, other) {
+            (Self::Text(one), Self::Text(other)) => Rc::ptr_eq(one, other),
             (Self::Files(one), Self::Files(other)) => Rc::ptr_eq(one, other),
             (Self::Database(one), Self::Database(other)) => one == other,
             (Self::Absent, Self::Absent) => true,
@@ -49,12 +52,19 @@ impl Group {
         Self::new(machines, &Storage::Database(Timestamp::MAX))
     }
 
+    /// What a machine was built from, if that is the one text that was named.
+    pub(super) fn text_sources(&self, place: usize) -> Option<&Sources> {
+        let Storage::Text(all) = &self.storage[place] else { return None };
+        let is_it = |sources: &&Sources| sources.built.machine.host == self.machines[place].host;
+        all.get(place).filter(is_it).or_else(|| all.iter().find(is_it))
+    }
+
     pub fn places(&self) -> Vec<usize> {
         (0..self.machines.len()).collect()
     }
 
     pub fn is_stored(&self) -> bool {
-        !self.storage.iter().any(|storage| matches!(storage, Storage::Files(_)))
+        !self.storage.iter().any(|storage| matches!(storage, Storage::Text(_) | Storage::Files(_)))
     }
 
     /// Whether a machine is given as of an earlier time, as with `n1@2026-03-01`.
@@ -88,7 +98,7 @@ impl Selector {
         Ok(match storage {
             Storage::Files(store) => Some(store),
             Storage::Database(_) => Some(self.store()?),
-            Storage::Absent => None,
+            Storage::Text(_) | Storage::Absent => None,
         })
     }
 
@@ -96,7 +106,7 @@ impl Selector {
     pub(super) fn until(&self, storage: &Storage) -> Timestamp {
         match storage {
             Storage::Database(until) => self.clock.horizon().min(*until),
-            Storage::Files(_) | Storage::Absent => Timestamp::MAX,
+            Storage::Text(_) | Storage::Files(_) | Storage::Absent => Timestamp::MAX,
         }
     }
 
@@ -149,13 +159,18 @@ impl Selector {
         &self,
         group: &Group,
         places: &[usize],
-        work: impl Fn(usize, Sources) -> T + Sync,
+        work: impl Fn(usize, &Sources) -> T + Sync,
     ) -> Result<Vec<T>> {
         let machines = &group.machines;
+        let in_memory: Vec<_> =
+            (0..machines.len()).map(|place| group.text_sources(place)).collect();
         self.map_windows(group, places, |place, fetched| {
+            if let Some(sources) = in_memory[place] {
+                return Ok(work(place, sources));
+            }
             let host = &machines[place].host;
             let sources = fetched.map(|(window, texts)| window.sources(host, texts)).transpose()?;
-            Ok(work(place, sources.unwrap_or_else(|| Sources::new(host, Vec::new(), Vec::new()))))
+            Ok(work(place, &sources.unwrap_or_else(|| Sources::new(host, Vec::new(), Vec::new()))))
         })
     }
 }

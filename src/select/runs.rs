@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::{Group, Selector};
 use crate::machine::{self, Machine};
-use crate::record::group_by;
+use crate::record::{Dump, group_by};
 use crate::replay::Texts;
 
 impl Selector {
@@ -13,18 +13,24 @@ impl Selector {
     /// Each is named for where it stands: `rocminfo, line 12`.
     pub fn repeated_runs(&self, group: &Group) -> Result<Vec<Machine>> {
         let name = &group.machines[0].host;
-        let store = self.store_of(&group.storage[0])?.context("the host has no dump")?;
-        let sightings = store.sightings(store.host(name)?, Timestamp::MIN)?;
-        let (mut texts, mut runs) = (Texts::default(), Vec::new());
-        for sighting in &sightings {
-            texts.fetch(store, sighting.original)?;
-            for dump in texts.read(sighting, false)?.dumps_of(sighting.machine) {
-                let Some(tool) = dump.tool.filter(|tool| !tool.is_companion()) else { continue };
-                let name = match sightings.len() {
-                    1 => format!("{tool}, line {}", dump.first_line),
-                    _ => format!("{}:{}", sighting.source, dump.first_line),
-                };
-                runs.push((tool, machine::build(&name, &[(sighting.at, dump)], &[]).machine));
+        let mut runs = Vec::new();
+        let mut add = |at, dump: &Dump, source: Option<&str>| {
+            let Some(tool) = dump.tool.filter(|tool| !tool.is_companion()) else { return };
+            let line = dump.first_line;
+            let name = source.map_or(format!("{tool}, line {line}"), |it| format!("{it}:{line}"));
+            runs.push((tool, machine::build(&name, &[(at, dump)], &[]).machine));
+        };
+        if let Some(sources) = group.text_sources(0) {
+            sources.dumps.iter().for_each(|(at, dump)| add(*at, dump, None));
+        } else {
+            let store = self.store_of(&group.storage[0])?.context("the host has no dump")?;
+            let sightings = store.sightings(store.host(name)?, Timestamp::MIN)?;
+            let mut texts = Texts::default();
+            for sighting in &sightings {
+                texts.fetch(store, sighting.original)?;
+                let source = Some(&*sighting.source).filter(|_| sightings.len() > 1);
+                let contents = texts.read(sighting, false)?;
+                contents.dumps_of(sighting.machine).for_each(|dump| add(sighting.at, dump, source));
             }
         }
         let by_tool = group_by(runs, |(tool, _)| *tool).into_iter();

@@ -48,6 +48,7 @@ impl Selector {
         let mut subjects = Vec::new();
         for (machine, past) in hosts {
             let absence = match &activity {
+                None if matches!(storage, Storage::Text(_)) => None,
                 None => Some(Absence::NeverSeen),
                 Some(_) if !storage.is_with(&Storage::Database(Timestamp::MAX)) => None,
                 Some(activity) => activity.absence(&machine.host, fixed_wait(&options.site))?,

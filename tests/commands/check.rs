@@ -54,7 +54,7 @@ fn the_exit_status_follows_the_worst_finding_that_counts() {
     assert_eq!(status("ryzen-5700g", &["--fail-on", "error"]), Some(0));
     assert_eq!(status("ryzen-5700g", &["--ignore", "target-unsupported"]), Some(0));
     assert_eq!(status("denied", &["--fail-on", "error"]), Some(1));
-    assert_eq!(status("README.md", &[]), Some(2));
+    workspace.pipe("Minutes of the meeting\n", &["check", "-"]).exits(2);
     workspace.pipe("", &["check", "-"]).exits(2);
 }
 

@@ -67,12 +67,12 @@ fn cases() -> Vec<(&'static str, String, &'static [&'static str])> {
         (
             "K4200 by title",
             corpus("quadro-k4200/rocminfo.txt"),
-            &["note nvidia-legacy", "note non-amd-host"],
+            &["note non-amd-host", "note nvidia-legacy"],
         ),
         (
             "K4200 by clinfo",
             NOT_LOADED.to_owned() + &corpus("cad-k4200/clinfo.txt"),
-            &["note nvidia-legacy", "note non-amd-host"],
+            &["note non-amd-host", "note nvidia-legacy"],
         ),
         ("HD 6770", corpus("radeon-hd6770/clinfo.txt"), &["note no-fp64"]),
         (
@@ -194,7 +194,7 @@ fn cases() -> Vec<(&'static str, String, &'static [&'static str])> {
         (
             "a program's Xid",
             corpus("h200/clinfo.txt") + "[ 9.1] NVRM: Xid (PCI:0000:9b:00): 31, pid=4321\n",
-            &[],
+            &["note gpu-page-fault"],
         ),
         (
             "a K4200 under a new driver",
@@ -272,7 +272,7 @@ fn every_rule_has_a_case() {
     let mut tested: BTreeSet<_> =
         expected.map(|finding| finding.split_once(' ').unwrap().1).collect();
     let tickets = crate::tickets::labels();
-    tested.extend(tickets.iter().flat_map(|(_, label)| label.rules()).map(String::as_str));
+    tested.extend(tickets.iter().flat_map(|(_, label)| label.rules()));
     tested.extend(crate::verdict::RULES_OF_A_FLEET);
     let rules = column(&Workspace::new().json(&["check", "--explain", "all"]), "id");
     assert_eq!(tested, rules.iter().map(|id| id.as_str().unwrap()).collect());

@@ -32,8 +32,9 @@ fn present<'de, D: serde::Deserializer<'de>>(key: D) -> Result<Option<Option<Str
 
 impl Label {
     /// The rules that the ticket must give a finding of.
-    pub fn rules(&self) -> impl Iterator<Item = &String> {
-        self.first.iter().flatten().chain(&self.suspect).chain(&self.must)
+    pub fn rules(&self) -> impl Iterator<Item = &str> {
+        let causes = self.first.iter().flatten().chain(&self.suspect).chain(&self.must);
+        causes.map(String::as_str).chain(self.fails.then_some("unexplained-failure"))
     }
 }
 

@@ -61,8 +61,11 @@ impl<'a> Context<'a> {
     /// DKMS's errors, unless the text shows that they are about another module.
     pub fn failed_builds(&self) -> impl Iterator<Item = &'a Event> + use<'a> {
         let is_amdgpu = self.event(DkmsBuild).is_some() || self.event(OtherDkmsBuild).is_none();
+        // A compiler's error in the driver's own build log may be about a header of the kernel.
+        let is_make_log = self.events(DkmsBuild).any(|build| build.get("log").is_some());
         self.machine.events().iter().filter(move |event| {
             event.kind == DkmsNotInstalled
+                || is_make_log && event.kind == UnknownBuildError
                 || is_amdgpu && matches!(event.kind, DkmsFailed | DkmsIncomplete)
         })
     }

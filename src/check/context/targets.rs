@@ -21,6 +21,11 @@ pub struct Card<'a> {
 }
 
 impl<'a> Card<'a> {
+    /// Whether no release has supported it. Of gfx8, ROCm took only Fiji and Polaris.
+    pub fn is_too_old(&self) -> bool {
+        self.generation.is_some_and(|generation| generation < 8) || self.target == Some("gfx802")
+    }
+
     fn of(gpu: impl Lookup<'a> + Copy, clue: Clue) -> Option<Self> {
         let target = gpu.text(key::NATIVE_ISA).or(gpu.text(key::ISA));
         let is_terascale = gpu.text(key::ARCHITECTURE).is_some_and(|it| it.starts_with("Tera"));
@@ -141,7 +146,7 @@ impl<'a> Context<'a> {
 
     /// Whether one of ROCm's wheels is installed that is made for this target.
     pub fn has_device_wheel(&self, target: &str) -> bool {
-        self.events(DeviceWheel).any(|wheel| wheels::has_target(&wheel.value, target))
+        self.events(DeviceWheel).any(|wheel| wheels::has_target(&wheel.value, target) == Some(true))
     }
 
     /// Whether the GPU runs under an override. Always false when `options.rocm` asks about a

@@ -18,6 +18,7 @@ pub fn check(context: &mut Context) {
         };
         // Half is the kernel's default, which surprises only those who bought the RAM for the GPU.
         let may_expect_more = failure.is_some() || gpu.target() == Some("gfx1151");
+        let mut symptom = None;
         let message = if memory <= SMALL {
             text!("the integrated GPU has only {memory}", memory = units::size(memory))
         } else if may_expect_more
@@ -25,16 +26,19 @@ pub fn check(context: &mut Context) {
         {
             "the integrated GPU can use half of the RAM or less".into()
         } else if failure.is_some() && gpu.target() != Some("gfx942") {
+            symptom = Some(Symptom::OutOfMemory);
             text!("the integrated GPU ran out of its {memory}", memory = units::size(memory))
         } else {
             continue;
         };
-        context.report(
-            if failure.is_some() { Warning } else { Note },
-            message,
-            advice(context, memory),
-            [field(gpu, key::MEMORY_BYTES)].into_iter().chain(failure.map(Clue::from)),
-        );
+        context
+            .report(
+                if failure.is_some() { Warning } else { Note },
+                message,
+                advice(context, memory),
+                [field(gpu, key::MEMORY_BYTES)].into_iter().chain(failure.map(Clue::from)),
+            )
+            .symptom = symptom;
     }
 }
 

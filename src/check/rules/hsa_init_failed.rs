@@ -6,7 +6,9 @@ pub fn check(context: &mut Context) {
     if context.event(Seen::HsaFailed).is_none() {
         return;
     }
-    let message = if context.has_no_gpu_agent() || context.machine.run(Tool::Rocminfo).is_none() {
+    let message = if context.has_no_gpu_agent()
+        || context.events(Seen::HsaFailed).all(|it| it.complaint.is_none())
+    {
         text!("the HSA runtime failed to start{run}", run = context.in_which_run(Tool::Rocminfo))
     } else {
         "the HSA runtime failed while it listed the agents".into()

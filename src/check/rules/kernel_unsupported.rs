@@ -23,7 +23,15 @@ pub fn check(context: &mut Context) {
         _ => Note,
     };
     let clues = [kernel_clue, context.release_clue(), dkms];
-    context.report(severity, message, advice, clues.into_iter().chain(failed_start.or(hang)));
+    context.report(
+        severity,
+        message,
+        advice,
+        clues
+            .into_iter()
+            .chain(failed_start.or(hang))
+            .chain(context.failed_builds().take(1).map(Clue::from)),
+    );
 }
 
 /// The message and the advice, if the kernel is beyond either end of AMD's list.

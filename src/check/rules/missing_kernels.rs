@@ -1,10 +1,12 @@
 //! A library has no code for the GPU.
 
 use super::prelude::*;
+use crate::check::context::UsedTarget;
 use crate::hardware::{Version, rocm, wheels};
 
 pub fn check(context: &mut Context) {
     let targets = context.used_targets();
+    targets.iter().for_each(|target| check_wheels(context, target));
     let has_spare_gpu = context.rocm_gpus().len() > context.main_gpus().len();
     for target in &targets {
         let Some(error) = target.no_code else { continue };
@@ -24,6 +26,24 @@ pub fn check(context: &mut Context) {
     {
         let severity = if targets.is_empty() { Error } else { Warning };
         report(context, severity, error, error.target(), [error.into()]);
+    }
+}
+
+/// ROCm's wheels are made for some targets, and pip does not know which the machine has.
+fn check_wheels(context: &mut Context, target: &UsedTarget) {
+    let (name, installed) = (target.name, context.events(Seen::DeviceWheel));
+    let is_for_others = |wheel: &Event| wheels::has_target(&wheel.value, name) == Some(false);
+    if let Some(wheel) = installed.clone().next().filter(|_| installed.clone().all(is_for_others)) {
+        let message = text!(
+            "the installed wheels are for {family}, and the GPU is a {name}",
+            family = wheel.value,
+            name
+        );
+        let clues = target.clues().chain([wheel.into()]);
+        let severity = if target.no_code.is_some() { Error } else { Warning };
+        let finding = context.report(severity, message, install_wheel(name), clues);
+        (finding.confidence, finding.symptom) = (Confidence::Likely, None);
+        finding.explains = &[Symptom::NoCode, Symptom::NoDevice];
     }
 }
 
@@ -100,10 +120,14 @@ fn for_wheel(target: &str, wheel: &Event) -> Text {
             text!("PyTorch's {build} build, or an extension of it, lacks {target}.", build, target)
         }
     };
-    fault.then(wheels::install_command(target).map_or_else(
+    fault.then(install_wheel(target))
+}
+
+fn install_wheel(target: &str) -> Text {
+    wheels::install_command(target).map_or_else(
         || text!("Use a build that includes {target}.", target),
         |command| {
             text!("Install one that has it: `{command}`.", command = Argument::Figure.of(command))
         },
-    ))
+    )
 }

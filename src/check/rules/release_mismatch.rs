@@ -56,7 +56,7 @@ pub fn check(context: &mut Context) {
             "gpudb goes by the runtime. If the release is right, `ldd $(which rocminfo)` shows a \
              second installation.",
             [system_field(key::ROCM_VERSION), system_field(key::RUNTIME_VERSION)],
-        );
+        ).explains = &[];
     }
 }
 

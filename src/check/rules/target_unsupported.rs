@@ -5,6 +5,9 @@ use crate::check::context::UsedTarget;
 use crate::hardware::amd;
 use crate::hardware::rocm::{self, Support};
 
+const NEEDS_A_NEWER_CARD: &str =
+    "No setting helps: ROCm needs a newer card. Mesa's OpenCL or Vulkan may work on this one.";
+
 pub fn check(context: &mut Context) {
     check_cards_that_do_not_start(context);
     let releases = context.releases();
@@ -13,8 +16,11 @@ pub fn check(context: &mut Context) {
         let (message, unexcused) = match context.support(name) {
             _ if matches!(name, "gfx701" | "gfx803") => continue,
             _ if context.dropped_after(name).is_some() => continue,
-            _ if amd::major(name) < Some(8) && amd::major(name).is_some() => {
-                (text!("{name} is older than any GPU that ROCm supports", name), Warning)
+            _ if amd::major(name).is_some_and(|major| major < 8) => {
+                let message = text!("{name} is older than any GPU that ROCm supports", name);
+                let finding = context.report(Error, message, NEEDS_A_NEWER_CARD, target.clues());
+                finding.explains = &[Symptom::NoGpu, Symptom::NoCode];
+                continue;
             }
             Some(Support::Unlisted) => (
                 text!(
@@ -58,7 +64,8 @@ pub(super) fn report_unlisted(
     let clues = target.clues().chain([context.release_clue()]);
     match (target.no_code, context.why_it_may_work(target)) {
         (Some(_), _) if context.has_device_wheel(target.name) => {}
-        (Some(_), _) if !context.ships(target.name) => {
+        // A rocBLAS that cannot read its TensileLibrary lacks the target, whatever AMD's has.
+        (Some(error), _) if !context.ships(target.name) || error.get("kernels").is_some() => {
             context.report(Error, message, advice, clues);
         }
         // AMD's rocBLAS ships this target and the error names it, so the application's own build
@@ -81,8 +88,9 @@ pub(super) fn report_unlisted(
             );
         }
         (None, None) => {
-            let is_guess =
-                target.gpu.is_some_and(Component::is_only_named) && context.crash().is_none();
+            let failure = context.crash().or(context.hang());
+            let is_guess = target.gpu.is_some_and(Component::is_only_named) && failure.is_none();
+            let clues = clues.chain(failure.map(Clue::from));
             context.report(if is_guess { Note } else { unexcused }, message, advice, clues);
         }
     }
@@ -92,14 +100,30 @@ fn check_cards_that_do_not_start(context: &mut Context) {
     let cards = context.cards();
     if let Some(failure) = context.failed_start()
         && let Some(card) = cards.first()
-        && cards.iter().all(|card| card.generation.is_some_and(|generation| generation < 8))
+        && cards.iter().all(|card| card.is_too_old())
     {
-        context.report(
-            Error,
-            text!("the {name} card is older than any GPU that ROCm supports", name = card.name),
-            "No setting helps: ROCm needs a newer card. Mesa's OpenCL or Vulkan may work on this one.",
-            [card.clue.clone(), failure],
-        ).explains = &[Symptom::NoModule];
+        context
+            .report(
+                Error,
+                text!("the {name} card is older than any GPU that ROCm supports", name = card.name),
+                NEEDS_A_NEWER_CARD,
+                [card.clue.clone(), failure],
+            )
+            .explains = &[Symptom::NoModule];
+    }
+    // The runtime starts on most unlisted cards, so this is only a guess.
+    let is_unlisted = |target| context.support(target) == Some(Support::Unlisted);
+    if let Some(failure) = context.failed_start().filter(|_| context.machine.reports_a_problem())
+        && cards.iter().all(|card| card.target.is_some_and(is_unlisted) && !card.is_too_old())
+        && let Some((card, target)) = cards.first().and_then(|card| Some((card, card.target?)))
+    {
+        let message = text!(
+            "{target} is not on AMD's list of supported targets for {releases}",
+            target,
+            releases = context.releases()
+        );
+        let advice = advice(context, target);
+        context.report(Note, message, advice, [card.clue.clone(), failure]);
     }
     if let Some((card, first)) = context.card_newer_than_release() {
         let fatal = context.event(Seen::GpuInitFailed).map(Clue::from);

@@ -15,8 +15,11 @@ pub fn check(context: &mut Context) {
     let Some(sign) = context.wsl() else { return };
     let failed_start = context.failed_start();
     if failed_start.is_some() || context.has_no_gpu_agent() {
-        let clues =
-            [sign].into_iter().chain(context.lines(Seen::WslRefusedGpu)).chain(failed_start);
+        let clues = [sign]
+            .into_iter()
+            .chain(context.lines(Seen::WslRefusedGpu))
+            .chain(failed_start)
+            .chain(context.lines(Seen::ToolCrashed));
         let message = "under WSL, the runtime found no GPU that it supports";
         context.report(Error, message, advice(context), clues);
         return;

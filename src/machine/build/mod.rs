@@ -229,7 +229,10 @@ fn title_fields((vendor, product): &(Vendor, String)) -> Fields {
 fn named_fields(event: &Event) -> Fields {
     let identity = Identity {
         kind: Some(DeviceKind::Gpu),
-        vendor: event.get("vendor").and_then(Vendor::from_spelling).or(Some(Vendor::Amd)),
+        vendor: event
+            .get("vendor")
+            .and_then(|name| Vendor::from_spelling(&name.to_lowercase()))
+            .or(Some(Vendor::Amd)),
         product: Some(event.value.clone()).filter(|name| Some(&**name) != event.target()),
         ..Identity::default()
     };
