@@ -97,6 +97,9 @@ fn requests_for(failure: Option<&Event>) -> &'static [NextCommand] {
     use NextCommand::*;
     match failure.and_then(|failure| failure.kind.symptom()) {
         Some(Symptom::NoDevice) => &[Rocminfo, HipInfo, Groups, Environment, Wheels, WindowsHipLog],
+        Some(Symptom::ModuleFailure | Symptom::NoModule) => &[Dmesg, Dkms, Uname, Lspci],
+        Some(Symptom::NoKfd | Symptom::NoRuntime) => &[Dmesg, ThunkLog],
+        Some(Symptom::NoCode) => &[Wheels, Rocminfo, HipInfo, HipLog, WindowsHipLog],
         Some(Symptom::OutOfMemory) => &[Rocminfo, HipInfo, HipLog, WindowsHipLog],
         Some(Symptom::DriverTrouble) => &[WholeLog, Uname],
         Some(Symptom::Install) => &[Wheels, Sources, Uname, Compiler],

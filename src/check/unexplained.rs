@@ -1,9 +1,9 @@
 //! `unexplained-failure`: a failure that gpudb does not know is still a failure.
 
-use super::{Clue, Finding, requests};
+use super::{Clue, Finding, Verdict, requests};
 use crate::known::{Confidence, RuleId, Severity};
 use crate::machine::Machine;
-use crate::record::{Argument, Basis, Event, EventKind, Status, Symptom, group_by, text};
+use crate::record::{Argument, Basis, Event, EventKind, Status, Symptom, Text, group_by, text};
 
 /// The quote is part of a sentence, and the evidence has the rest of the line.
 const LONGEST_QUOTE: usize = 160;
@@ -29,6 +29,16 @@ pub fn failures(machine: &Machine) -> Vec<&Event> {
     let mut failures: Vec<_> = all.filter(counts).collect();
     failures.sort_by_key(|event| (vagueness(event), event.basis));
     failures
+}
+
+impl Verdict {
+    /// What to run if the findings' advice does not help, unless that advice asks for the same.
+    pub fn further_commands(&self, machine: &Machine) -> Option<Text> {
+        let commands = requests::next_commands(machine, failures(machine).first().copied())?;
+        let is_asked =
+            |finding: &Finding| finding.advice.to_string().contains(&commands.to_string());
+        (!self.findings.iter().any(is_asked)).then_some(commands)
+    }
 }
 
 /// The last line of a traceback says more than its head, and a status code more than `Aborted`.

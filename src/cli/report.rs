@@ -19,6 +19,7 @@ use crate::select::Subjects;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   gpudb report ticket.txt > ticket.md
+  gpudb report ticket.txt --brief
   gpudb report n23 --against n22 --no-redact --format jira
   gpudb report -o fleet.html")]
 pub struct ReportArgs {
@@ -36,6 +37,10 @@ pub struct ReportArgs {
     /// Add the differences from this working machine
     #[arg(long, value_name = "MACHINE")]
     against: Option<String>,
+
+    /// Write only a reply of at most 30 lines: the error, its cause, the fix and what to send
+    #[arg(long, conflicts_with_all = ["full", "against"])]
+    brief: bool,
 
     /// Leave nothing out to fit a size limit
     #[arg(long)]
@@ -59,6 +64,14 @@ impl ReportArgs {
         file.map_or(Ok(()), |file| self.refuse_to_overwrite_input(session, file))?;
         let by_extension = || ReportFormat::from_str(file?.extension()?.to_str()?, true).ok();
         let format = self.format.or_else(by_extension).unwrap_or(ReportFormat::Md);
+        ensure!(
+            !self.brief || format != ReportFormat::Json,
+            "--brief is for people, and has no JSON"
+        );
+        ensure!(
+            !self.brief || !self.machines.names.is_empty(),
+            "--brief replies to one ticket; name its file or its host"
+        );
         let text = self.write(session, format)?;
         match file {
             Some(file) => fs::write(file, text).with_context(|| file.display().to_string())?,
@@ -118,6 +131,7 @@ impl ReportArgs {
             format,
             is_redacted: self.redact || !is_fleet && !self.no_redact,
             is_full: self.full,
+            is_brief: self.brief,
         };
         request.write(&GroupOriginals { selector: &session.selector, group: &group })
     }

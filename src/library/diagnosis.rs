@@ -26,6 +26,8 @@ pub struct Diagnosis {
     pub machines: Vec<CheckedMachine>,
     /// Redacted Markdown that fits a GitHub comment. `None` if the text shows no machine.
     pub report: Option<String>,
+    /// A reply of at most 30 lines, as `gpudb report --brief` writes it. It is redacted too.
+    pub brief: Option<String>,
 }
 
 /// One machine, and what is wrong with it. Nothing here is redacted.
@@ -98,7 +100,7 @@ pub fn diagnose(text: impl AsRef<[u8]>) -> Result<Diagnosis, LimitExceeded> {
     let sources = subjects(text.as_ref())?;
     let machines: Vec<_> = sources.iter().map(|sources| sources.built.machine.clone()).collect();
     let verdicts = check::check(&machines, &check::Options::default());
-    let request = ReportRequest {
+    let request = |is_brief| ReportRequest {
         machines: &machines,
         verdicts: &verdicts,
         changes: &[],
@@ -108,10 +110,15 @@ pub fn diagnose(text: impl AsRef<[u8]>) -> Result<Diagnosis, LimitExceeded> {
         format: ReportFormat::Md,
         is_redacted: true,
         is_full: false,
+        is_brief,
     };
-    let report = || request.write(&sources).expect("texts in memory can always be read");
+    let write = |is_brief| {
+        let text =
+            || request(is_brief).write(&sources).expect("texts in memory can always be read");
+        (!machines.is_empty()).then(text)
+    };
     let checked = sources.iter().zip(&verdicts).map(|(sources, verdict)| checked(sources, verdict));
-    Ok(Diagnosis { machines: checked.collect(), report: (!machines.is_empty()).then(report) })
+    Ok(Diagnosis { machines: checked.collect(), report: write(false), brief: write(true) })
 }
 
 /// The machines of a text that get a verdict.

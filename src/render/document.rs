@@ -16,6 +16,12 @@ pub enum Block {
     Text(String),
     /// gpudb's own words, with commands in backticks.
     Prose(String),
+    /// A paragraph that opens with a few stressed words. Those and `prose` are gpudb's own.
+    Point {
+        lead: &'static str,
+        text: String,
+        prose: String,
+    },
     /// Statements, one to a line.
     Lines(Vec<String>),
     /// Labels with their values, one to a line.
@@ -25,6 +31,8 @@ pub enum Block {
         rows: Vec<Vec<String>>,
     },
     Finding(FindingBlock),
+    /// Lines that a program printed.
+    Quote(Vec<String>),
     Log(LogBlock),
     Original(DumpBlock),
     /// Markup for the fleet page, already escaped. Other formats leave it out.
@@ -169,6 +177,16 @@ pub fn convert_prose(
 /// Whether the ASCII mark at this byte stands within a word, where markup gives it no meaning.
 pub fn is_within_word(text: &str, at: usize) -> bool {
     text[..at].ends_with(char::is_alphanumeric) && text[at + 1..].starts_with(char::is_alphanumeric)
+}
+
+/// The lines of a [`Block::Quote`], as a terminal can show them.
+pub fn printable_lines(lines: &[String]) -> String {
+    Vec::from_iter(lines.iter().map(|line| printable_line(line))).join("\n")
+}
+
+/// The parts that are not empty, with a blank between them.
+pub fn spaced(parts: [String; 3]) -> String {
+    Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(" ")
 }
 
 /// Blocks with a blank line between them.

@@ -84,6 +84,9 @@ impl<'a> Page<'a> {
             Block::Heading(text) => format!("<h2>{}</h2>", escape(text)),
             Block::Text(text) => format!("<p>{}</p>", escape(text)),
             Block::Prose(text) => format!("<p>{}</p>", prose(text)),
+            Block::Point { lead, text, prose: own } => {
+                format!("<p><b>{lead}</b> {} {}</p>", escape(text), prose(own))
+            }
             Block::Lines(lines) => format!(
                 "<ul>{}</ul>",
                 lines.iter().map(|line| format!("<li>{}</li>", escape(line))).collect::<String>()
@@ -93,6 +96,12 @@ impl<'a> Page<'a> {
             }
             Block::Table { head, rows } => table(head, rows),
             Block::Finding(finding) => self.finding(finding),
+            Block::Quote(lines) => {
+                format!(
+                    "<pre>{}</pre>",
+                    Vec::from_iter(lines.iter().map(|it| escape(it))).join("\n")
+                )
+            }
             Block::Log(log) => self.log(log),
             Block::Original(original) => self.original(original),
             Block::Html(markup) => markup.clone(),

@@ -12,6 +12,9 @@ fn block(block: &Block) -> Option<String> {
         Block::Heading(text) => format!("h2. {}", escape(text)),
         Block::Text(text) => escape(text),
         Block::Prose(text) => prose(text),
+        Block::Point { lead, text, prose: own } => {
+            document::spaced([format!("*{lead}*"), escape(text), prose(own)])
+        }
         Block::Lines(lines) => {
             lines.iter().map(|line| format!("* {}", escape(line))).collect::<Vec<_>>().join("\n")
         }
@@ -33,21 +36,23 @@ fn block(block: &Block) -> Option<String> {
                 .join("\n")
         }
         Block::Finding(found) => finding(found),
-        Block::Log(log) => format!("{{noformat}}\n{}\n{{noformat}}", disarm_macros(&log.text()?)),
+        Block::Quote(lines) => verbatim(&document::printable_lines(lines)),
+        Block::Log(log) => verbatim(&log.text()?),
         Block::Original(original) => {
-            // Nothing can be escaped within the block, so no macro's name may follow a brace.
-            let lines = original
-                .lines
-                .iter()
-                .map(|(_, line)| disarm_macros(&document::printable_line(line)));
+            let lines: Vec<_> = original.lines.iter().map(|(_, line)| line.clone()).collect();
             format!(
-                "h3. {}\n{{noformat}}\n{}\n{{noformat}}",
+                "h3. {}\n{}",
                 escape(&original.caption),
-                lines.collect::<Vec<_>>().join("\n")
+                verbatim(&document::printable_lines(&lines))
             )
         }
         Block::Html(_) => return None,
     })
+}
+
+/// Nothing can be escaped within the block, so no macro's name may follow a brace.
+fn verbatim(text: &str) -> String {
+    format!("{{noformat}}\n{}\n{{noformat}}", disarm_macros(text))
 }
 
 /// `{noformat}` becomes `{ noformat}`.

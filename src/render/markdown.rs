@@ -20,6 +20,9 @@ fn block(block: &Block) -> Option<String> {
         Block::Heading(text) => format!("## {}", escape(text)),
         Block::Text(text) => escape(text),
         Block::Prose(prose) => prose.clone(),
+        Block::Point { lead, text, prose } => {
+            document::spaced([format!("**{lead}**"), escape(text), prose.clone()])
+        }
         Block::Lines(lines) => {
             lines.iter().map(|line| format!("- {}", escape(line))).collect::<Vec<_>>().join("\n")
         }
@@ -42,6 +45,7 @@ fn block(block: &Block) -> Option<String> {
                 .join("\n")
         }
         Block::Finding(found) => finding(found),
+        Block::Quote(lines) => fenced(&document::printable_lines(lines)),
         Block::Log(lines) => log(lines),
         Block::Original(dump) => original(dump),
         Block::Html(_) => return None,

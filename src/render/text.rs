@@ -32,6 +32,9 @@ impl Terminal {
                 self.paint(Style::new().bold(), &self.wrap("", text))
             }
             Block::Text(text) | Block::Prose(text) => self.wrap("", text),
+            Block::Point { lead, text, prose } => {
+                self.wrap("", &document::spaced([(*lead).to_owned(), text.clone(), prose.clone()]))
+            }
             Block::Lines(lines) => lines
                 .iter()
                 .map(|line| self.hanging("", "    ", line))
@@ -40,6 +43,9 @@ impl Terminal {
             Block::Facts(facts) => self.labelled("", facts),
             Block::Table { head, rows } => self.table(head, rows),
             Block::Finding(finding) => self.finding(finding),
+            Block::Quote(lines) => {
+                format!("    {}", document::printable_lines(lines).replace('\n', "\n    "))
+            }
             Block::Log(log) => log.text()?,
             Block::Original(original) => {
                 let lines = original.lines.iter().map(|(_, line)| document::printable_line(line));

@@ -4,6 +4,7 @@
 mod support;
 
 mod advice;
+mod brief;
 mod check;
 mod chips;
 mod companions;

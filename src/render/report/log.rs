@@ -54,7 +54,13 @@ impl Log {
 
     /// The error that the user's own program ended with.
     pub fn error(&self) -> Option<&str> {
-        Some(&self.lines[self.error?].1.text)
+        let (event, line) = &self.lines[self.error?];
+        // A bare `False` means something only with the line before it, which the value tells of.
+        Some(if line.text.contains(' ') || event.value.is_empty() {
+            &line.text
+        } else {
+            &event.value
+        })
     }
 
     pub fn has_lines(&self) -> bool {

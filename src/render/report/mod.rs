@@ -1,5 +1,6 @@
 //! The document for a ticket, and the page for a fleet's owner.
 
+mod brief;
 mod excerpt;
 mod fit;
 mod inventory;
@@ -41,6 +42,22 @@ pub enum ReportFormat {
     Json,
 }
 
+impl ReportFormat {
+    /// `None` for the format that is no document.
+    fn writer(self) -> Option<fn(&Document) -> String> {
+        const MAIL: Terminal = Terminal { width: Some(78), has_colour: false };
+        Some(match self {
+            Self::Md => |document| {
+                format!("{}\n{}{}\n", markdown::SKIP, markdown::write(document), markdown::READ)
+            },
+            Self::Jira => jira::write,
+            Self::Text => |document| text::write(document, MAIL),
+            Self::Html => html::write,
+            Self::Json => return None,
+        })
+    }
+}
+
 /// Everything in it has been redacted already, if it is to be.
 struct Report<'a> {
     machines: &'a [Machine],
@@ -63,24 +80,14 @@ struct Report<'a> {
 
 impl Report<'_> {
     fn write(&self, format: ReportFormat, limit: fit::Limit) -> Result<String> {
-        const MAIL_WIDTH: u16 = 78;
-        let as_markdown = |document: &Document| {
-            format!("{}\n{}{}\n", markdown::SKIP, markdown::write(document), markdown::READ)
+        let Some(write) = format.writer() else {
+            return Ok(records::to_json(&self.object())? + "\n");
         };
-        let as_mail = |document: &Document| {
-            text::write(document, Terminal { width: Some(MAIL_WIDTH), has_colour: false })
-        };
-        Ok(match format {
-            ReportFormat::Md => fit::fit(&self.sections(), limit, as_markdown),
-            ReportFormat::Jira => fit::fit(&self.sections(), limit, jira::write),
-            ReportFormat::Text => {
-                let mut sections = self.sections();
-                sections.head.iter_mut().for_each(unfold_wide_table);
-                fit::fit(&sections, limit, as_mail)
-            }
-            ReportFormat::Html => fit::fit(&self.sections(), limit, html::write),
-            ReportFormat::Json => records::to_json(&self.object())? + "\n",
-        })
+        let mut sections = self.sections();
+        if format == ReportFormat::Text {
+            sections.head.iter_mut().for_each(unfold_wide_table);
+        }
+        Ok(fit::fit(&sections, limit, write))
     }
 
     fn findings(&self) -> FindingList<'_> {

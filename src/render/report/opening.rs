@@ -77,7 +77,7 @@ fn details(report: &Report, index: usize) -> Vec<Fact> {
 }
 
 /// The cards that are lost or failing, as a vendor's support case asks for them.
-fn cards(verdict: &Verdict) -> Vec<Fact> {
+pub fn cards(verdict: &Verdict) -> Vec<Fact> {
     /// More than these have a common cause, and the findings list them.
     const MOST_CARDS: usize = 8;
     let faults = verdict.findings.iter().filter(|finding| finding.severity > Severity::Note);
@@ -104,7 +104,7 @@ fn describe(card: &AffectedCard) -> String {
     known.join(", ")
 }
 
-fn software(machine: &Machine) -> impl Iterator<Item = Fact> {
+pub fn software(machine: &Machine) -> impl Iterator<Item = Fact> {
     let system = machine.system();
     let fields =
         [("System", key::OS), ("Kernel", key::KERNEL_VERSION), ("ROCm", key::ROCM_VERSION)];
@@ -115,7 +115,7 @@ fn software(machine: &Machine) -> impl Iterator<Item = Fact> {
 }
 
 /// What the user's program, the first failed tool and the kernel said, as far as the text shows.
-fn errors(report: &Report, index: usize) -> Vec<Fact> {
+pub fn errors(report: &Report, index: usize) -> Vec<Fact> {
     let machine = &report.machines[index];
     let log = report.logs.iter().find(|log| log.host == machine.host);
     let tool = machine.configuration.runs.iter().find_map(Run::failure);

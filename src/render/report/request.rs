@@ -11,7 +11,7 @@ use super::fit::Limit;
 use super::log::Log;
 use super::originals::{Originals, Quoting, gather_evidence};
 use super::redact::{NameCollector, Redactor};
-use super::{Report, ReportFormat, page};
+use super::{Report, ReportFormat, brief, page};
 use crate::check::{Absence, Verdict};
 use crate::fleet::compare::{self, Comparison, Side};
 use crate::fleet::history::ChangeSet;
@@ -41,6 +41,8 @@ pub struct ReportRequest<'a> {
     pub is_redacted: bool,
     /// Nothing is to be left out to fit a size limit.
     pub is_full: bool,
+    /// A short reply is wanted, and not the whole report.
+    pub is_brief: bool,
 }
 
 impl ReportRequest<'_> {
@@ -75,6 +77,9 @@ impl ReportRequest<'_> {
             redactions: redactor.counts(),
             lists: HostLists::new(self.is_full),
         };
+        if let Some(write) = self.format.writer().filter(|_| self.is_brief) {
+            return Ok(brief::write(&report, write));
+        }
         if self.is_page() {
             return page::write(&report, self.is_full);
         }

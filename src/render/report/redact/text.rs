@@ -213,7 +213,9 @@ impl TextRedactor {
             Kind::User if secret == "root" => secret.to_owned(),
             Kind::Account if words::is_common_name(secret) => secret.to_owned(),
             Kind::Account => self.stand_in(Kind::User, secret),
-            Kind::Host | Kind::Url if let Some(url) = paths::public_url(secret) => url.to_owned(),
+            Kind::Host | Kind::Url if let Some(url) = paths::public_url(secret) => {
+                url.replace("%2B", "+")
+            }
             Kind::Url => self.stand_in(Kind::Address, secret),
             Kind::Process if words::is_software(secret) => secret.to_owned(),
             Kind::Process | Kind::Credential => self.withhold(secret).to_owned(),
