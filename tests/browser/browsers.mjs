@@ -24,7 +24,10 @@ export async function visit(browser, file, hash, work) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
   const url = pathToFileURL(file).href;
   const faults = [];
-  page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
+  page.on(
+    "request",
+    (request) => [url, "blob:", "data:"].some((own) => request.url().startsWith(own)) || faults.push(request.url()),
+  );
   page.on("console", (message) => faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("dialog", (dialog) => faults.push(dialog.message()));
@@ -42,6 +45,10 @@ export async function copied(page, button) {
   const pressed = await button.elementHandle();
   await pressed.click();
   await page.waitForFunction((it) => it.textContent === "Copied", pressed);
+  // The paste page would take the paste for a text to check.
+  await page.evaluate(() =>
+    addEventListener("paste", (event) => event.stopPropagation(), { capture: true, once: true }),
+  );
   const field = await pressed.evaluateHandle((it) => it.parentElement.appendChild(document.createElement("textarea")));
   await field.press("Control+v");
   return field.evaluate((it) => {
