@@ -1,7 +1,7 @@
 // Makes the fleets whose pages are tested, with the real binary. GPUDB names it.
 
 import { spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -92,4 +92,6 @@ export function makeOddFleet(folder) {
   gpudb(folder, ["ingest", project("corpus")]);
   gpudb(folder, ["report", "-o", "fleet.html"]);
   gpudb(folder, ["report", project("corpus/ryzen-5700g"), "-o", "ticket.html"]);
+  const tickets = readdirSync(project("tests/tickets")).filter((name) => /^[a-k].*\.md$/.test(name));
+  gpudb(folder, ["report", ...tickets.map((name) => project(`tests/tickets/${name}`)), "-o", "tickets.html"]);
 }

@@ -328,6 +328,24 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
         assert.ok(y > 0 && y < 800, "it is scrolled into view");
       }));
 
+    test("on a ticket, every quoted line is a link to its marked place, and a phone can show it all", () =>
+      visit(browser, join(odd, "tickets.html"), "", async (page) => {
+        const quotes = await page.locator(".finding dt", { hasText: "Seen" }).evaluateAll((terms) =>
+          terms.map(({ nextElementSibling: quote }) => {
+            const line = document.querySelector(`.hit${quote.querySelector("a").hash}`);
+            return [quote.querySelector("a").textContent.split(":").at(-1), line.getAttribute("data-n")];
+          }),
+        );
+        assert.ok(quotes.length > 30);
+        assert.deepEqual(
+          quotes.filter(([cited, marked]) => cited !== marked),
+          [],
+        );
+        await page.setViewportSize({ width: 390, height: 800 });
+        const isCut = (parts) => parts.some((part) => part.scrollWidth > part.clientWidth);
+        assert.equal(await page.locator("html, .scroll, pre").evaluateAll(isCut), false);
+      }));
+
     // Firefox cannot be told which theme or medium to use.
     for (const file of name === "Chromium" ? [join(cluster, "fleet.html"), join(odd, "ticket.html")] : []) {
       const kind = file.match(/(\w+)\.html$/)[1];

@@ -153,7 +153,7 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
         "Copy the full report": [],
       })) {
         const posted = await copied(page, page.getByText(label));
-        assert.equal(posted, await page.textContent("#share pre"));
+        assert.equal(posted, await page.textContent("#share details[open] pre"));
         assert.equal(posted, gpudb(folder, ["report", "-", ...flags], text));
         assert.match(posted, /\/dev\/kfd/);
         assert.doesNotMatch(posted, /zelda/);
@@ -182,7 +182,7 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
       assert.match(await page.textContent("#notice"), /^Left out: logs\.gz is binary/);
     });
 
-    on("an empty text, a useless one, a binary file and 50 MB each get their message", async (page) => {
+    on("an empty text, a useless one, a binary file, a mail and 50 MB each get their message", async (page) => {
       const says = async (words) => assert.match(await page.textContent("#notice.warning"), words);
       await page.click("#check");
       await says(/no text yet/);
@@ -190,6 +190,8 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
       await says(/nothing about a GPU/);
       await open(page, saved("logs.gz", gzipSync(DESK)));
       await says(/^logs\.gz is binary/);
+      await give(page, "drop", "From: a@example.org\nMIME-Version: 1.0\nContent-Transfer-Encoding: base64\n\nR1BV\n");
+      await says(/^dropped\.txt is a mail/);
       for (const type of ["paste", "drop"]) {
         await give(page, type, "123456789\n", 5e6);
         await says(/^This is 5[01] MB/);

@@ -245,7 +245,7 @@ fn a_ticket_opens_with_its_software_and_error_and_quotes_only_matched_lines() {
     for command in ["check", "show"] {
         let facts = |file| {
             let text = workspace.run(&[command, file]).stdout;
-            let is_fact = |line: &&str| !line.contains("ticket");
+            let is_fact = |line: &&str| !line.contains("ticket") && !line.starts_with("Last seen");
             text.lines().filter(is_fact).map(str::to_owned).collect::<Vec<_>>()
         };
         assert_eq!(facts("ticket.md"), facts("ticket.txt"));

@@ -16,8 +16,10 @@ const CONFIDENCES = {
   possible: "It fits, but nothing proves it",
 };
 
-/** @type {(text: string) => string} */
-const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** With a capital, unless it opens with a name such as `gfx1100` or `rocminfo`. @param {string} text @returns {string} */
+function sentence(text) {
+  return text.replace(/^(?!roc|amd|hip|cl|lib|ls|pip|apt)[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
+}
 
 /** @param {string[]} lines @param {Answer} answer @returns {void} */
 function drawAnswer(lines, { diagnosis, components }) {
@@ -69,14 +71,19 @@ function drawMachine({ summary }, components) {
   const host = components[components.length - 1];
   const fact = (/** @type {string} */ field) =>
     host[field] && `${host[field]}${host.stated?.includes(field) ? " (stated)" : ""}`;
+  // The summary is `CPU; devices; runtime`, less what is unknown.
+  const parts = summary.split("; ").filter((part) => part !== host.cpu_model);
+  const runtime = parts.find((part) => part.startsWith("runtime "));
+  const devices = parts.filter((part) => part !== runtime).flatMap((part) => part.split(/(?<=\)), /));
   fill(
     element("#machine"),
     make("h2", "Machine"),
     definitions([
-      ["Hardware", summary.split("; ").map((part) => make("div", part))],
+      ["GPU", devices.length > 0 && devices.map((device) => make("div", device))],
+      ["CPU", host.cpu_model],
       ["System", fact("os")],
       ["Kernel", fact("kernel_version")],
-      ["ROCm", fact("rocm_version")],
+      ["ROCm", fact("rocm_version") ?? runtime],
     ]),
   );
 }
@@ -113,26 +120,25 @@ function drawFindings({ findings, unchecked }, lines) {
 
 /** @param {Diagnosis} diagnosis @returns {void} */
 function drawShare({ brief, report }) {
-  const caption = make("summary");
-  const preview = Object.assign(make("pre"), { tabIndex: 0, role: "region", ariaLabel: "What will be posted" });
-  const show = (/** @type {string} */ name, /** @type {string} */ text) => {
-    fill(caption, `Preview of the ${name}`);
-    fill(preview, text).scrollTo(0, 0);
-    return text;
+  const texts = Object.entries({ "brief reply": brief, "full report": report });
+  const previews = texts.map(([name, text]) => {
+    const shown = Object.assign(make("pre", text), { tabIndex: 0, role: "region", ariaLabel: `The ${name}` });
+    return /** @type {HTMLDetailsElement} */ (make("details", make("summary", `Preview of the ${name}`), shown));
+  });
+  const preview = (/** @type {number} */ chosen) => {
+    for (const [index, details] of previews.entries()) details.open = index === chosen;
+    return texts[chosen][1];
   };
-  const buttons = [
-    copyButton("Copy the brief reply", () => show("brief reply", brief)),
-    copyButton("Copy the full report", () => show("full report", report)),
-  ];
+  const buttons = texts.map(([name], index) => copyButton(`Copy the ${name}`, () => preview(index)));
   buttons[0].classList.add("primary");
+  preview(0);
   fill(
     element("#share"),
     make("h2", "Post it"),
-    make("p.soft", "Both are Markdown, with stand-ins for names, paths and serials. Read the preview before you post."),
+    make("p.soft", "Both are Markdown, with stand-ins for names, paths and serials."),
     make("p.actions", buttons),
-    Object.assign(make("details", caption, preview), { open: true }),
+    previews,
   );
-  show("brief reply", brief);
 }
 
 /** @param {Comparison} comparison @param {Diagnosis[]} sides @returns {void} */

@@ -5,7 +5,7 @@
 function drawFields(components) {
   const search = Object.assign(make("input"), {
     type: "search",
-    placeholder: "Search them, as in “memory” or “xnack”",
+    placeholder: "Search by name or value",
     ariaLabel: "Search the fields",
     spellcheck: false,
     value: "",

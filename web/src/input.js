@@ -18,6 +18,12 @@ async function readInput(given) {
     typeof given === "string" ? [{ name: "What you pasted", text: given }] : await Promise.all(given.map(readFile));
   const skipped = parts.filter(isBinary).map(({ name }) => name);
   if (skipped.length === parts.length) throw new Refusal(notText(skipped));
+  const mail = parts.find(isEncodedMail);
+  if (mail) {
+    throw new Refusal(
+      `${mail.name} is a mail whose parts are encoded. Open it and paste its text, or run \`gpudb check FILE\`.`,
+    );
+  }
   // The core takes a lone carriage return for a line's end only in a text that has no other.
   const texts = parts
     .filter((part) => !isBinary(part))
@@ -40,6 +46,13 @@ function readFile(file) {
 
 /** Only the start counts, since a crash can leave zeros in a log. @type {(part: {text: string}) => boolean} */
 const isBinary = ({ text }) => text.slice(0, 1024).includes("\0");
+
+/** Only the command decodes mail. @param {{text: string}} part @returns {boolean} */
+function isEncodedMail({ text }) {
+  const [head] = text.slice(0, 100_000).split(/\r?\n\r?\n/, 1);
+  const isMail = /^MIME-Version:/im.test(head) && /^From:/im.test(head);
+  return isMail && /^Content-Transfer-Encoding: *(base64|quoted-printable)/im.test(text);
+}
 
 /** @param {string[]} names @returns {string} */
 function notText(names) {

@@ -9,6 +9,10 @@
 
 /** @type {Promise<WebAssembly.Module> | undefined} */
 let compiled;
+/** It is kept between calls, since its first call builds the tables' patterns. @type {Binding | undefined} */
+let kept;
+/** An instance never gives memory back, so it is dropped once it has more than this. */
+const MOST_KEPT_BYTES = 256e6;
 
 /** @param {Blob} compressed @returns {Promise<WebAssembly.Module>} */
 async function compile(compressed) {
@@ -18,8 +22,9 @@ async function compile(compressed) {
 
 /** @param {WebAssembly.Module} module @param {"diagnose" | "compare"} name @param {string[]} texts */
 async function call(module, name, texts) {
-  // Each call has an instance of its own, so a large text's memory is given back.
-  const binding = /** @type {Binding} */ ((await WebAssembly.instantiate(module)).exports);
+  const binding = kept ?? /** @type {Binding} */ ((await WebAssembly.instantiate(module)).exports);
+  // A call that fails may leave the instance broken.
+  kept = undefined;
   const view = (/** @type {number} */ length) => {
     // Making room can replace the memory's `buffer`, so the address is asked for first.
     const address = binding.buffer(length);
@@ -29,7 +34,9 @@ async function call(module, name, texts) {
   const input = view(first.length + second.length);
   input.set(first);
   input.set(second, first.length);
-  return JSON.parse(new TextDecoder().decode(view(binding[name](first.length))));
+  const answer = JSON.parse(new TextDecoder().decode(view(binding[name](first.length))));
+  if (binding.memory.buffer.byteLength <= MOST_KEPT_BYTES) kept = binding;
+  return answer;
 }
 
 addEventListener("message", async ({ data, ports: [reply] }) => {
