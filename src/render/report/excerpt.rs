@@ -1,5 +1,6 @@
 //! A dump's own lines, without the text around and between them.
 
+use jiff::SignedDuration;
 use serde_json::{Value as Json, json};
 
 use super::redact::{Redactor, reduce_title};
@@ -15,6 +16,8 @@ pub struct Excerpt {
     was_run_as_root: bool,
     /// The dump is of a run that failed, and the same tool was run again later.
     is_earlier_run: bool,
+    /// How much older it is than the machine's newest dump.
+    age: SignedDuration,
     lines: Vec<DumpLine>,
     /// What was read from the lines. Redaction quotes no other word of them.
     fields: Vec<Fields>,
@@ -23,8 +26,10 @@ pub struct Excerpt {
 impl Excerpt {
     /// The dumps that a machine rests on, oldest first.
     pub fn all(sources: &Sources) -> Vec<Self> {
+        let dumps = sources.built.dumps.iter().map(|index| &sources.dumps[*index]);
+        let newest = dumps.clone().map(|(at, _)| *at).max().unwrap_or_default();
         let mut excerpts: Vec<_> =
-            sources.built.dumps.iter().map(|place| Self::of(&sources.dumps[*place].1)).collect();
+            dumps.map(|(at, dump)| Self::of(dump, newest.duration_since(*at))).collect();
         for index in 0..excerpts.len() {
             let (this, later) = (&excerpts[index], &excerpts[index + 1..]);
             excerpts[index].is_earlier_run =
@@ -45,7 +50,7 @@ impl Excerpt {
         excerpts
     }
 
-    fn of(dump: &Dump) -> Self {
+    fn of(dump: &Dump, age: SignedDuration) -> Self {
         let own = |line: &DumpLine| match line.role {
             Role::Foreign | Role::Title => None,
             // A cut value would be read as a whole one once a line end follows it.
@@ -61,6 +66,7 @@ impl Excerpt {
             status: dump.status,
             was_run_as_root: dump.command.as_ref().is_some_and(|it| it.starts_with("sudo ")),
             is_earlier_run: false,
+            age,
             lines: dump.lines.iter().filter_map(own).collect(),
             fields: dump.all_fields().cloned().collect(),
         }
@@ -104,7 +110,12 @@ impl Excerpt {
             None => "ssh",
         };
         let sudo = if self.was_run_as_root { "sudo " } else { "" };
-        let remark = if self.is_earlier_run { " # an earlier run" } else { "" };
+        // `DatedDump` reads the age back, so that an old dump does not pass for a current one.
+        let remark = match self.age.as_hours() {
+            0 if self.is_earlier_run => " # an earlier run".to_owned(),
+            0 => String::new(),
+            hours => format!(" # {hours}h earlier"),
+        };
         format!("{sudo}{program}{remark}")
     }
 
