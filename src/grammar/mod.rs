@@ -45,6 +45,12 @@ pub fn read(text: &Transcript, options: ReadOptions) -> Result<Vec<Dump>, LimitE
     let mut mender = mend::Mender::new(text);
     let mut companions = companion::Companions::new(text.distinct(), options);
     transcript::read_lines(text, |line| {
+        if line.is_kernels {
+            mender.flush(&mut |line| scanner.feed(line))?;
+            companions.count_stray();
+            scanner.pass_kernel_line(line);
+            return Ok(());
+        }
         let Some(is_end_mark) = companions.take(&line)? else {
             return mender.push(line, &mut |line| scanner.feed(line));
         };

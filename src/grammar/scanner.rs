@@ -71,6 +71,22 @@ impl Scanner {
         self.last_line = self.last_line.max(line.number);
     }
 
+    /// Sets aside a line that no reader needs to see. A log can have millions of them.
+    pub fn pass_kernel_line(&mut self, line: Line) {
+        self.silence.count_stray();
+        (self.last_line, self.glued) = (self.last_line.max(line.number), None);
+        if self.terminal.is_following() {
+            self.terminal.message(line.kept_as(Role::Foreign), false);
+        }
+        if !self.runs.is_empty() || !self.pending.is_empty() || self.title.is_some() {
+            self.hold(
+                &LogicalLine { last_number: line.number, line },
+                PendingKind::Foreign,
+                Role::Foreign,
+            );
+        }
+    }
+
     fn read(&mut self, mended: &LogicalLine) -> Result<(), LimitExceeded> {
         self.last_line = self.last_line.max(mended.line.number);
         if let Some(first) = self.glued.take()
@@ -217,6 +233,10 @@ impl Scanner {
         if self.pending.len() >= MOST_STRAYS {
             self.close_all();
             self.title = None;
+            // With no dump open, other text matters only as what follows a message.
+            if matches!(kind, PendingKind::Foreign) {
+                return;
+            }
         }
         self.pending.push(Pending { line: dump_line(mended, role), kind });
     }

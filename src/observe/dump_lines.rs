@@ -11,13 +11,14 @@ use crate::transcript;
 pub enum Owner {
     /// A dump's reader understood the line, so its words are no sign of an unknown failure.
     Dump,
+    /// It lies within a companion's output, whose reader passes over the lines that it does not know.
+    Companion,
     Nobody,
 }
 
 pub struct DumpLines {
-    /// The lines of each dump, in order. Companions are left out, because their readers pass over
-    /// the lines that they do not know.
-    ranges: Vec<RangeInclusive<u32>>,
+    /// The lines of each dump and companion, in order.
+    ranges: Vec<(RangeInclusive<u32>, Owner)>,
     /// The lines that a reader had something to say about.
     remarked: FxHashMap<u32, Owner>,
 }
@@ -36,16 +37,17 @@ impl DumpLines {
             }
         }
         // A dump within one JSON string shares its line with whatever else the string holds.
-        let own = dumps.iter().filter(|it| !it.is_companion() && it.first_line < it.last_line);
-        let mut ranges: Vec<_> = own.map(|dump| dump.first_line..=dump.last_line).collect();
-        ranges.sort_by_key(|range| *range.start());
+        let owner = |dump: &Dump| if dump.is_companion() { Owner::Companion } else { Owner::Dump };
+        let own = dumps.iter().filter(|it| it.first_line < it.last_line);
+        let mut ranges: Vec<_> = own.map(|it| (it.first_line..=it.last_line, owner(it))).collect();
+        ranges.sort_by_key(|(range, _)| *range.start());
         Self { ranges, remarked }
     }
 
     pub fn owner(&self, line: u32) -> Owner {
-        let begun = &self.ranges[..self.ranges.partition_point(|range| *range.start() <= line)];
-        let is_within = begun.last().is_some_and(|range| range.contains(&line));
-        let by_range = if is_within { Owner::Dump } else { Owner::Nobody };
+        let begun = &self.ranges[..self.ranges.partition_point(|(it, _)| *it.start() <= line)];
+        let within = begun.last().filter(|(range, _)| range.contains(&line));
+        let by_range = within.map_or(Owner::Nobody, |(_, owner)| *owner);
         self.remarked.get(&line).copied().unwrap_or(by_range)
     }
 

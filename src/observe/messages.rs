@@ -13,10 +13,13 @@ use crate::known::PROBLEMS;
 use crate::record::{Action, Basis, Event, EventClass, EventKind, Lasts, group_by, tsv};
 
 /// The shapes come last, since they count only where no other row has explained the line.
-const TABLES: [&str; 4] = [
+const TABLES: [&str; 7] = [
     include_str!("../../data/messages/facts.tsv"),
     include_str!("../../data/messages/programs.tsv"),
     include_str!("../../data/messages/kernel.tsv"),
+    include_str!("../../data/messages/harmless.tsv"),
+    include_str!("../../data/messages/amdgpu.tsv"),
+    include_str!("../../data/messages/nvidia.tsv"),
     include_str!("../../data/messages/shapes.tsv"),
 ];
 
@@ -115,6 +118,10 @@ impl Candidates {
         Self(PREFILTER.candidates(line))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     fn messages(&self) -> impl Iterator<Item = &'static Message> {
         self.0.iter().map(|index| &MESSAGES[*index])
     }
@@ -143,7 +150,8 @@ impl Candidates {
                 _ if kind.is_unknown() => earlier.kind.class() != EventClass::Fact,
                 _ => earlier.kind == kind,
             };
-            let is_unwanted = (kind.is_unknown() || place == Place::Stray) && setting.is_in_dump
+            let is_unwanted = kind == EventKind::KernelLog && setting.has_kernel_log
+                || (kind.is_unknown() || place == Place::Stray) && setting.is_in_dump
                 || place == Place::Prose && !setting.is_prose;
             if !is_unwanted && !found.iter().any(|(earlier, _)| settles(earlier)) {
                 found.extend(message.read(line, setting, is_wanted).map(|event| (event, place)));
@@ -168,7 +176,9 @@ impl Message {
             let matched = Some(captures.get_match().range()).filter(is_wanted)?;
             let basis = match self.row.place {
                 Place::Anywhere | Place::Prose => Basis::Stated,
-                Place::Kernel if kernel::opens(line) => prose::basis_in_log(line, &matched)?,
+                Place::Kernel if setting.is_kernels || kernel::opens(line) => {
+                    prose::basis_in_log(line, &matched)?
+                }
                 Place::Kernel if !kernel::has_prefix(line.get(..matched.end)?) => None?,
                 _ => prose::basis(line, &matched, setting)?,
             };

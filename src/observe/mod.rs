@@ -17,6 +17,7 @@ mod pattern;
 mod post;
 mod prose;
 mod restated;
+mod storm;
 #[cfg(test)]
 mod tests;
 
@@ -26,7 +27,7 @@ pub use messages::{is_sign, known_wordings};
 pub use restated::restate;
 
 use crate::grammar;
-use crate::record::{Dump, Event, EventKind};
+use crate::record::{Dump, Event, EventKind, PciAddress};
 use crate::transcript::{self, Line, LineCache, TERMINAL_WIDTH, Transcript};
 use dump_lines::{DumpLines, Owner};
 use found::Found;
@@ -71,6 +72,11 @@ struct Observer<'a> {
     is_in_fence: bool,
     /// `None` for a dump's field.
     candidates: LineCache<Option<Candidates>>,
+    kernel_messages: storm::SeenMessages,
+    /// The section in which a line has last shown that the text holds a kernel log.
+    kernel_log: Option<usize>,
+    /// The card that NVIDIA's driver has last named.
+    nvidia_gpu: Option<PciAddress>,
     examples: prose::Examples,
     form: form::Form,
     container: container::Commands,
@@ -86,6 +92,9 @@ impl<'a> Observer<'a> {
         if line.text.is_empty() || prose::is_fence(&line.text) && line.text.len() < 20 {
             return;
         }
+        if line.is_kernels && !is_example {
+            return self.read_kernel_line(line);
+        }
         let candidates = self.candidates.get(line.key(), || {
             (!grammar::is_field(&line.text))
                 .then(|| Candidates::of(&with_single_blanks(&line.text)))
@@ -93,6 +102,15 @@ impl<'a> Observer<'a> {
         let mut found_no_gpu = false;
         match candidates {
             Some(_) if is_example => {}
+            // No person wrote an indented line of amd-smi's, and no row has words of this one.
+            Some(candidates)
+                if owner == Owner::Companion
+                    && line.indent > 0
+                    && candidates.is_empty()
+                    && self.questions.is_empty() =>
+            {
+                return;
+            }
             Some(candidates) => found_no_gpu = self.read(&line, &candidates, owner),
             // A dump's field says nothing of the host, but it ends what came before it.
             None => {
@@ -104,6 +122,26 @@ impl<'a> Observer<'a> {
             self.found.add(event, number, &text);
         }
         self.previous = Some(line);
+    }
+
+    /// A line of the kernel is no form, prose or command, and a failing card can log millions.
+    fn read_kernel_line(&mut self, line: Line) {
+        let text = &*with_single_blanks(&line.text);
+        self.form.forget_heading();
+        self.previous = None;
+        self.post.note_gpu_words(text, line.number);
+        let setting = Setting {
+            is_kernels: true,
+            has_kernel_log: self.kernel_log == Some(self.found.section),
+            ..Setting::default()
+        };
+        self.questions.clear();
+        for (event, place) in self.kernel_messages.read(text, setting) {
+            if event.kind == EventKind::KernelLog {
+                self.kernel_log = Some(self.found.section);
+            }
+            self.add(event, place, line.number, text);
+        }
     }
 
     /// Returns whether the line says that a program found no GPU.
@@ -118,8 +156,8 @@ impl<'a> Observer<'a> {
         let mut setting = Setting {
             is_in_fence: self.is_in_fence,
             is_title: self.title == Some(line.number) || prose::is_title(text),
-            is_in_dump: owner != Owner::Nobody,
-            is_prose: false,
+            is_in_dump: owner == Owner::Dump,
+            ..Setting::default()
         };
         if let Some(post) = self.post.opening(text) {
             self.found.section += 1;
@@ -160,7 +198,15 @@ impl<'a> Observer<'a> {
         }
     }
 
-    fn add(&mut self, event: Event, place: Place, line: u32, text: &str) {
+    fn add(&mut self, mut event: Event, place: Place, line: u32, text: &str) {
+        // That driver says that a card has fallen off the bus two lines after it names the card.
+        match event.kind {
+            EventKind::NvidiaDriver => self.nvidia_gpu = kernel::address(text).or(self.nvidia_gpu),
+            EventKind::HardwareError if text.contains("NVRM: fallen") => {
+                event.address = self.nvidia_gpu
+            }
+            _ => {}
+        }
         // The system's log has the errors of every daemon, few of which concern a GPU.
         let is_anybodys = event.kind.is_unknown()
             && place != Place::Kernel

@@ -55,17 +55,16 @@ impl Post {
         Some(Event::new(EventKind::Post, format!("author {number}"), Basis::Printed))
     }
 
+    pub fn note_gpu_words(&mut self, line: &str, number: u32) {
+        if self.about_gpus.is_none() && GPU_WORDS.is_match(line.as_bytes()) {
+            self.about_gpus = Some(sign(EventKind::AboutGpus, "yes", line, number));
+        }
+    }
+
     /// Takes each line that is no dump's, and returns whether it is prose.
     pub fn read(&mut self, line: &str, number: u32, setting: Setting) -> bool {
-        let event = |kind, value: &str| Event {
-            line: number,
-            last_line: number,
-            text: line[..line.floor_char_boundary(200)].to_owned(),
-            ..Event::new(kind, value, Basis::Stated)
-        };
-        if self.about_gpus.is_none() && GPU_WORDS.is_match(line.as_bytes()) {
-            self.about_gpus = Some(event(EventKind::AboutGpus, "yes"));
-        }
+        let event = |kind, value| sign(kind, value, line, number);
+        self.note_gpu_words(line, number);
         let voice = if setting.is_title { Some(Voice::Trouble) } else { prose::voice(line) };
         if FORM.is_match(line.as_bytes()) {
             self.ticket.take_if(|known| known.value != "form");
@@ -82,5 +81,14 @@ impl Post {
     /// that it holds a dump or a failure.
     pub fn finish(self, has_output: bool) -> (Option<Event>, Option<Event>) {
         (self.about_gpus, self.ticket.or(self.account.filter(|_| has_output)))
+    }
+}
+
+fn sign(kind: EventKind, value: &str, line: &str, number: u32) -> Event {
+    Event {
+        line: number,
+        last_line: number,
+        text: line[..line.floor_char_boundary(200)].to_owned(),
+        ..Event::new(kind, value, Basis::Stated)
     }
 }

@@ -97,8 +97,12 @@ static ANNOUNCES_EXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Where in a post a line stands.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Setting {
+    /// The line is known to be the kernel's.
+    pub is_kernels: bool,
+    /// An earlier line has given the event `kernel-log`, so that no other needs to.
+    pub has_kernel_log: bool,
     pub is_in_fence: bool,
     pub is_title: bool,
     pub is_in_dump: bool,

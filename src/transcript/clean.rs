@@ -9,7 +9,7 @@ use nom::{IResult, Parser};
 
 use super::bytes::{trim_blanks_end, trim_blanks_start};
 use super::markup::remove_markup;
-use super::prefix::{Prefix, strip_timestamp};
+use super::prefix::{Prefix, is_kernel_line, strip_timestamp};
 use super::{Line, MOST_WRAPPERS, TERMINAL_WIDTH};
 
 pub struct Cleaner {
@@ -24,10 +24,10 @@ impl Cleaner {
     #[inline]
     pub fn clean<'a>(&self, number: u32, raw: &'a str, terminated: bool) -> Line<'a> {
         let line = measure(number, raw, terminated);
-        if self.prefixes.is_empty() && is_plain(&line.text) {
-            return line;
-        }
-        self.repair(number, raw, terminated)
+        let is_clean = self.prefixes.is_empty() && is_plain(&line.text);
+        let line = if is_clean { line } else { self.repair(number, raw, terminated) };
+        // A line as wide as a terminal may have been wrapped, and must be mended like any other.
+        Line { is_kernels: line.width != TERMINAL_WIDTH && is_kernel_line(&line.text), ..line }
     }
 
     #[cold]
@@ -84,6 +84,7 @@ fn measure(number: u32, raw: &str, terminated: bool) -> Line<'_> {
         width: raw.len(),
         ends_text: !terminated,
         unterminated: !terminated && padding == 0,
+        is_kernels: false,
         is_interrupted: false,
         source_key: None,
     }

@@ -13,6 +13,13 @@ const fn begins_markup(byte: u8) -> bool {
     matches!(byte, b'<' | b'&' | b'[' | b'{' | b'*' | b'\\')
 }
 
+/// Whether the byte can begin neither markup nor any spelling of a colour code, such as `ESC[0m`.
+const fn is_ordinary(byte: u8) -> bool {
+    matches!(byte, b' '..=b'~')
+        && !begins_markup(byte)
+        && !matches!(byte, b'^' | b'E' | b'#' | b'?')
+}
+
 const ENTITIES: [(&str, char); 7] = [
     ("&lt;", '<'),
     ("&gt;", '>'),
@@ -33,6 +40,12 @@ pub fn remove_markup(mut rest: &str) -> Cow<'_, str> {
     }
     let mut visible = String::with_capacity(rest.len());
     while let Some(first) = rest.chars().next() {
+        let ordinary = rest.bytes().take_while(|byte| is_ordinary(*byte)).count();
+        if ordinary > 0 {
+            visible.push_str(&rest[..ordinary]);
+            rest = &rest[ordinary..];
+            continue;
+        }
         let after_first = &rest[first.len_utf8()..];
         if let Some(after) = strip_colour(rest).or_else(|| strip_forum_tag(rest)) {
             let tag = &rest[..rest.len() - after.len()];

@@ -54,6 +54,8 @@ pub struct Line<'a> {
     pub ends_text: bool,
     /// Nothing follows its last word either, so that may be cut.
     pub unterminated: bool,
+    /// It is surely a line of the kernel's log, which few steps need to look at.
+    pub is_kernels: bool,
     /// It ended in `^C`, which was taken off.
     pub is_interrupted: bool,
     /// The key of the physical line that this came from. Use [`Self::key`].

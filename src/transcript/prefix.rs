@@ -26,6 +26,29 @@ pub fn strip_timestamp(line: &str) -> Option<&str> {
     Some(rest)
 }
 
+/// Whether the line is surely the kernel's, and so neither a tool's, a shell's nor a person's:
+/// `Mar 01 10:00:01 n1 kernel: ...`, or `[ 9021.337412] amdgpu ...`. An uptime alone proves nothing,
+/// since a virtual machine's console puts one before what any program prints.
+pub fn is_kernel_line(line: &str) -> bool {
+    const LONGEST_PREFIX: usize = 80;
+    const DRIVERS: [&str; 7] =
+        ["amdgpu ", "amdgpu: ", "[drm", "kfd ", "NVRM: ", "pcieport ", "pci "];
+    let head = &line[..line.floor_char_boundary(LONGEST_PREFIX)];
+    let is_stamp = |stamp: &str| stamp.bytes().filter(u8::is_ascii_digit).count() >= 2;
+    let is_driver = |message: &str| DRIVERS.iter().any(|driver| message.starts_with(driver));
+    if let Some((stamp, message)) = head.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        return is_stamp(stamp) && is_driver(message.trim_ascii_start());
+    }
+    // Cleaning has taken off a stamp such as `2026-03-01T10:00:01Z`, and left only the host's name.
+    head.contains("kernel: ")
+        && head.split_once("kernel: ").is_some_and(|(prefix, message)| {
+            match prefix.split_ascii_whitespace().nth(2) {
+                Some(word) => clock(word).is_ok(),
+                None => is_driver(message),
+            }
+        })
+}
+
 fn digits<'a>(
     count: usize,
 ) -> impl Parser<&'a str, Output = &'a str, Error = nom::error::Error<&'a str>> {

@@ -34,7 +34,7 @@ impl<'a> Transcript<'a> {
         }
         let line_end = line_end(whole);
         let mut texts: Vec<&str> = Vec::with_capacity(USUAL_DISTINCT);
-        let mut first_places =
+        let mut first_indexs =
             FxHashMap::with_capacity_and_hasher(USUAL_DISTINCT, Default::default());
         let mut order: Vec<LineKey> = Vec::new();
         // Lines repeat in runs, so the one to expect is what followed this line the first time.
@@ -43,7 +43,7 @@ impl<'a> Transcript<'a> {
             let is_next = |key: &LineKey| rest.starts_with(texts[key.0 as usize]);
             if !order.get(expected).is_some_and(is_next) {
                 let end = memchr::memchr(line_end, rest.as_bytes()).map_or(rest.len(), |at| at + 1);
-                expected = *first_places.entry(&rest[..end]).or_insert(order.len());
+                expected = *first_indexs.entry(&rest[..end]).or_insert(order.len());
                 if expected == order.len() {
                     order.push(LineKey(texts.len() as u32));
                     texts.push(&rest[..end]);
@@ -95,18 +95,23 @@ impl<T> Default for LineCache<T> {
 }
 
 impl<T: Clone> LineCache<T> {
+    #[inline]
+    pub fn has(&self, key: Option<LineKey>) -> bool {
+        key.and_then(|key| self.0.get(key.0 as usize)).is_some_and(Option::is_some)
+    }
+
     /// The cached result for `key`, from `work` the first time. Without a key, `work` always runs.
     #[inline]
     pub fn get(&mut self, key: Option<LineKey>, work: impl FnOnce() -> T) -> T {
         /// Each run in a text has a table of its own, so tables must stay small.
         const MOST_KEYS: usize = 2048;
 
-        let place = key.map(|key| key.0 as usize);
-        let Some(place) = place.filter(|place| *place < MOST_KEYS) else { return work() };
-        if place >= self.0.len() {
-            self.0.resize_with((place + 1).next_multiple_of(256), || None);
+        let index = key.map(|key| key.0 as usize);
+        let Some(index) = index.filter(|index| *index < MOST_KEYS) else { return work() };
+        if index >= self.0.len() {
+            self.0.resize_with((index + 1).next_multiple_of(256), || None);
         }
-        self.0[place].get_or_insert_with(work).clone()
+        self.0[index].get_or_insert_with(work).clone()
     }
 }
 

@@ -98,8 +98,9 @@ fn a_card_that_stops_answering_is_reported() {
         1,
     );
     assert_one(problems(&blank), "warning gpu-hardware-error", "0c:00.0 gives amd-smi no figures");
-    let seven = &smi[..smi.find("GPU: 7").unwrap()];
-    assert_one(problems(seven), "warning gpu-hardware-error", "is missing from amd-smi");
+    let gpus = |first, end| &smi[smi.find(first).unwrap()..smi.find(end).unwrap()];
+    assert_one(problems(gpus("GPU: 1", "GPU: 7")), "warning", "0c:00.0 is missing from amd-smi");
+    assert_eq!(problems(gpus("GPU: 0", "GPU: 7")), [""; 0], "the run may have been cut");
     let lspci =
         "0c:00.0 Display controller: Advanced Micro Devices, Inc. [AMD/ATI] Device 74a1 (rev ff)";
     assert_one(problems(lspci), "error gpu-hardware-error", "0c:00.0 does not answer");
@@ -123,4 +124,22 @@ fn partitions_without_addresses_are_still_one_card() {
     workspace.run(&["ingest", "n1.txt"]).exits(0);
     let counts = ["query", "--columns", "gpu_count,physical_gpu_count", "--format", "csv"];
     workspace.run(&counts).prints("8,2");
+}
+
+#[test]
+fn a_message_of_three_lines_names_its_card() {
+    let lines = "[ 9.1] NVRM: The NVIDIA GPU 0000:ca:00.0\n       NVRM: (PCI ID: 10de:2236) installed \
+        in this system has\n       NVRM: fallen off the bus and is not responding to commands.";
+    assert_one(problems(lines), "error gpu-hardware-error", "0000:ca:00.0: fallen off the bus");
+}
+
+#[test]
+fn a_storm_hides_no_line_of_another_card_or_count() {
+    let line = |(card, count)| {
+        format!(
+            "Mar 01 10:00:01 n1 kernel: amdgpu 0000:{card}:00.0: {count} uncorrectable hardware errors detected\n"
+        )
+    };
+    let log = line(("0c", 0)).repeat(500) + &line(("22", 0)) + &line(("22", 1));
+    assert_one(problems(&log), "error gpu-hardware-error", "0000:22:00.0");
 }

@@ -6,6 +6,7 @@ use nom::character::complete::satisfy;
 use nom::combinator::{eof, peek, recognize, verify};
 use nom::{IResult, Parser};
 
+use crate::grammar::parsers::no_match;
 use crate::record::Tool;
 
 /// A command that runs at least one of the tools.
@@ -67,7 +68,11 @@ pub fn tool_command(line: &str) -> Option<ToolCommand<'_>> {
 /// `$ `, `me@box:~$ `, `[me@box ~]# ` or `PS C:\>`, up to the command.
 pub fn prompt(input: &str) -> IResult<&str, &str> {
     let is_sign = |c| matches!(c, '$' | '#' | '%' | '>' | '❯');
-    let is_short = |text: &str| text.split_whitespace().count() <= 3;
+    // Few lines hold a sign at all, and this finds that out much sooner than the parsers below.
+    if !input.bytes().any(|byte| matches!(byte, b'$' | b'#' | b'%' | b'>' | 0x80..)) {
+        return Err(no_match(input));
+    }
+    let is_short = |text: &str| text.split_whitespace().nth(3).is_none();
     let before_sign = || take_till(is_sign);
     // `Ann <ann@example.org>` is a mail address.
     let user_at_host = verify(before_sign(), |text: &str| {

@@ -21,8 +21,8 @@ pub struct Terminal {
     crashes: Vec<Crash>,
     /// The command and the output that a crash on the next line would belong to.
     context: Context,
-    /// The lines since the last command or line of a dump.
-    messages: Vec<DumpLine>,
+    /// The lines since the last command or line of a dump, and whether each is a known message.
+    messages: Vec<(DumpLine, bool)>,
     /// The last of the crashes is still being reported, so further such lines are about it too.
     is_dying: bool,
 }
@@ -78,9 +78,23 @@ impl Terminal {
             self.commands.push(TypedCommand { text, tools, last_line: line.number, line });
         } else if let Some(victim) = crash::victim(&line.text) {
             self.crash(victim, line, false);
-        } else if self.context.command.is_some() || self.context.output.is_some() || self.is_dying {
+        } else if self.is_following() {
             self.other_line(line);
         }
+    }
+
+    /// Whether a crash on the next line could be that of a tool.
+    pub fn is_following(&self) -> bool {
+        self.context.command.is_some() || self.context.output.is_some() || self.is_dying
+    }
+
+    /// Notes a line that some program printed, and that may tell why a crash follows.
+    pub fn message(&mut self, line: DumpLine, is_known: bool) {
+        if self.messages.len() == MOST_MESSAGES {
+            self.messages
+                .remove(self.messages.iter().position(|(_, is_known)| !is_known).unwrap_or(0));
+        }
+        self.messages.push((line, is_known));
     }
 
     fn other_line(&mut self, line: DumpLine) {
@@ -92,11 +106,8 @@ impl Terminal {
             Stray::Fence | Stray::Command => self.forget_context(),
             Stray::Debris | Stray::Separator | Stray::Elision(_) => {}
             Stray::Other if self.context.awaits_prompt || is_message(&line.text) => {
-                if self.messages.len() == MOST_MESSAGES {
-                    let is_unknown = |line: &DumpLine| notice::recognise(&line.text).is_none();
-                    self.messages.remove(self.messages.iter().position(is_unknown).unwrap_or(0));
-                }
-                self.messages.push(DumpLine { role: Role::Foreign, ..line });
+                let is_known = notice::recognise(&line.text).is_some();
+                self.message(line, is_known);
             }
             Stray::Other => self.forget_context(),
         }
@@ -123,7 +134,7 @@ impl Terminal {
 
     fn crash(&mut self, victim: Victim, line: DumpLine, is_interrupt: bool) {
         let is_adjacent = self.messages.is_empty();
-        let mut lines = std::mem::take(&mut self.messages);
+        let mut lines: Vec<_> = self.messages.drain(..).map(|(line, _)| line).collect();
         lines.push(DumpLine { role: Role::Message, ..line });
         let is_same = |crash: &&mut Crash| {
             crash.victim == victim || [crash.victim, victim].contains(&Victim::Unnamed)

@@ -224,17 +224,8 @@ fn record(builder: &mut DumpBuilder, properties: &Node) {
         let printed = value.as_raw(spec.map_or(Syntax::Text, |spec| spec.syntax));
         match spec.filter(|spec| spec.scope.is_clinfo()) {
             Some(spec) => {
-                let line = Line {
-                    number: *line,
-                    text: format!("{key} {printed}").into(),
-                    indent: 0,
-                    padding: 0,
-                    width: 0,
-                    ends_text: false,
-                    unterminated: false,
-                    is_interrupted: false,
-                    source_key: None,
-                };
+                let text = format!("{key} {printed}").into();
+                let line = Line { number: *line, text, ..Line::default() };
                 builder.record(spec, &printed, &line);
             }
             None => builder.keep_unknown(builder.subject, key, &printed, *line),

@@ -23,7 +23,7 @@ use super::around::stray::{self, Stray};
 use super::builder::DumpBuilder;
 use super::{LineUse, ReadOptions, Reader};
 use crate::record::{Board, DiagnosticCode, Dump, DumpLine, LimitExceeded, Role, Tool, key};
-use crate::transcript::{self, Hints, Line};
+use crate::transcript::{self, Hints, Line, LineCache};
 
 /// One way in which a tool prints.
 struct Layout {
@@ -57,6 +57,8 @@ pub struct Companions {
     open: Option<Listing>,
     /// The last command was one such as `lspci | grep VGA`, and no output has followed it yet.
     is_filtered: bool,
+    /// The lines that are known to open no run.
+    are_foreign: LineCache<()>,
     found: Vec<Dump>,
 }
 
@@ -77,7 +79,14 @@ impl Companions {
             |layout: &Layout, text: &str| layout.hints.iter().any(|it| text.contains(it));
         let has_any = HINTS.any_line(text, |line| layouts().any(|layout| is_hinted(layout, line)));
         let layouts = layouts().filter(|layout| has_any && is_hinted(layout, text)).collect();
-        Self { options, layouts, open: None, is_filtered: false, found: Vec::new() }
+        Self {
+            options,
+            layouts,
+            open: None,
+            is_filtered: false,
+            are_foreign: LineCache::default(),
+            found: Vec::new(),
+        }
     }
 
     /// If the line is a companion's, whether it is the last of its layout. One that only may be a
@@ -87,14 +96,23 @@ impl Companions {
         if self.layouts.is_empty() || line.text.is_empty() {
             return Ok(None);
         }
+        // Most lines are a dump's, and repeat one that has opened no run before.
+        if self.open.is_none() && !self.is_filtered && self.are_foreign.has(line.key()) {
+            return Ok(None);
+        }
         if let Some(address) = nvidia_smi::corrupt_inforom(&line.text) {
             self.close();
             self.found
                 .last_mut()
                 .into_iter()
                 .for_each(|run| nvidia_smi::note_inforom(run, address, line));
+            return Ok(None);
         }
         let role = if has_dump_opener(&line.text) { None } else { self.offer(line) };
+        if role.is_none() && self.open.is_none() && !self.is_filtered && !selects_part(&line.text) {
+            self.are_foreign.get(line.key(), || ());
+            return Ok(None);
+        }
         let (Some(role), Some(run)) = (role, &mut self.open) else {
             self.pass_over(line);
             return Ok(None);
@@ -145,8 +163,16 @@ impl Companions {
         if run.strays == 0 && matches!(kind, Stray::Elision(_)) {
             run.builder.note(DiagnosticCode::Elided, line.number, "text was left out here");
         }
+        match kind {
+            Stray::Command | Stray::Fence => self.close(),
+            _ => self.count_stray(),
+        }
+    }
+
+    pub fn count_stray(&mut self) {
+        let Some(run) = &mut self.open else { return };
         run.strays += 1;
-        if run.strays > MOST_STRAYS || matches!(kind, Stray::Command | Stray::Fence) {
+        if run.strays > MOST_STRAYS {
             self.close();
         }
     }

@@ -2,7 +2,6 @@
 //! the GPUs that no dump could have shown. They never remove a device.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
 use super::describe;
 use super::merge::{self, DeviceEntry, Merged};
@@ -12,7 +11,7 @@ use crate::machine::identity::Identity;
 use crate::machine::pairing::{OnTie, Pass, pair_by};
 use crate::machine::relevance::{is_same_state, is_same_sweep, is_whole};
 use crate::record::group_by;
-use crate::record::{DeviceKind, Lookup, Sees, Status, Tool, Vendor, key};
+use crate::record::{DeviceKind, Lookup, PciAddress, Sees, Status, Tool, Vendor, key};
 
 /// The newest runs of each tool in each layout, from the most trusted to the least. One sweep can
 /// hold several, as with `amd-smi metric --ecc; amd-smi metric --pcie`.
@@ -111,20 +110,25 @@ fn add_entries<'a>(devices: &mut [Merged<'a>], list: &[Listed<'a>], partners: &[
 }
 
 /// Marks the cards that a runtime lists and the vendor's tool has lost. The tool must have listed
-/// another card with the same chip, whole and in the same sweep.
+/// another card with the same chip in the same sweep, and have gone on after the place of this one:
+/// amd-smi has no end mark, so a run that is cut short looks like one that lacks its last cards.
 fn note_missed(devices: &mut [Merged]) {
     for tool in [Tool::AmdSmi, Tool::NvidiaSmi] {
         let is_whole_list =
             |it: &&DeviceEntry| it.tool == tool && it.dated.dump.status == Status::Complete;
         let listed = devices.iter().filter_map(|device| {
-            Some((device.identity.chip_id?, device.entries.iter().find(is_whole_list)?.dated.at))
+            let mut entries = device.entries.iter().filter(is_whole_list);
+            let (at, has_second_run) = (entries.next()?.dated.at, entries.next().is_some());
+            Some((device.identity.chip_id?, device.identity.address?, at, has_second_run))
         });
-        let listed: BTreeSet<_> = listed.collect();
+        let listed: Vec<_> = listed.collect();
         for device in devices.iter_mut().filter(|it| it.entries.iter().all(|it| it.tool != tool)) {
-            let seen = device.entries[0];
-            let has_sibling = listed.iter().any(|&(chip, at)| {
+            let (seen, own) =
+                (device.entries[0], device.identity.address.map(PciAddress::without_domain));
+            let has_sibling = listed.iter().any(|&(chip, address, at, has_second_run)| {
                 Some(chip) == device.identity.chip_id
                     && is_same_sweep(at.min(seen.dated.at), at.max(seen.dated.at))
+                    && (has_second_run || own.is_some_and(|own| own < address.without_domain()))
             });
             if has_sibling && !seen.tool.is_companion() {
                 device.missed_by = Some(tool);

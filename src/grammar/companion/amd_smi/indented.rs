@@ -25,7 +25,6 @@ pub struct TextReader {
 
 impl Reader for TextReader {
     fn take(&mut self, builder: &mut DumpBuilder, line: &Line, after_break: bool) -> LineUse {
-        let entry = parse(entry, &line.text);
         if let Some(index) = parse(gpu_heading, &line.text) {
             if !self.tree.open_gpu(builder, index, line) {
                 return LineUse::NextRun;
@@ -37,7 +36,7 @@ impl Reader for TextReader {
         if self.tree.last_index.is_none() || label::leading(&line.text).is_some() {
             return LineUse::Declined;
         }
-        let role = match entry {
+        let role = match parse(entry, &line.text) {
             Some((head, _)) if head.ends_with("NIC") || matches!(head, "CPU" | "CORE") => {
                 self.tree.is_in_gpu = false;
                 Role::Unknown
