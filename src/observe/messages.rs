@@ -154,7 +154,15 @@ impl Candidates {
                 || (kind.is_unknown() || place == Place::Stray) && setting.is_in_dump
                 || place == Place::Prose && !setting.is_prose;
             if !is_unwanted && !found.iter().any(|(earlier, _)| settles(earlier)) {
-                found.extend(message.read(line, setting, is_wanted).map(|event| (event, place)));
+                // People paste the driver's lines without their prefix, and logs never lack it.
+                let is_bare = |event: &Event| {
+                    place == Place::Kernel
+                        && !setting.is_kernels
+                        && message.is_bare(line, &event.matched)
+                };
+                let placed =
+                    |event| if is_bare(&event) { (event, Place::Ticket) } else { (event, place) };
+                found.extend(message.read(line, setting, is_wanted).map(placed));
             }
         }
         found
@@ -162,6 +170,15 @@ impl Candidates {
 }
 
 impl Message {
+    /// Whether a known failure of the driver begins the line, with no log's prefix before it.
+    fn is_bare(&self, line: &str, matched: &Range<usize>) -> bool {
+        let kind = self.row.kind;
+        matched.start == 0
+            && kind.symptom().is_some()
+            && !kind.is_unknown()
+            && !kernel::has_prefix(line)
+    }
+
     pub fn answer(&self, line: &str) -> Option<Event> {
         self.event(&self.pattern.regex().captures(line.as_bytes())?, line, Basis::Printed)
     }
@@ -178,6 +195,9 @@ impl Message {
                 Place::Anywhere | Place::Prose => Basis::Stated,
                 Place::Kernel if setting.is_kernels || kernel::opens(line) => {
                     prose::basis_in_log(line, &matched)?
+                }
+                Place::Kernel if self.is_bare(line, &matched) => {
+                    prose::basis(line, &matched, setting)?
                 }
                 Place::Kernel if !kernel::has_prefix(line.get(..matched.end)?) => None?,
                 _ => prose::basis(line, &matched, setting)?,

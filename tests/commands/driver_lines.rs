@@ -143,3 +143,11 @@ fn a_storm_hides_no_line_of_another_card_or_count() {
     let log = line(("0c", 0)).repeat(500) + &line(("22", 0)) + &line(("22", 1));
     assert_one(problems(&log), "error gpu-hardware-error", "0000:22:00.0");
 }
+
+#[test]
+fn a_line_without_its_prefix_counts_only_in_a_ticket() {
+    let line = "failed to remove hardware queue from MES, doorbell=0x1004\n";
+    let ticket = format!("### Problem Description\nMy GPU freezes.\n```\n{line}```\n");
+    assert_one(problems_alone(&ticket), "warning gpu-hang", "a queue did not stop");
+    assert_eq!(problems(line), [""; 0]);
+}
