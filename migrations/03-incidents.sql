@@ -25,12 +25,15 @@ CREATE TABLE blank_file (
 ) WITHOUT ROWID;
 
 -- What `gpudb check --new` has printed. The host is a name, since a class can name one that was
--- never seen, and is empty for a remark on the whole fleet.
+-- never seen.
 CREATE TABLE announcement (
     host    TEXT NOT NULL,
     details TEXT NOT NULL -- JSON
 );
 CREATE INDEX announcement_by_host ON announcement (host);
+
+-- The remarks on the whole fleet that it has printed.
+CREATE TABLE remark (hash TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- The newest sighting that a host had when an acceptance of the site file was first read.
 CREATE TABLE acceptance (
@@ -52,25 +55,79 @@ CREATE TABLE schedule (
     usual_interval INTEGER           -- seconds; null until it has been swept twice
 );
 
+-- Those that follow from the host's own texts, whatever its peers, the site file and the clock say.
 CREATE TABLE incident (
-    host        INTEGER NOT NULL REFERENCES host,
-    since       INTEGER NOT NULL,
-    until       INTEGER,
-    id          TEXT NOT NULL,
-    severity    TEXT NOT NULL,
-    message     TEXT NOT NULL,
-    topic       TEXT,
-    drains      INTEGER NOT NULL,
-    product     TEXT,
-    serial      TEXT,
-    uuid        TEXT,
-    pci_address TEXT
-);
-CREATE INDEX incident_by_host ON incident (host);
-CREATE INDEX incident_by_serial ON incident (serial) WHERE serial IS NOT NULL;
-CREATE INDEX incident_by_uuid ON incident (uuid) WHERE uuid IS NOT NULL;
+    host     INTEGER NOT NULL REFERENCES host,
+    position INTEGER NOT NULL,
+    details  TEXT NOT NULL, -- JSON
+    PRIMARY KEY (host, position)
+) WITHOUT ROWID;
 
 CREATE TABLE card_list (
     host  INTEGER PRIMARY KEY REFERENCES host,
     cards TEXT NOT NULL -- JSON: each board that the host has had
 );
+
+-- The interface.
+
+-- A GPU that a person or a log only names is no part of the inventory.
+DROP VIEW gpus;
+CREATE VIEW gpus AS
+SELECT host.name AS host, part.position AS device, kind, vendor, model, isa, native_isa, compute_units,
+       own ->> ('$[' || part.position || '][' || (slots ->> 'memory_bytes') || ']') AS memory_bytes,
+       own ->> ('$[' || part.position || '][' || (slots ->> 'pci_address') || ']') AS pci_address,
+       own ->> ('$[' || part.position || '][' || (slots ->> 'uuid') || ']') AS uuid,
+       seen_by, stale
+FROM machine
+JOIN host ON host.id = machine.host
+     AND (retired_after IS NULL OR last_good > retired_after)
+JOIN part ON part.configuration = machine.configuration AND part.position > 0
+JOIN description ON description.id = part.description
+WHERE kind IS NOT 'cpu' AND seen_by NOT IN ('["stated"]', '["log"]');
+
+-- SQL cannot read the site file, so what rests on that, on the peers or on the clock is taken from
+-- the last `gpudb check --new`.
+CREATE VIEW incidents AS
+WITH own AS (SELECT name AS host, details FROM incident JOIN host ON host.id = incident.host),
+     told AS (SELECT host, details FROM announcement WHERE details ->> 'until' IS NULL),
+     paired AS (
+         SELECT coalesce(own.host, told.host) AS host, coalesce(own.details, told.details) AS details,
+                iif(own.details ->> 'until' IS NULL, told.details, NULL) AS told
+         FROM own FULL JOIN told ON told.host = own.host
+              AND told.details ->> 'id' = own.details ->> 'id'
+              AND told.details ->> 'topic' IS own.details ->> 'topic'
+              AND told.details ->> 'uuid' IS own.details ->> 'uuid'
+              AND told.details ->> 'since' >= own.details ->> 'since'
+              AND told.details ->> 'since' < coalesce(own.details ->> 'until', '9'))
+SELECT host, details ->> 'id' AS id, details ->> 'severity' AS severity,
+       details ->> 'message' AS message, details ->> 'serial' AS serial, details ->> 'uuid' AS uuid,
+       details ->> 'pci_address' AS pci_address, details ->> 'product' AS product,
+       details ->> 'since' AS since, details ->> 'until' AS until, told ->> 'accepted' AS accepted
+FROM paired
+WHERE told ->> 'is_excused' IS NOT 1
+ORDER BY since;
+
+CREATE VIEW cards AS
+WITH stay AS (
+    SELECT name AS host, value ->> 'serial' AS serial, value ->> 'uuid' AS uuid,
+           value ->> 'product' AS product, value ->> 'pci_address' AS pci_address,
+           value ->> '$.twin.uuid' AS twin, value ->> 'first_seen' AS first_seen,
+           coalesce(value ->> 'last_seen',
+                    strftime('%Y-%m-%dT%H:%M:%SZ', coalesce(last_good, last_seen), 'unixepoch')) AS last_seen,
+           value ->> 'last_seen' IS NULL AND (retired_after IS NULL OR last_good > retired_after) IS 1 AS present,
+           coalesce(value ->> 'serial', value ->> 'uuid', name || ' ' || card.key) AS identity
+    FROM card_list JOIN host ON host.id = card_list.host JOIN machine USING (host)
+    CROSS JOIN json_each(cards) AS card),
+     failure AS MATERIALIZED (SELECT host, serial, uuid, pci_address FROM incidents),
+     counted AS (
+    SELECT stay.*, count(failure.host) AS incidents
+    FROM stay LEFT JOIN failure ON failure.host = stay.host
+         AND coalesce(failure.serial = stay.serial, failure.uuid IN (stay.uuid, coalesce(twin, stay.uuid)),
+                      failure.pci_address = stay.pci_address)
+    GROUP BY stay.host, identity),
+     ranked AS (
+    SELECT *, min(first_seen) OVER board AS first, sum(incidents) OVER board AS total,
+           row_number() OVER (PARTITION BY identity ORDER BY last_seen DESC, present DESC) AS recency
+    FROM counted WINDOW board AS (PARTITION BY identity))
+SELECT serial, uuid, product, host, pci_address, first AS first_seen, last_seen, present, total AS incidents
+FROM ranked WHERE recency = 1;

@@ -1,4 +1,4 @@
-//! The node health gate, in which only stated expectations, a failed run and absence count.
+//! The node health gate, in which stated expectations, errors, failing hardware and old data count.
 
 use super::{Absence, Clue, Finding, RuleId, Severity, Verdict};
 use crate::fleet::query::{Condition, Operator};
@@ -27,16 +27,20 @@ pub(super) enum Judgement {
 
 /// `verdict` is the machine's, and tells whether its dumps are those of a run that just worked.
 pub fn gate(machine: &Machine, verdict: &Verdict, expectations: &[Condition]) -> Gate {
-    let fail = |message: String, clues| {
+    let finding = |message: String, clues, drains| {
         let advice = "Run `gpudb check` on it without `--expect` for the likely cause.";
         let finding =
             Finding::new(RuleId::Expectation, Severity::Error, Argument::Quote.of(message), advice);
-        Gate::Fail(Box::new(Finding { clues, ..finding }))
+        Box::new(Finding { clues, drains: Some(drains), ..finding })
     };
+    let drains = verdict.findings.iter().any(Finding::calls_for_drain);
+    let fail = |message, clues| Gate::Fail(finding(message, clues, drains));
     if let Some(absence) = verdict.absence {
         let reason = match absence {
             Absence::NeverSeen => "not in the database".to_owned(),
-            Absence::Silent(_) => format!("not seen since {}", units::day(machine.last_seen)),
+            Absence::Silent(_) | Absence::Stale => {
+                format!("not seen since {}", units::day(machine.last_seen))
+            }
             Absence::Retired => "retired".to_owned(),
         };
         return fail(reason, Vec::new());
@@ -55,7 +59,9 @@ pub fn gate(machine: &Machine, verdict: &Verdict, expectations: &[Condition]) ->
                 .collect(),
         );
     }
-    let is_failure = |it: &&Finding| matches!(it.id, RuleId::RunFailed | RuleId::HostUnreachable);
+    let is_failure = |it: &&Finding| {
+        it.is_problem() && matches!(it.id, RuleId::RunFailed | RuleId::HostUnreachable)
+    };
     if let Some(failure) = verdict.findings.iter().find(is_failure) {
         return fail(failure.message.to_string(), failure.clues.clone());
     }
@@ -70,10 +76,14 @@ pub fn gate(machine: &Machine, verdict: &Verdict, expectations: &[Condition]) ->
             Judgement::Unsettled(reason) => unsettled.push(reason),
         }
     }
-    match (&unmet[..], &unsettled[..]) {
-        ([], []) => Gate::Pass,
-        ([], _) => Gate::Unsettled(unsettled.join("; ")),
-        _ => fail(unmet.join("; "), clues),
+    let is_grave = |it: &&Finding| {
+        it.severity == Severity::Error || it.is_problem() && it.id.is_about_hardware()
+    };
+    match verdict.findings.iter().find(is_grave) {
+        _ if !unmet.is_empty() => Gate::Fail(finding(unmet.join("; "), clues, true)),
+        Some(grave) => fail(format!("{}: {}", grave.id, grave.message), grave.clues.clone()),
+        None if unsettled.is_empty() => Gate::Pass,
+        None => Gate::Unsettled(unsettled.join("; ")),
     }
 }
 

@@ -30,6 +30,10 @@ pub struct Finding {
     pub accepted: Option<String>,
     /// The cards that are lost or failing.
     pub cards: Vec<AffectedCard>,
+    /// Grows as the fault gets worse, so that an acceptance or an old mail no longer covers it.
+    pub figure: u64,
+    /// Set where the rule's id and severity do not settle whether the host should be drained.
+    pub drains: Option<bool>,
 }
 
 impl Finding {
@@ -54,6 +58,8 @@ impl Finding {
             since: None,
             accepted: None,
             cards: Vec::new(),
+            figure: 0,
+            drains: None,
         }
     }
 
@@ -69,11 +75,30 @@ impl Finding {
         self.severity > Severity::Note
     }
 
-    /// Whether the host should take no more jobs.
+    /// Whether the host should take no more jobs. That takes a fault of the hardware or the driver
+    /// that the node itself printed. Any other may be the sweep's, and is for a person to judge.
     pub fn calls_for_drain(&self) -> bool {
-        // That rule's warnings are for the faults with which a card can go on.
-        let is_grave = self.id.is_about_hardware() && self.id != RuleId::GpuHardwareError;
-        self.severity == Severity::Error || self.severity == Severity::Warning && is_grave
+        use RuleId::*;
+        let stops_driver =
+            |symptom: &Symptom| (Symptom::ModuleFailure..=Symptom::NoGpu).contains(symptom);
+        let by_rule = || match self.id {
+            GpuCountShort | CapacityShort | EccErrors | LinkDegraded => true,
+            // These are about the account or the container in which the sweep ran.
+            KfdPermission | ContainerDevices | OverrideActive | MissingLibrary | WrongPath => false,
+            _ if self.severity < Severity::Error => false,
+            id => {
+                id.is_about_hardware() || self.symptom.iter().chain(self.explains).any(stops_driver)
+            }
+        };
+        self.is_problem() && self.drains.unwrap_or_else(by_rule)
+    }
+
+    /// Whether it is the note that the whole sweep has stopped running a tool.
+    pub fn is_about_dropped_tool(&self) -> bool {
+        self.id == RuleId::RunFailed
+            && !self.is_problem()
+            && self.accepted.is_none()
+            && self.clues.is_empty()
     }
 
     pub fn events(&self) -> impl Iterator<Item = &Event> + Clone {

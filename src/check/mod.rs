@@ -23,7 +23,9 @@ pub use context::Options;
 pub use evidence::{Evidence, evidence};
 pub use expect::{Gate, gate};
 pub use finding::{AffectedCard, Clue, Finding};
-pub use fleet::{Fleet, HostToCheck, check, check_fleet};
+pub use fleet::{
+    Announcement, Fleet, HostToCheck, Incident, News, check, check_fleet, own_incidents,
+};
 pub use folding::{Folded, fold_findings, fold_unchecked};
 pub use site::Site;
 pub use subjects::{is_subject, subjects};

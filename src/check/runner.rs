@@ -1,29 +1,30 @@
 //! The steps from one state of a machine to its verdict.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use rustc_hash::FxHashMap;
 
 use super::context::{Context, FleetContext};
 use super::rules::{CHECKS, Scope};
 use super::{Clue, Options, Verdict, problems, rank, verdict};
 use crate::machine::{ConfigurationId, Machine};
-use crate::record::Event;
 
 /// Most rules read only a machine's configuration and events, which a fleet repeats. Those rules
 /// run once for all the machines that share them.
 pub struct RuleRunner<'a> {
     options: &'a Options,
-    shared: FxHashMap<SharedInput<'a>, Verdict>,
+    shared: FxHashMap<SharedInput, Verdict>,
 }
 
-/// A configuration, whether it is a ticket's, and each event with whether it is a burst.
-type SharedInput<'a> = (ConfigurationId, bool, Vec<(&'a Event, bool)>);
+/// A configuration, whether it is a ticket's, and a hash of the events and of which are bursts.
+type SharedInput = (ConfigurationId, bool, u64);
 
 impl<'a> RuleRunner<'a> {
     pub fn new(options: &'a Options) -> Self {
         Self { options, shared: FxHashMap::default() }
     }
 
-    pub fn verdict(&mut self, machine: &'a Machine, fleet: &FleetContext) -> Verdict {
+    pub fn verdict(&mut self, machine: &Machine, fleet: &FleetContext) -> Verdict {
         let options = self.options;
         let judge_configuration = |machine: &Machine| {
             let (mut verdict, fleet) = (Verdict::default(), &FleetContext::default());
@@ -33,8 +34,9 @@ impl<'a> RuleRunner<'a> {
             verdict.unchecked.extend(verdict::gaps(machine));
             verdict
         };
-        let events = machine.events().iter().map(|event| (event, event.is_repeated()));
-        let input = (machine.configuration.id(), machine.is_ticket, events.collect());
+        let mut events = DefaultHasher::new();
+        machine.events().iter().for_each(|event| (event, event.is_repeated()).hash(&mut events));
+        let input = (machine.configuration.id(), machine.is_ticket, events.finish());
         // The cards that the runtime does not list are kept among a machine's own values.
         let mut verdict = if machine.unlisted_gpus().next().is_some() {
             judge_configuration(machine)

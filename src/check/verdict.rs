@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Finding, requests};
+use super::{Finding, Incident, requests};
 use crate::known::{RuleId, Severity};
 use crate::machine::Machine;
 use crate::record::{EventKind, Status, Text, Tool, Vendor, group_by, spelled_enum};
@@ -32,6 +32,14 @@ pub struct Verdict {
     pub has_peers: bool,
     /// It shows a failure that `--ignore` has left out.
     pub has_ignored_failure: bool,
+    /// The host used to give evidence that its newest sweep lacks.
+    pub lacks_evidence: bool,
+    /// Oldest first, with the excused ones.
+    pub incidents: Vec<Incident>,
+    /// It has lately had a fault that called for a drain, and is shown to be fit for work again.
+    pub is_repaired: bool,
+    /// The keys of the site file's acceptances that fit one of its findings.
+    pub acceptances: Vec<String>,
 }
 
 /// Something that the dumps cannot settle.
@@ -48,6 +56,8 @@ pub enum Absence {
     NeverSeen,
     /// Missing from recent sweeps. The time is when that was first noticed.
     Silent(Timestamp),
+    /// Its newest dump is too old to show health, although no sweep is known to have missed it.
+    Stale,
     Retired,
 }
 
@@ -59,7 +69,7 @@ impl Verdict {
             Outcome::Faulty
         } else if self.has_problem() || self.has_ignored_failure || machine.reports_a_problem() {
             Outcome::Unexplained
-        } else if self.absence.is_none() && has_whole_evidence(machine) {
+        } else if self.absence.is_none() && !self.lacks_evidence && has_whole_evidence(machine) {
             Outcome::Healthy
         } else {
             Outcome::Unverified
@@ -70,6 +80,16 @@ impl Verdict {
     pub fn next_commands(&self, machine: &Machine) -> Option<Text> {
         let is_open = machine.reports_a_problem() && !self.has_problem();
         requests::next_commands(machine, None).filter(|_| is_open)
+    }
+
+    /// The host's incidents, oldest first.
+    pub fn incidents(&self) -> impl Iterator<Item = &Incident> {
+        self.incidents.iter().filter(|incident| !incident.is_excused)
+    }
+
+    /// For showing only these findings.
+    pub fn with_findings(&self, findings: Vec<Finding>) -> Self {
+        Self { findings, absence: self.absence, has_peers: self.has_peers, ..Self::default() }
     }
 
     /// Whether it has a warning or an error.
@@ -100,8 +120,9 @@ fn has_whole_evidence(machine: &Machine) -> bool {
 /// What was read of a machine: `rocminfo`, `part of clinfo`, `the kernel log`.
 pub fn grounds(machine: &Machine) -> Vec<String> {
     let tools = machine.configuration.runs.iter().filter_map(|run| {
-        let tool =
-            run.tool.filter(|_| run.status != Status::Failed && !run.has_old_error_counts)?;
+        let tool = run.tool.filter(|_| {
+            run.status != Status::Failed && !run.has_old_error_counts && !run.is_missed
+        })?;
         let name = if tool == Tool::HipBanner { "the HIP banner" } else { tool.as_str() };
         Some(if run.is_whole { name.to_owned() } else { format!("part of {name}") })
     });

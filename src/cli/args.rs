@@ -99,8 +99,22 @@ impl MachineArgs {
         self.select_as(session, Subjects::Described)
     }
 
+    /// For questions about the past, in which the retired hosts are part of the fleet.
+    pub fn select_with_retired(&self, session: &Session) -> Result<Group> {
+        if !self.names.is_empty() {
+            return self.select(session);
+        }
+        let mut group = session.selector.every_host()?;
+        group.retain(|machine| self.tags.admits(&machine.tags));
+        Ok(group)
+    }
+
     pub fn select_as(&self, session: &Session, subjects: Subjects) -> Result<Group> {
         let naming = self.naming.naming();
+        session
+            .selector
+            .keeps_texts
+            .set(session.site().is_ok_and(|site| !site.messages.is_empty()));
         let mut group = match self.only_never_seen(session, subjects)? {
             Some(absent) => absent,
             None => session.selector.all(&self.names, &naming, subjects)?,

@@ -6,14 +6,14 @@ use anyhow::{Result, anyhow, bail};
 use jiff::Timestamp;
 
 use super::args::{MachineArgs, RuleArgs};
-use super::evidence::GroupOriginals;
+use super::evidence::evidence_for;
 use super::formats::CheckFormat;
 use super::gate::Gates;
+use super::news;
 use super::session::{Exit, Session};
 use crate::check::{Finding, RULES, RuleId, Severity, Verdict};
 use crate::fleet::query::suggest;
 use crate::machine::Machine;
-use crate::render::report::{Quoting, gather_evidence};
 use crate::render::views::{FindingList, NewFindings, RuleList};
 use crate::render::{Block, Format, HostLists, monitoring};
 use crate::replay;
@@ -28,7 +28,7 @@ Examples:
   gpudb check ticket.txt
   gpudb check rocminfo.txt clinfo.txt --host t4821
   gpudb check --rocm 7.2
-  gpudb check --since 24h
+  gpudb check --new
   gpudb check --format slurm
   rocminfo 2>&1 | gpudb check - --expect gpu_count=8,isa=gfx942
   gpudb check --explain kfd-permission")]
@@ -43,13 +43,18 @@ pub struct CheckArgs {
     #[arg(long, value_enum, default_value = "warning", value_name = "SEVERITY")]
     fail_on: Threshold,
 
-    /// Test only these conditions and that the run worked; a device's field must hold for every GPU
+    /// Pass only a host that meets these conditions, and has no error, failing hardware or old data
     #[arg(long, value_name = "FIELD=VALUE,...")]
     expect: Vec<String>,
 
     /// Only the findings that began at this date or time or later, or in the last 24h or 7d
     #[arg(long, value_name = "TIME", value_parser = replay::parse_since, conflicts_with = "expect")]
     since: Option<replay::Since>,
+
+    /// Only the incidents that have begun or ended since the last --new, which it remembers
+    #[arg(long, conflicts_with_all = ["expect", "since", "explain", "rocm", "cuda"])]
+    new: bool,
+
     /// Explain a rule, or `all`
     #[arg(long, value_name = "ID", conflicts_with_all = ["machines", "expect"])]
     explain: Option<String>,
@@ -74,15 +79,27 @@ impl CheckArgs {
             return explain(session, id, format);
         }
         let group = self.machines.select_some(session, Subjects::Judged)?;
-        let mut verdicts = session.selector.verdicts(&group, &self.rules.options(session)?)?;
+        let options = self.rules.options(session)?;
+        let mut verdicts = session.selector.verdicts(&group, &options)?;
+        let subjects = (&group, self.machines.is_fleet());
         if !self.expect.is_empty() {
             return self.gate(session, &group, &verdicts);
+        } else if self.new {
+            let CheckFormat::Common(format) = self.format else {
+                bail!("--new has no such format, since Slurm and Prometheus need the whole state");
+            };
+            verdicts = news::announce(session, subjects, &verdicts, &options, format)?;
+        } else {
+            if let Some(since) = self.since.map(|since| since.time(session.now())) {
+                let judged = group.machines.iter().zip(&verdicts);
+                verdicts =
+                    judged.map(|(machine, verdict)| begun_since(machine, verdict, since)).collect();
+            } else if matches!(self.format, CheckFormat::Common(_)) {
+                let remarks = news::remarks(session, subjects, &verdicts)?;
+                remarks.into_iter().for_each(|remark| session.selector.note(remark));
+            }
+            self.show(session, &group, &verdicts)?;
         }
-        if let Some(since) = self.since.map(|since| since.time(session.now())) {
-            let judged = group.machines.iter().zip(&verdicts);
-            verdicts = judged.map(|(machine, verdict)| news(machine, verdict, since)).collect();
-        }
-        self.show(session, &group, &verdicts)?;
         let least = match self.fail_on {
             Threshold::Error => Severity::Error,
             Threshold::Warning => Severity::Warning,
@@ -95,12 +112,13 @@ impl CheckArgs {
         let format = match self.format {
             CheckFormat::Common(format) => format,
             CheckFormat::Slurm => {
-                let script = monitoring::drain_script(&group.machines, verdicts);
-                for name in script.unsafe_names {
-                    let note =
-                        format!("no line for `{name}`, which Slurm would read as other nodes");
-                    session.selector.note(note);
-                }
+                let swept = match group.is_stored() {
+                    true => session.selector.activity()?.swept_hosts(),
+                    false => group.machines.len(),
+                };
+                let max_drain = session.site()?.max_drain(swept);
+                let script = monitoring::slurm_script(&group.machines, verdicts, max_drain);
+                script.remarks.into_iter().for_each(|remark| session.selector.note(remark));
                 return Ok(session.out.write_all(script.commands.as_bytes())?);
             }
             CheckFormat::Prometheus => {
@@ -108,13 +126,7 @@ impl CheckArgs {
                 return Ok(session.out.write_all(metrics.as_bytes())?);
             }
         };
-        let quoting = match format {
-            Format::Json | Format::Csv => Quoting::EveryMachine,
-            Format::Table | Format::Md => Quoting::FirstMachine { findings: usize::MAX },
-            Format::Hostlist => Quoting::FirstMachine { findings: 0 },
-        };
-        let originals = GroupOriginals { selector: &session.selector, group };
-        let evidence = gather_evidence(&originals, verdicts, quoting)?;
+        let evidence = evidence_for(&session.selector, group, verdicts, format)?;
         let list = FindingList { machines: &group.machines, verdicts, evidence: &evidence };
         if !matches!(format, Format::Table | Format::Md) {
             list.unchecked(&HostLists::default())
@@ -145,10 +157,10 @@ impl CheckArgs {
 }
 
 /// A finding with no known beginning is taken to have begun with the host's newest dump.
-fn news(machine: &Machine, verdict: &Verdict, since: Timestamp) -> Arc<Verdict> {
+fn begun_since(machine: &Machine, verdict: &Verdict, since: Timestamp) -> Arc<Verdict> {
     let is_new = |finding: &&Finding| finding.since.unwrap_or(machine.last_seen) >= since;
     let findings = verdict.findings.iter().filter(is_new).cloned().collect();
-    Arc::new(Verdict { findings, unchecked: Vec::new(), ..*verdict })
+    Arc::new(verdict.with_findings(findings))
 }
 
 fn explain(session: &mut Session, id: &str, format: Format) -> Result<Exit> {

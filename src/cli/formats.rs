@@ -68,7 +68,7 @@ impl ValueEnum for CheckFormat {
         let value = |name, help| Some(PossibleValue::new(name).help(help));
         match self {
             Self::Common(format) => format.to_possible_value(),
-            Self::Slurm => value("slurm", "An scontrol line that drains each broken host"),
+            Self::Slurm => value("slurm", "A line of shell for each host to drain or to resume"),
             Self::Prometheus => {
                 value("prometheus", "Metrics for node_exporter's textfile collector")
             }

@@ -40,8 +40,11 @@ impl<'a> Gates<'a> {
     /// The failures in place of the verdicts' findings.
     pub fn verdicts(&self, verdicts: &[Arc<Verdict>]) -> Vec<Arc<Verdict>> {
         let verdict = |(gate, verdict): (&Gate, &Arc<Verdict>)| {
-            let findings = Vec::from_iter(gate.failure().cloned());
-            Arc::new(Verdict { findings, unchecked: Vec::new(), ..**verdict })
+            let is_repaired = verdict.is_repaired && matches!(gate, Gate::Pass);
+            Arc::new(Verdict {
+                is_repaired,
+                ..verdict.with_findings(Vec::from_iter(gate.failure().cloned()))
+            })
         };
         self.gates.iter().zip(verdicts).map(verdict).collect()
     }

@@ -3,11 +3,13 @@ use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
 use super::args::{MachineArgs, Output};
+use super::incidents;
 use super::session::{Exit, Session};
 use crate::fleet::history::ChangeSet;
 use crate::machine::Machine;
 use crate::record::hostlist;
-use crate::render::views::ChangeList;
+use crate::render::Format;
+use crate::render::views::{ChangeList, incident_table};
 use crate::replay::{self, Since};
 use crate::select::Group;
 
@@ -49,6 +51,16 @@ impl HistoryArgs {
             .into_iter()
             .for_each(|remark| session.selector.note(remark));
         session.show(&ChangeList(&events), self.output.format)?;
+        if let (Some(id), Format::Table | Format::Md) = (&self.uuid, self.output.format) {
+            let verdicts = session.selector.verdicts(&group, &session.check_options()?)?;
+            let mut incidents = incidents::all_of(&verdicts);
+            incidents
+                .retain(|it| it.card.is_called(id) && it.until.is_none_or(|until| until >= since));
+            if !incidents.is_empty() {
+                session.out.push(b'\n');
+                session.show_document(&vec![incident_table(&incidents)], self.output.format)?;
+            }
+        }
         Ok(Exit::Done)
     }
 

@@ -85,6 +85,12 @@ impl IngestArgs {
 fn store(session: &Session, request: &Request) -> Result<Ingested> {
     let open = || session.selector.open_store(Access::Create);
     let store = request.database.exists().then(open).transpose()?;
+    // A mistake in the site file must not cost a sweep, and `check` will point it out.
+    if let Some(store) =
+        store.as_ref().filter(|_| session.site_file().is_some() && session.site().is_ok())
+    {
+        store.write(|store| session.note_acceptances(store))?;
+    }
     let (tally, store) = progress::reading(request.paths, |progress| {
         ingest::ingest(request, store, open, progress)
     })?;

@@ -1,6 +1,7 @@
 //! The command line: a file for each command, with its arguments, a few calls and its output.
 
 mod args;
+mod cards;
 mod check;
 mod compare;
 mod evidence;
@@ -11,8 +12,10 @@ mod formats;
 mod gate;
 mod history;
 mod hosts;
+mod incidents;
 mod ingest;
 mod manual;
+mod news;
 mod outliers;
 mod parse;
 mod progress;
@@ -101,6 +104,8 @@ enum Command {
     Summary(summary::SummaryArgs),
     Outliers(outliers::OutliersArgs),
     History(history::HistoryArgs),
+    Incidents(incidents::IncidentsArgs),
+    Cards(cards::CardsArgs),
     Sql(sql::SqlArgs),
     Fields(fields::FieldsArgs),
     Support(support::SupportArgs),
@@ -135,6 +140,8 @@ fn run(command: Command, session: &mut Session) -> Result<Exit> {
         Command::Summary(command) => command.run(session),
         Command::Outliers(command) => command.run(session),
         Command::History(command) => command.run(session),
+        Command::Incidents(command) => command.run(session),
+        Command::Cards(command) => command.run(session),
         Command::Sql(command) => command.run(session),
         Command::Fields(command) => command.run(session),
         Command::Support(command) => command.run(session),

@@ -174,7 +174,7 @@ fn marks<'a>(session: &Session, machines: &'a [Machine]) -> Result<FxHashMap<&'a
     let (activity, site) = (session.selector.activity()?, session.site()?);
     let mut marks = FxHashMap::default();
     for machine in machines {
-        let mark = match activity.absence(&machine.host, crate::select::fixed_wait(site))? {
+        let mark = match activity.absence(&machine.host, site.silent_after)? {
             Some(Absence::Silent(_)) => "silent",
             Some(Absence::NeverSeen | Absence::Retired) => "never seen",
             _ if machine.status() == Status::Failed || machine.has_broken_off() => "failed",

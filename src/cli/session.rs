@@ -15,7 +15,8 @@ use crate::check::{self, Site};
 use crate::input::Problem;
 use crate::render::{self, Document, Format, Terminal, View, printable};
 use crate::select::{Clock, Group, Selector};
-use crate::{store, transcript};
+use crate::store::{self, Store};
+use crate::transcript;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
@@ -115,10 +116,42 @@ impl Session {
         }
         let read = |path: &PathBuf| {
             let parse = || Site::parse(&transcript::decode(&fs::read(path)?));
-            parse().with_context(|| path.display().to_string())
+            let mut site = parse().with_context(|| path.display().to_string())?;
+            let modified = path.metadata().and_then(|file| file.modified()).ok();
+            site.written =
+                modified.filter(|_| !self.selector.clock.is_set).and_then(|it| it.try_into().ok());
+            anyhow::Ok(site)
         };
         let site = self.site_file().as_ref().map(read).transpose()?;
         Ok(self.site.get_or_init(|| Arc::new(site.unwrap_or_default())))
+    }
+
+    /// Has the database note how each host stands when it first meets an acceptance, since that is
+    /// what the acceptance covers. It needs a transaction.
+    pub fn note_acceptances(&self, store: &Store) -> Result<()> {
+        if self.site_file().is_none() {
+            return Ok(());
+        }
+        let site = self.site()?;
+        store.retain_acceptances(&Vec::from_iter(
+            site.acceptances.iter().map(|it| it.key.as_str()),
+        ))?;
+        for (host, name) in store.hosts()?.iter().filter(|_| !site.acceptances.is_empty()) {
+            for acceptance in site.acceptances_of(name) {
+                store.add_acceptance(*host, &acceptance.key, self.selector.clock.horizon())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the output so far, for a command that must know that it got out.
+    pub fn flush(&mut self) -> Result<()> {
+        self.selector.store()?.end_reading()?;
+        let out = std::mem::take(&mut self.out);
+        io::stdout()
+            .write_all(&out)
+            .and_then(|()| io::stdout().flush())
+            .context("cannot write the output")
     }
 
     pub fn check_options(&self) -> Result<check::Options> {

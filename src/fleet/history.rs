@@ -1,11 +1,15 @@
 //! What changed on a host, and when.
 
 use jiff::Timestamp;
+use jiff::civil::DateTime;
 use serde::{Deserialize, Serialize};
 
+use super::cards::bare_id;
 use super::{field_order, is_alike, may_restate, outline};
 use crate::machine::{self, Component, Identity, Machine};
-use crate::record::{DeviceKind, Lookup, Status, Value, catalog, key};
+use crate::record::{
+    DeviceKind, Event, EventClass, EventKind, Key, Lasts, Lookup, Status, Value, catalog, key,
+};
 
 /// What changed on one host at one time.
 #[derive(Debug, Clone, Serialize)]
@@ -46,18 +50,11 @@ pub struct Transition {
 impl Transition {
     /// `None` if neither `history` nor any rule could tell the two apart.
     pub fn between(before: Option<Machine>, after: &Machine, at: Timestamp) -> Option<Self> {
-        // Volatile values are not shown in history, but record a transition when one switches
-        // between zero/false and anything else, or the PCIe width changes, so findings can be
-        // dated.
-        fn alarms(machine: &Machine) -> impl Iterator<Item = u64> {
-            let is_clear = |value: &Value| matches!(value, Value::Int(0) | Value::Bool(false));
-            let clear = machine.own.all().iter().flatten().map(move |it| u64::from(is_clear(it)));
-            clear.chain(machine.gpus().filter_map(|gpu| gpu.int(key::LINK_WIDTH)))
-        }
         let changes = changes(before.as_ref(), after);
         let is_same = |before: &Machine| {
             before.configuration.id() == after.configuration.id()
-                && before.events() == after.events()
+                && telling_events(before).eq(telling_events(after))
+                && !has_booted(before, after)
                 && alarms(before).eq(alarms(after))
         };
         (!changes.is_empty() || !before.as_ref().is_some_and(is_same)).then_some(Self {
@@ -66,6 +63,75 @@ impl Transition {
             changes,
         })
     }
+}
+
+/// A count below this is noise. Above it, a state is kept each time that the count doubles.
+const HIGH_COUNT: u64 = 512;
+const CLIMBING_COUNTS: [Key<u64>; 2] = [key::ECC_CORRECTABLE, key::LINK_REPLAYS];
+
+pub fn has_high_counts(machine: &Machine) -> bool {
+    machine.gpus().any(|gpu| CLIMBING_COUNTS.iter().any(|key| gpu.int(*key) >= Some(HIGH_COUNT)))
+}
+
+/// The volatile values as far as a rule could tell them apart. History does not show them, but a
+/// change must be kept so that findings can be dated.
+fn alarms(machine: &Machine) -> impl Iterator<Item = u64> {
+    let alarm = |(name, value): (&str, &Value)| match value {
+        Value::Int(count) if CLIMBING_COUNTS.iter().any(|key| key.name == name) => {
+            (count / HIGH_COUNT).checked_ilog2().map_or(0, |doublings| u64::from(doublings) + 1)
+        }
+        Value::Int(count) if name.starts_with("ecc.") || name == key::LINK_WIDTH.name => *count,
+        other => u64::from(matches!(other, Value::Int(0) | Value::Bool(false))),
+    };
+    machine.components().flat_map(|component| component.own_fields()).map(alarm)
+}
+
+/// A night's log has other harmless lines and other users' faults than the last, and that is no
+/// change. A fault that is logged anew, or that a boot has since followed, is one.
+fn telling_events(
+    machine: &Machine,
+) -> impl Iterator<Item = (&Event, Option<(&Option<String>, bool)>)> {
+    use EventKind::{GpuAdded, GpuProbed, KernelLog, ProgramFault};
+    let is_telling = |event: &&Event| {
+        (event.kind.class() != EventClass::Harmless || event.action.is_some())
+            && event.get("booted").is_none()
+            && !matches!(event.kind, GpuAdded | GpuProbed | KernelLog | ProgramFault)
+    };
+    machine.events().iter().filter(is_telling).map(|event| {
+        let is_lasting = event.lasts.is_some_and(|lasts| lasts != Lasts::Log);
+        (event, is_lasting.then(|| (&event.time, precedes_boot(event, machine))))
+    })
+}
+
+/// The kernel's first line after a boot, if the log has one.
+pub fn boot_line(machine: &Machine) -> Option<&Event> {
+    machine.events().iter().find(|it| it.kind == EventKind::Boot && it.get("booted").is_none())
+}
+
+/// What `uptime -s` printed, in the host's own time zone.
+pub fn boot_time(machine: &Machine) -> Option<DateTime> {
+    machine.events().iter().find_map(|event| event.get("booted"))?.parse().ok()
+}
+
+/// Whether the log that has a line goes on to a boot.
+pub fn precedes_boot(event: &Event, machine: &Machine) -> bool {
+    boot_line(machine)
+        .is_some_and(|boot| boot.source == event.source && boot.last_line > event.last_line)
+}
+
+/// Whether the kernel's version or the output of `uptime -s` shows a boot between two states.
+pub fn has_booted(before: &Machine, after: &Machine) -> bool {
+    let kernels =
+        before.system().text(key::KERNEL_VERSION).zip(after.system().text(key::KERNEL_VERSION));
+    let is_later = |(old, new): (DateTime, DateTime)| {
+        // `uptime -s` wavers a little. And `date '+%F %T'` prints the same form, but keeps pace
+        // with the sweeps.
+        let (step, elapsed) =
+            (new.duration_since(old), after.last_seen.duration_since(before.last_seen));
+        step.as_mins() > 1 && (step - elapsed).abs().as_mins() > 30
+    };
+    kernels.is_some_and(|(old, new)| old != new)
+        || boot_time(before).zip(boot_time(after)).is_some_and(is_later)
 }
 
 /// Each state that a host has been in, with the time at which it began, oldest first.
@@ -194,11 +260,6 @@ fn field_changes(before: Component, after: Component) -> Vec<Change> {
         }
     }
     changes
-}
-
-/// A card's UUID or serial number as it is compared: `GPU-8F2C` and `8f2c` are one.
-pub fn bare_id(id: &str) -> String {
-    id.to_lowercase().trim_start_matches("gpu-").to_owned()
 }
 
 /// The comings, goings and moves of the card with this UUID or serial number, with its address as

@@ -9,6 +9,7 @@ pub mod outliers;
 pub mod outline;
 pub mod peers;
 pub mod query;
+pub mod register;
 pub mod similar;
 pub mod summary;
 

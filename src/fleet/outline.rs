@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::machine::{self, Component, Machine};
+use crate::machine::{self, Component, Machine, STATED};
 use crate::record::{DeviceKind, Key, Lookup, Vendor, group_by, key, units};
 
 /// `about 191.9 GiB` where the figure is not as printed.
@@ -35,10 +35,15 @@ pub fn device(device: Component) -> String {
         .map(|units| units::counted(units, "CU"));
     let memory = figure(device, key::MEMORY_BYTES).filter(|_| device.is(DeviceKind::Gpu));
     let origin = device.is_named_by_title().then(|| "named by the title only".to_owned());
+    let origin =
+        origin.or_else(|| device.words(key::SEEN_BY).eq([STATED]).then(|| "as stated".to_owned()));
     let staleness =
         (device.flag(key::STALE) == Some(true)).then(|| "not seen in the newest run".to_owned());
     let details: Vec<_> =
-        [isa(device), units, memory, origin, staleness].into_iter().flatten().collect();
+        [isa(device).filter(|isa| isa != device.model()), units, memory, origin, staleness]
+            .into_iter()
+            .flatten()
+            .collect();
     match device.model().strip_suffix(')') {
         _ if details.is_empty() => device.model().to_owned(),
         Some(opened) => format!("{opened}, {})", details.join(", ")),

@@ -62,6 +62,15 @@ impl Prepared {
         matches!(&self.body, Body::Parsed(parsed) if parsed.contents.dumps.is_empty())
     }
 
+    /// Whether it makes a host of its own. A log only joins one, but a ticket needs no dump.
+    pub fn stands_alone(&self) -> bool {
+        !matches!(&self.body, Body::Parsed(it) if it.contents.dumps.is_empty() && !it.contents.is_ticket)
+    }
+
+    pub fn is_named(&self) -> bool {
+        self.sightings.iter().any(|(sighted, _)| !sighted.hosts.is_empty())
+    }
+
     pub fn parsed(&self) -> Result<Parsed> {
         match &self.body {
             Body::Parsed(parsed) => Ok(parsed.clone()),

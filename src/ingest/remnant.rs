@@ -34,7 +34,8 @@ pub fn read_as_failure(store: &Store, host: (HostId, &str), text: &mut Prepared)
 fn shows_crash(bytes: &[u8]) -> Result<bool> {
     let failure = texts::read(bytes, false, false)?;
     let mut diagnostics = failure.dumps.iter().flat_map(|dump| &dump.diagnostics);
-    Ok(diagnostics.any(|found| found.code == DiagnosticCode::Crashed))
+    Ok(diagnostics
+        .any(|found| matches!(found.code, DiagnosticCode::Crashed | DiagnosticCode::Interrupted)))
 }
 
 /// What to remember of a short file that says nothing so far. It may be anyone's private note, so

@@ -49,8 +49,8 @@ pub fn ingest(
                     Outcome::Problem(problem) => writer.tally.problems.push(problem),
                 }
             }
-            let is_worth_a_store =
-                request.purpose == Purpose::Answer || !texts.iter().all(Prepared::is_log);
+            let is_worth_a_store = request.purpose == Purpose::Answer
+                || texts.iter().any(|it| it.stands_alone() && it.is_named());
             if store.is_none() && is_worth_a_store {
                 store = Some(create()?);
             }

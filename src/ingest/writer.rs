@@ -137,8 +137,9 @@ impl<'a> BatchWriter<'a> {
                 blank_files.extend(remnant::as_blank_file(&log)?);
                 continue;
             }
+            let stands_alone = log.stands_alone() || self.request.purpose == Purpose::Answer;
             for (sighted, lines) in &mut log.sightings {
-                sighted.hosts = self.hosts_of_log(store, sighted)?;
+                sighted.hosts = hosts_of_log(store, sighted, stands_alone)?;
                 let is_reported = sighted.hosts.is_empty()
                     && (lines.is_none() || self.used_streams.insert(sighted.source.clone()));
                 if is_reported {
@@ -165,17 +166,6 @@ impl<'a> BatchWriter<'a> {
         }
         store.read(|store| self.tally.discount_absent_tools(store))?;
         Ok(self.tally)
-    }
-
-    fn hosts_of_log(&self, store: Option<&Store>, sighted: &Sighted) -> Result<Vec<String>> {
-        let Some(store) = store else { return Ok(Vec::new()) };
-        let mut hosts = Vec::new();
-        for name in &sighted.hosts {
-            let found = first_stored(store, naming::owners_of_log(name, sighted), sighted)?;
-            let alone = (self.request.purpose == Purpose::Answer).then(|| name.clone());
-            hosts.extend(found.or(alone));
-        }
-        Ok(hosts)
     }
 
     fn restore(&self, store: &Store) -> Result<()> {
@@ -291,6 +281,22 @@ fn should_record_again(store: &Store, host: HostId, new: &Sighting) -> Result<bo
     // A dated file that was written again puts its text after the others of that date.
     let is_damaged = old.lines.as_ref().is_some_and(|lines| lines.unpack().is_none());
     Ok(new.modified.as_microsecond() > old.modified.as_microsecond() || is_damaged)
+}
+
+/// The hosts that a text with no dump joins. If it `stands_alone`, its own name will do.
+fn hosts_of_log(
+    store: Option<&Store>,
+    sighted: &Sighted,
+    stands_alone: bool,
+) -> Result<Vec<String>> {
+    let Some(store) = store else { return Ok(Vec::new()) };
+    let mut hosts = Vec::new();
+    for name in &sighted.hosts {
+        let found = first_stored(store, naming::owners_of_log(name, sighted), sighted)?;
+        let alone = stands_alone.then(|| name.clone());
+        hosts.extend(found.or(alone));
+    }
+    Ok(hosts)
 }
 
 /// The first of the names that is a stored host's.

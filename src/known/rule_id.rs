@@ -56,6 +56,8 @@ spelled_enum! {
         EccErrors = "ecc-errors",
         CapacityShort = "capacity-short",
         LinkDegraded = "link-degraded",
+        FaultRecurs = "fault-recurs",
+        SiteMessage = "site-message",
         Expectation = "expectation",
         DuplicateHost = "duplicate-host",
         HostSilent = "host-silent",

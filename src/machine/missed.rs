@@ -16,9 +16,4 @@ impl Machine {
         let configuration = Configuration::new(self.configuration.components.clone(), runs);
         Self { configuration: Arc::new(configuration), ..self }
     }
-
-    /// The tools that the host used to answer with, and that its newest sweep lacks.
-    pub fn missed_tools(&self) -> impl Iterator<Item = Tool> {
-        self.configuration.runs.iter().filter(|run| run.is_missed).filter_map(|run| run.tool)
-    }
 }

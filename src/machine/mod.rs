@@ -35,7 +35,7 @@ pub use pairing::pair;
 pub use relevance::{DumpSummary, fingerprint, is_same_sweep, relevant};
 pub use run::{EarlierFailure, PlatformSummary, Run};
 pub use sharing::{Configurations, by_configuration};
-pub use signs::WslSign;
+pub use signs::{STATED, WslSign};
 pub use sources::Sources;
 pub use unlisted::UnlistedGpu;
 

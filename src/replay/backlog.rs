@@ -11,12 +11,13 @@ use anyhow::Result;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
+use super::record::{HostHistory, write_records};
 use super::schedule::schedule_at;
 use super::seen::LONGEST_PAUSE;
 use super::texts::Texts;
 use super::timeline::Timeline;
 use super::window::{LOG_LIFE, Window};
-use crate::fleet::history::Transition;
+use crate::fleet::history::{self, Transition};
 use crate::machine::{Configurations, Machine};
 use crate::read::Contents;
 use crate::store::{self, ConfigurationRows, HostId, OriginalId, Store};
@@ -59,9 +60,11 @@ impl Backlog {
             }
             let configurations = Configurations::default();
             let run = |plan: Plan| plan.run(&texts, &configurations);
+            let mut changed = Vec::new();
             for replayed in plans.into_par_iter().map(run).collect::<Result<Vec<_>>>()? {
-                replayed.write(store, &mut rows)?;
+                changed.extend(replayed.write(store, &mut rows)?);
             }
+            write_records(store, &changed)?;
             texts.drop_fetched();
         }
         Ok(())
@@ -88,6 +91,8 @@ struct Replayed {
     times: RangeInclusive<Timestamp>,
     transitions: Vec<Transition>,
     current: Option<(Machine, Window)>,
+    /// The new sightings are the newest, and changed nothing.
+    is_only_seen_again: bool,
 }
 
 impl Plan {
@@ -160,6 +165,7 @@ impl Plan {
             parsed = window.sightings().map(|sighting| sighting.original).zip(contents).collect();
             anyhow::Ok(machine)
         };
+        let is_resumed = self.stored.is_some();
         let mut state = match (self.stored, self.start) {
             (Some(machine), Some(window)) => Some((machine, window)),
             (None, Some(window)) => Some((build(&window)?, window)),
@@ -184,6 +190,7 @@ impl Plan {
             host: self.host,
             name: self.name,
             times: self.since..=until.unwrap_or(Timestamp::MAX),
+            is_only_seen_again: is_resumed && transitions.is_empty(),
             transitions,
             current: state.filter(|_| self.reaches_end),
         })
@@ -201,13 +208,33 @@ fn seen_again(machine: Machine, last: &Window, window: &Window) -> Machine {
 }
 
 impl Replayed {
-    fn write(self, store: &Store, rows: &mut ConfigurationRows) -> Result<()> {
-        store.put_transitions(self.host, self.times, &self.transitions, rows)?;
-        if let Some(schedule) = schedule_at(store, (self.host, &self.name), Timestamp::MAX)? {
-            store.put_schedule(self.host, &schedule)?;
+    /// Returns the host's history, if its incidents or its cards may have changed.
+    fn write(self, store: &Store, rows: &mut ConfigurationRows) -> Result<Option<HostHistory>> {
+        let Self { host, name, times, transitions, current, is_only_seen_again } = self;
+        store.put_transitions(host, times, &transitions, rows)?;
+        if let Some(schedule) = schedule_at(store, (host, &name), Timestamp::MAX)? {
+            store.put_schedule(host, &schedule)?;
         }
-        let Some((machine, window)) = self.current else { return Ok(()) };
-        let in_use: Vec<_> = window.sightings().map(store::Sighting::key).collect();
-        store.put_machine(self.host, &machine, &in_use, rows)
+        if let Some((machine, window)) = &current {
+            let in_use: Vec<_> = window.sightings().map(store::Sighting::key).collect();
+            store.put_machine(host, machine, &in_use, rows)?;
+        }
+        if store.is_in_memory()
+            || is_only_seen_again && !needs_judging(store, host, current.as_ref())?
+        {
+            return Ok(None);
+        }
+        let is_whole_history =
+            current.is_some() && transitions.first().is_some_and(|it| it.before.is_none());
+        let past = if is_whole_history { transitions } else { store.transitions(&name, rows)? };
+        let machine =
+            current.map_or_else(|| store.machine(host, rows), |(machine, _)| Ok(machine))?;
+        Ok(Some(HostHistory { host, machine, past }))
     }
+}
+
+/// Whether a host's incidents can change although it has no new state, as they do while a count climbs.
+fn needs_judging(store: &Store, host: HostId, current: Option<&(Machine, Window)>) -> Result<bool> {
+    Ok(current.is_some_and(|(machine, _)| history::has_high_counts(machine))
+        || store.has_open_incident(host)?)
 }

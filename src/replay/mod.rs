@@ -4,6 +4,7 @@
 mod backlog;
 mod missed;
 mod rebuild;
+mod record;
 mod rename;
 mod schedule;
 mod seen;

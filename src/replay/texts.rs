@@ -41,6 +41,18 @@ impl Texts {
         self.packed.len()
     }
 
+    /// `None` if the text is damaged, or was not fetched.
+    pub fn bytes(&self, id: OriginalId) -> Option<Vec<u8>> {
+        self.packed.get(&id)?.unpack()
+    }
+
+    /// Whether it is a log so long that reading it again would hold up every command.
+    pub fn is_long_log(&self, sighting: &Sighting) -> bool {
+        const LONG_BYTES: u64 = 1 << 20;
+        sighting.is_log
+            && self.packed.get(&sighting.original).is_some_and(|it| it.size() > LONG_BYTES)
+    }
+
     pub fn is_damaged(&self, id: OriginalId) -> bool {
         self.packed.get(&id).is_some_and(|text| text.unpack().is_none())
     }

@@ -1,20 +1,22 @@
 //! The stored texts that are needed to rebuild a host's machine at one time.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
+use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::missed::missed_tools;
 use super::seen::SeenText;
 use super::series::is_title;
-use super::texts::Texts;
+use super::texts::{self, Texts};
 use crate::machine::{self, Machine, Run, Sources};
 use crate::read::Contents;
-use crate::record::{Dump, Event, Tool};
-use crate::store::{Sighting, Store};
-use crate::transcript::LineMap;
+use crate::record::{Basis, Dump, Event, EventKind, Tool};
+use crate::store::{Packed, Sighting, Store};
+use crate::transcript::{self, LineMap};
 
 /// A log expires once the host has a dump this much newer. It is less than a day, so that a nightly
 /// sweep does not inherit yesterday's errors.
@@ -108,8 +110,10 @@ impl Window {
     pub(super) fn fingerprint(&self) -> u64 {
         let dumps = self.dumps.iter().map(|(index, position)| (*index, Some(*position)));
         let identify = |(index, position): (usize, _)| {
-            let Sighting { at, original, machine, .. } = self.texts[index].sighting;
-            (at, (original, machine, position, self.texts[index].is_labelled(), &self.missed))
+            let Sighting { at, original, machine, is_log, ref source, .. } =
+                self.texts[index].sighting;
+            let log = is_log.then_some(source);
+            (at, (original, machine, position, self.texts[index].is_labelled(), &self.missed, log))
         };
         let all = dumps.chain(self.observed().map(|index| (index, None)));
         machine::fingerprint(&all.map(identify).collect::<Vec<_>>())
@@ -148,7 +152,9 @@ impl Window {
             found.into_iter().map(|(sighting, item)| (sighting.at, item)).collect()
         }
         let (dumps, observations) = self.found(contents);
-        let mut machine = machine::build(host, &dated(dumps), &dated(observations)).machine;
+        let events = located_failures(host, observations);
+        let events: Vec<_> = events.iter().map(|(at, event)| (*at, &**event)).collect();
+        let mut machine = machine::build(host, &dated(dumps), &events).machine;
         let tickets = self.texts.iter().zip(contents).filter(|(_, text)| text.is_ticket);
         let tickets: Vec<_> = tickets.map(|(text, _)| &text.series).collect();
         // A user's ticket about a node does not take the node out of the fleet.
@@ -167,16 +173,43 @@ impl Window {
         Ok(self.build(host, &self.read(|sighting| texts.read(sighting, false))?))
     }
 
-    /// Line numbers are not stored, so evidence comes from parsing the originals again.
-    pub fn sources(&self, host: &str, texts: &Texts) -> Result<Sources> {
-        let contents = self.read(|sighting| texts.read(sighting, true))?;
+    /// The first line of the current texts that each pattern matches, with the pattern's number.
+    pub fn search(&self, texts: &Texts, patterns: &[(usize, &Regex)]) -> Vec<(usize, Event)> {
+        let mut found: Vec<(usize, Event)> = Vec::new();
+        for sighting in self.observed().map(|index| &self.texts[index].sighting) {
+            let Some(bytes) = texts.bytes(sighting.original) else { continue };
+            let text = transcript::decode(&bytes);
+            for (number, pattern) in patterns {
+                let is_found = found.iter().any(|(known, _)| known == number);
+                let Some(start) = pattern.find(&text).filter(|_| !is_found).map(|it| it.start())
+                else {
+                    continue;
+                };
+                let line = text[..start].matches('\n').count();
+                let mut event = Event::new(EventKind::Sign, "", Basis::Printed);
+                event.text = text.lines().nth(line).unwrap_or_default().trim().to_owned();
+                event.line = u32::try_from(line + 1).unwrap_or(u32::MAX);
+                found.push((
+                    *number,
+                    event.located(&sighting.source, None, physical_lines(sighting)),
+                ));
+            }
+        }
+        found
+    }
+
+    /// Line numbers are not stored, so evidence comes from parsing the originals again. A long log
+    /// is the exception, and gives the events that the stored machine has from it.
+    pub fn sources(&self, machine: &Machine, texts: &Texts) -> Result<Sources> {
+        let host = machine.host.as_str();
+        let contents = self.read(|sighting| match texts.is_long_log(sighting) {
+            true => Ok(Arc::new(texts::read(b"", true, false)?)),
+            false => texts.read(sighting, true),
+        })?;
         let (dumps, observations) = self.found(&contents);
-        let maps: Vec<_> = self.sightings().map(|seen| (seen.key(), line_map(seen))).collect();
-        let physical = |sighting: &Sighting| {
-            let map = maps.iter().find(|(key, _)| *key == sighting.key());
-            let map = map.and_then(|(_, map)| map.as_ref());
-            move |line| map.map_or(line, |map| map.physical(line))
-        };
+        let maps: FxHashMap<_, _> =
+            self.sightings().map(|it| (it.key(), physical_lines(it))).collect();
+        let physical = |sighting: &Sighting| &maps[&sighting.key()];
         let origin = |sighting: &Sighting| (Some(sighting.source.clone()), Some(host.to_owned()));
         let dumps = dumps.into_iter().map(|(sighting, dump)| {
             let (source, host) = origin(sighting);
@@ -188,7 +221,14 @@ impl Window {
             (sighting.at, found.located(&sighting.source, Some(host), physical(sighting)))
         });
         let naming_lines = contents.iter().flat_map(|text| text.naming_lines.clone()).collect();
-        Ok(Sources { naming_lines, ..Sources::new(host, dumps.collect(), observations.collect()) })
+        let mut events: Vec<_> = observations.collect();
+        for log in self.sightings().filter(|sighting| texts.is_long_log(sighting)) {
+            let own =
+                machine.events().iter().filter(|event| event.source.as_ref() == Some(&log.source));
+            events.extend(own.map(|event| (log.at, event.clone())));
+        }
+        events.sort_by_key(|(at, _)| *at);
+        Ok(Sources { naming_lines, ..Sources::new(host, dumps.collect(), events) })
     }
 }
 
@@ -218,6 +258,27 @@ fn current_logs(
     logs().filter(is_current).collect()
 }
 
-fn line_map(sighting: &Sighting) -> Option<LineMap> {
-    LineMap::parse(str::from_utf8(&sighting.lines.as_ref()?.unpack()?).ok()?)
+/// A failure keeps its file and its line there, since it may outlast its text as evidence. So does a
+/// boot, since what matters is which of them came first, and all that a log has.
+fn located_failures<'a>(
+    host: &str,
+    events: WithSighting<'a, Event>,
+) -> Vec<(Timestamp, Cow<'a, Event>)> {
+    let mut maps = FxHashMap::default();
+    let locate = |(sighting, event): (&'a Sighting, &'a Event)| {
+        let is_fact = event.kind.symptom().is_none() && event.action.is_none();
+        if is_fact && event.kind != EventKind::Boot && !sighting.is_log {
+            return (sighting.at, Cow::Borrowed(event));
+        }
+        let physical = maps.entry(sighting.key()).or_insert_with(|| physical_lines(sighting));
+        (sighting.at, Cow::Owned(event.located(&sighting.source, Some(host), &*physical)))
+    };
+    events.into_iter().map(locate).collect()
+}
+
+/// From a line of the host's own text to the line of the sweep that it was taken from.
+fn physical_lines(sighting: &Sighting) -> impl Fn(u32) -> u32 + use<> {
+    let text = sighting.lines.as_ref().and_then(Packed::unpack);
+    let map = text.and_then(|text| LineMap::parse(str::from_utf8(&text).ok()?));
+    move |line| map.as_ref().map_or(line, |map| map.physical(line))
 }

@@ -34,7 +34,6 @@ impl Clock {
 
 /// A host that has a sighting after the clock's time.
 pub struct Postdated {
-    pub id: HostId,
     /// The first such sighting.
     pub at: Timestamp,
     /// The host without those sightings. `None` if it has no other.
@@ -56,7 +55,7 @@ impl Selector {
                 let current = Machine { tags: store.tags(id)?, ..window.machine(&name, &texts)? };
                 machine = Some(configurations.share(current));
             }
-            hosts.insert(name, Postdated { id, at, machine });
+            hosts.insert(name, Postdated { at, machine });
         }
         Ok(self.postdated.get_or_init(|| hosts))
     }

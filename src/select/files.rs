@@ -33,8 +33,8 @@ impl Selector {
         let (only_text, now) = (OnceLock::new(), self.clock.now);
         let take =
             |item: &Item| read_alone(item, naming, now).is_some_and(|it| only_text.set(it).is_ok());
-        let request =
-            Request { paths, database, naming, tags, purpose, takes_only_item: Some(&take) };
+        let takes_only_item = (!self.keeps_texts.get()).then_some(&take as _);
+        let request = Request { paths, database, naming, tags, purpose, takes_only_item };
         let (tally, store) = ingest::ingest(&request, None, replay::in_memory, |_| ())?;
         if let Some(sources) = only_text.into_inner() {
             let machines = sources.iter().map(|it| it.built.machine.clone()).collect();

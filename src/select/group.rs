@@ -144,7 +144,10 @@ impl Selector {
         let Some(window) = timeline.window_at(until) else { return Ok(None) };
         let mut texts = Texts::default();
         window.fetch(store, &mut texts)?;
-        for sighting in window.sightings().filter(|seen| texts.is_damaged(seen.original)) {
+        for sighting in window
+            .sightings()
+            .filter(|seen| !texts.is_long_log(seen) && texts.is_damaged(seen.original))
+        {
             let (problem, mut refusals) =
                 (replay::damage(name, sighting), self.refusals.borrow_mut());
             if !refusals.contains(&problem) {
@@ -169,7 +172,9 @@ impl Selector {
                 return Ok(work(place, sources));
             }
             let host = &machines[place].host;
-            let sources = fetched.map(|(window, texts)| window.sources(host, texts)).transpose()?;
+            let sources = fetched
+                .map(|(window, texts)| window.sources(&machines[place], texts))
+                .transpose()?;
             Ok(work(place, &sources.unwrap_or_else(|| Sources::new(host, Vec::new(), Vec::new()))))
         })
     }

@@ -10,7 +10,7 @@ mod stored;
 mod verdict;
 mod word;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -20,7 +20,6 @@ pub use clock::Clock;
 pub use group::Group;
 use group::Storage;
 use silence::HostActivity;
-pub use verdict::fixed_wait;
 
 use crate::ingest::Naming;
 use crate::store::{self, Access, Store};
@@ -61,6 +60,8 @@ impl ArgumentKind {
 pub struct Selector {
     database: PathBuf,
     pub clock: Clock,
+    /// Set if the texts of files will be searched, so that even a single one must be kept.
+    pub keeps_texts: Cell<bool>,
     postdated: OnceCell<BTreeMap<String, clock::Postdated>>,
     /// Tells the user at once that the database is being upgraded.
     announce_upgrade: fn(&Path),
@@ -76,6 +77,7 @@ impl Selector {
             announce_upgrade,
             database,
             clock,
+            keeps_texts: Cell::new(false),
             postdated: OnceCell::new(),
             store: OnceCell::new(),
             notes: RefCell::default(),
@@ -93,6 +95,9 @@ impl Selector {
 
     /// A connection of the caller's own.
     pub fn open_store(&self, access: Access) -> Result<Store> {
+        if let Some(reader) = self.store.get().filter(|_| access != Access::Read) {
+            reader.end_reading()?;
+        }
         let store =
             replay::open(&self.database, access, || (self.announce_upgrade)(&self.database))?;
         if store.is_copy() {

@@ -4,6 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::{Group, Selector};
+use crate::fleet::cards::{self, Stay};
 use crate::fleet::history::{self, ChangeSet, Transition};
 use crate::store::ConfigurationRows;
 
@@ -32,9 +33,22 @@ impl Selector {
         Ok(all)
     }
 
+    /// For each machine, the boards that it has had.
+    pub fn stays(&self, group: &Group) -> Result<Vec<Vec<Stay>>> {
+        let hosts = group.machines.iter().zip(self.pasts(group)?);
+        Ok(hosts.map(|(machine, past)| cards::stays(&history::states(&past, machine))).collect())
+    }
+
+    /// The fleet and the retired hosts.
+    pub fn every_host(&self) -> Result<Group> {
+        let mut group = self.fleet()?;
+        group.append(self.by_id(self.store()?.retired_hosts()?.into_iter().map(|(host, _)| host))?);
+        Ok(group)
+    }
+
     /// The stored hosts that may have had the card, retired ones too.
     pub fn holders_of(&self, id: &str) -> Result<Group> {
-        self.by_id(self.store()?.hosts_that_have_had(&history::bare_id(id))?)
+        self.by_id(self.store()?.hosts_that_have_had(&cards::bare_id(id))?)
     }
 
     /// For each machine, its transitions up to its time.

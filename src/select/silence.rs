@@ -22,6 +22,9 @@ const MOST_SIGHTINGS: usize = 16;
 /// Hosts that were swept within one such span get the same answer, which is worked out once.
 const SPAN_SECONDS: i64 = 300;
 
+/// The age at which the dump of a host with no usual interval is too old to show health.
+const SHELF_LIFE: SignedDuration = SignedDuration::from_hours(3 * 24);
+
 /// When each host of a database is swept.
 pub struct HostActivity<'a> {
     store: &'a Store,
@@ -71,6 +74,11 @@ impl<'a> HostActivity<'a> {
         self.ids.keys().map(String::as_str)
     }
 
+    /// How many hosts are neither retired nor tickets.
+    pub fn swept_hosts(&self) -> usize {
+        self.hosts.values().filter(|host| !host.is_ticket).count()
+    }
+
     pub fn first_seen(&self) -> impl Iterator<Item = (&str, Timestamp)> {
         self.hosts.values().map(|host| (host.name.as_str(), host.schedule.first_seen))
     }
@@ -88,11 +96,12 @@ impl<'a> HostActivity<'a> {
         let passed = |wait| last_swept.checked_add(wait).ok().filter(|end| *end <= self.now);
         Ok(match (interval, silent_after) {
             _ if host.is_ticket => None,
-            (None, _) => None,
+            (None, _) => passed(SHELF_LIFE).map(|_| Absence::Stale),
             (Some(_), Some(wait)) => passed(wait).map(Absence::Silent),
             (Some(interval), None) => (self.missed_sweep(host, interval)?)
                 .or_else(|| passed(interval * 3))
-                .map(Absence::Silent),
+                .map(Absence::Silent)
+                .or_else(|| passed(interval * 2).map(|_| Absence::Stale)),
         })
     }
 

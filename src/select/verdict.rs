@@ -4,27 +4,33 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::Timestamp;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::silence::HostActivity;
 use super::{Group, Selector, Storage};
-use crate::check::{self, Absence, Fleet, HostToCheck, Options, Verdict};
+use crate::check::{self, Absence, Fleet, HostToCheck, Incident, Options, Site, Verdict};
 use crate::fleet::history::{self, Transition};
 use crate::machine::Machine;
+use crate::record::Event;
 use crate::store::Store;
 
 impl Selector {
     /// One for each machine. It is the same whichever other machines are in the group.
     pub fn verdicts(&self, group: &Group, options: &Options) -> Result<Vec<Arc<Verdict>>> {
-        let pasts = self.pasts(group)?;
+        let (pasts, site_lines) = (self.pasts(group)?, self.site_lines(group, &options.site)?);
+        let subject = |index: &usize| HostToCheck {
+            past: &pasts[*index],
+            site_lines: site_lines.get(*index).map_or(&[], Vec::as_slice),
+            ..HostToCheck::without_past(&group.machines[*index])
+        };
         let mut verdicts = vec![Arc::default(); group.machines.len()];
         let mut left = group.places();
-        while let Some(storage) = left.first().map(|place| &group.storage[*place]) {
-            let places: Vec<_> =
-                left.extract_if(.., |place| group.storage[*place].is_with(storage)).collect();
-            let subjects = places.iter().map(|place| (&group.machines[*place], &pasts[*place][..]));
-            let found = self.check_together(storage, subjects.collect(), options)?;
-            places.into_iter().zip(found).for_each(|(place, verdict)| verdicts[place] = verdict);
+        while let Some(storage) = left.first().map(|index| &group.storage[*index]) {
+            let indices: Vec<_> =
+                left.extract_if(.., |index| group.storage[*index].is_with(storage)).collect();
+            let found =
+                self.check_together(storage, indices.iter().map(subject).collect(), options)?;
+            indices.into_iter().zip(found).for_each(|(index, verdict)| verdicts[index] = verdict);
         }
         Ok(verdicts)
     }
@@ -32,36 +38,60 @@ impl Selector {
     fn check_together(
         &self,
         storage: &Storage,
-        hosts: Vec<(&Machine, &[Transition])>,
+        subjects: Vec<HostToCheck>,
         options: &Options,
     ) -> Result<Vec<Arc<Verdict>>> {
-        let store = self.store_of(storage)?;
-        let activity =
-            store.map(|store| HostActivity::load(store, self.until(storage))).transpose()?;
-        let asked: FxHashSet<_> = hosts.iter().map(|(machine, _)| machine.host.as_str()).collect();
+        let (store, until) = (self.store_of(storage)?, self.until(storage));
+        let activity = store.map(|store| HostActivity::load(store, until)).transpose()?;
+        let asked: FxHashSet<_> = subjects.iter().map(|it| it.machine.host.as_str()).collect();
         let mut others = Vec::new();
         if let Some((store, activity)) = store.zip(activity.as_ref())
             && activity.names().any(|name| !asked.contains(name))
         {
             others = self.fleet_at(store, storage, |name| !asked.contains(name))?;
         }
-        let mut subjects = Vec::new();
-        for (machine, past) in hosts {
-            let absence = match &activity {
-                None if matches!(storage, Storage::Text(_)) => None,
-                None => Some(Absence::NeverSeen),
-                Some(_) if !storage.is_with(&Storage::Database(Timestamp::MAX)) => None,
-                Some(activity) => activity.absence(&machine.host, fixed_wait(&options.site))?,
+        let stored = store.filter(|_| matches!(storage, Storage::Database(_)));
+        let (incidents, acceptances) = match stored {
+            Some(store) => {
+                let incidents = store.incidents()?.into_iter().filter_map(|it| it.as_of(until));
+                (incidents.collect(), store.acceptances()?)
+            }
+            None => (incidents_of_files(&subjects), FxHashMap::default()),
+        };
+        let is_current = storage.is_with(&Storage::Database(Timestamp::MAX));
+        let mut subjects = subjects;
+        for subject in &mut subjects {
+            let host = &subject.machine.host;
+            subject.acceptances = acceptances.get(host).map_or(&[], Vec::as_slice);
+            subject.absence = match &activity {
+                Some(activity) if is_current => {
+                    activity.absence(host, options.site.silent_after)?
+                }
+                _ => matches!(storage, Storage::Absent).then_some(Absence::NeverSeen),
             };
-            subjects.push(HostToCheck { machine, past, absence });
         }
         let fleet = Fleet {
             subjects,
             others: &others,
             first_seen: activity.iter().flat_map(HostActivity::first_seen).collect(),
-            is_stored: matches!(storage, Storage::Database(_)),
+            incidents: &incidents,
+            now: stored.map(|_| until),
         };
         Ok(check::check_fleet(&fleet, options))
+    }
+
+    /// For each machine, the first line of its current texts that each of the site's warnings and
+    /// errors matches. The texts are searched each time, so a new pattern needs no `reparse`.
+    fn site_lines(&self, group: &Group, site: &Site) -> Result<Vec<Vec<(usize, Event)>>> {
+        let patterns =
+            site.messages.iter().enumerate().filter(|(_, message)| message.severity.is_some());
+        let patterns: Vec<_> = patterns.map(|(index, message)| (index, &message.pattern)).collect();
+        if patterns.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.map_windows(group, &group.places(), |_, fetched| {
+            Ok(fetched.map(|(window, texts)| window.search(texts, &patterns)).unwrap_or_default())
+        })
     }
 
     /// The wanted hosts as they were at a time.
@@ -87,7 +117,10 @@ impl Selector {
     }
 }
 
-/// The site's `silent_after`, if it has set one.
-pub fn fixed_wait(site: &check::Site) -> Option<jiff::SignedDuration> {
-    Some(site.silent_after).filter(|wait| *wait != check::Site::default().silent_after)
+/// Files have no stored incidents, and only a host with several states can have ended one.
+fn incidents_of_files(subjects: &[HostToCheck]) -> Vec<Incident> {
+    let changed = subjects.iter().filter(|subject| subject.past.len() > 1);
+    let mut incidents = check::own_incidents(changed.map(|it| (it.machine, it.past))).concat();
+    incidents.sort_by_key(|incident| incident.since);
+    incidents
 }

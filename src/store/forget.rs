@@ -41,8 +41,7 @@ impl Store {
             store.connection.execute_batch(
                 "DELETE FROM dump WHERE original NOT IN (SELECT original FROM sighting);
                  DELETE FROM original WHERE id NOT IN (SELECT original FROM sighting);
-                 DELETE FROM source WHERE id NOT IN (SELECT source FROM sighting);
-                 DELETE FROM announcement WHERE host = '';",
+                 DELETE FROM source WHERE id NOT IN (SELECT source FROM sighting);",
             )?;
             store.drop_unused_configurations()
         });

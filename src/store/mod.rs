@@ -8,6 +8,7 @@ mod configurations;
 mod file;
 mod forget;
 mod hosts;
+mod incidents;
 mod interrupt;
 mod machines;
 mod originals;
@@ -51,6 +52,7 @@ pub struct Store {
     connection: Connection,
     path: PathBuf,
     is_copy: bool,
+    is_in_memory: bool,
 }
 
 impl Store {
@@ -64,7 +66,8 @@ impl Store {
         // An absolute path cannot be taken for `:memory:` or a URI.
         let connection = Connection::open_with_flags(std::path::absolute(path)?, flags)
             .map_err(|error| explain(path, error))?;
-        let mut store = Self { connection, path: path.to_owned(), is_copy: false };
+        let mut store =
+            Self { connection, path: path.to_owned(), is_copy: false, is_in_memory: false };
         store.prepare(access, derivation).map_err(|error| store.blame(error))?;
         Ok(store)
     }
@@ -72,7 +75,7 @@ impl Store {
     /// An empty database that lasts as long as the value does.
     pub fn in_memory(derivation: &Derivation) -> Result<Self> {
         let connection = Connection::open_in_memory()?;
-        let store = Self { connection, path: "memory".into(), is_copy: false };
+        let store = Self { connection, path: "memory".into(), is_copy: false, is_in_memory: true };
         store.write(|store| store.upgrade(derivation))?;
         store.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         store.connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
@@ -92,6 +95,19 @@ impl Store {
         self.bring_up_to_date(access, derivation)?;
         if access == Access::Read {
             self.connection.execute_batch("PRAGMA query_only = ON; BEGIN;")?;
+        }
+        Ok(())
+    }
+
+    /// Whether it lasts only as long as one command, and so needs no record of its hosts.
+    pub fn is_in_memory(&self) -> bool {
+        self.is_in_memory
+    }
+
+    /// Lets go of the state that a reader has seen, so that this process can write.
+    pub fn end_reading(&self) -> Result<()> {
+        if !self.connection.is_autocommit() {
+            self.connection.execute_batch("COMMIT")?;
         }
         Ok(())
     }

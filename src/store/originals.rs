@@ -45,6 +45,11 @@ impl Packed {
         Ok(Self(packed))
     }
 
+    /// Of the text itself, as the head of the compressed bytes states it.
+    pub fn size(&self) -> u64 {
+        zstd::zstd_safe::get_frame_content_size(&self.0).ok().flatten().unwrap_or(0)
+    }
+
     /// `None` if the bytes were damaged, which their checksum shows.
     pub fn unpack(&self) -> Option<Vec<u8>> {
         zstd::decode_all(&self.0[..]).ok().filter(|_| !self.0.is_empty())

@@ -46,7 +46,7 @@ impl Store {
 }
 
 const ONLY_READS: &str = "`gpudb sql` is read-only: it runs one SELECT over the views \
-                          hosts, gpus, properties, extensions and dumps";
+                          hosts, gpus, properties, extensions, dumps, incidents and cards";
 
 fn explain(error: rusqlite::Error) -> anyhow::Error {
     match error.sqlite_error_code() {

@@ -42,11 +42,12 @@ impl Store {
         Ok(())
     }
 
-    /// The hosts that have a dump and are not retired.
+    /// The hosts that are not retired. A ticket with no dump has only the time of its text.
     pub fn scheduled_hosts(&self) -> Result<Vec<ScheduledHost>> {
         let mut select = self.connection.prepare(
-            "SELECT id, name, is_ticket, first_seen, last_swept, source, usual_interval
-             FROM schedule JOIN machine USING (host) JOIN host ON host.id = schedule.host
+            "SELECT id, name, is_ticket, coalesce(first_seen, last_seen),
+                    coalesce(last_swept, last_seen), coalesce(source, ''), usual_interval
+             FROM machine LEFT JOIN schedule USING (host) JOIN host ON host.id = machine.host
              WHERE retired_after IS NULL OR last_good > retired_after",
         )?;
         let hosts = select.query_map([], |row| {

@@ -233,9 +233,10 @@ fn old_error_counts_are_no_ground_for_an_all_clear() {
         ingest_text(&workspace, "n1", "2026-03-01", rocminfo() + &amd_smi());
         assert!(workspace.output(&["check"]).contains("no problem found in rocminfo, amd-smi\n"));
         ingest_text(&workspace, "n1", "2026-03-03", rocminfo() + left);
-        let check = workspace.run(&["check"]).exits(0);
-        check
-            .prints("nothing wrong in what was read (rocminfo)\n")
+        workspace
+            .run(&["check"])
+            .exits(1)
+            .prints("amd-smi")
             .prints("memory errors, since the newest");
         assert_eq!(workspace.json(&["history", "--since", "2026-03-02"]), json!([]));
     }

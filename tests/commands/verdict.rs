@@ -7,8 +7,10 @@ use crate::support::nodes::{Edit, FAULTS, get, resize, set};
 use crate::support::{Workspace, column, corpus};
 use crate::*;
 
-/// The rules that one text cannot set off. Their cases are here and in `site`.
-pub const RULES_OF_A_FLEET: [&str; 7] = [
+/// The rules that one text cannot set off. Their cases are here, and in `site`, `mail` and `incidents`.
+pub const RULES_OF_A_FLEET: [&str; 9] = [
+    "fault-recurs",
+    "site-message",
     "capacity-short",
     "duplicate-host",
     "expectation",
@@ -260,7 +262,9 @@ fn a_narrow_link_and_a_memory_error_are_dated_though_they_are_no_change() {
     workspace.output(&["ingest", "sweeps"]);
     let new = ["n1 warning link-degraded", "n2 error ecc-errors"];
     assert_eq!(findings(&workspace, &["--since", "2026-03-02"]), new);
-    workspace.run(&["check", "n1"]).prints("the link of 0000:0c:00.0 is x8, 4 peers have x16");
+    workspace
+        .run(&["check", "n1"])
+        .prints("the link of 0000:0c:00.0 is x8, and was x16 until 2026-03-01");
     assert_eq!(workspace.json(&["history", "--since", "2026-03-02"]), json!([]));
 }
 

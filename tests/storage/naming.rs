@@ -206,3 +206,14 @@ fn a_fault_is_found_in_the_oldest_of_many_logs() {
     workspace.ingest(&["n1", "--host", "n1"]);
     workspace.run(&["check"]).exits(1).prints("gpu-hardware-error");
 }
+
+#[test]
+fn a_ticket_with_no_dump_is_a_host() {
+    let workspace = Workspace::new();
+    let form =
+        "### Problem Description\n\nPyTorch finds no GPU.\n\n### GPU\n\nAMD Radeon RX 7900 XTX\n";
+    workspace.write("d/t7.md", form);
+    workspace.ingest(&["d", "--strict"]);
+    assert_eq!(workspace.json(&["hosts"])[0]["outcome"], "unexplained");
+    assert_eq!(workspace.rows("SELECT count(*) FROM gpus"), ["0"]);
+}

@@ -16,6 +16,7 @@ use super::requests::{self, NextCommand};
 use super::site::HostClass;
 use super::{Absence, Clue, Finding, RuleId, Severity, Site, Unchecked, Verdict};
 use crate::fleet::outliers::Outlier;
+use crate::fleet::query::Operator;
 use crate::hardware::rocm::Releases;
 use crate::hardware::{FullVersion, Version};
 use crate::machine::{Component, Machine, PlatformSummary};
@@ -30,7 +31,7 @@ pub struct Options {
     pub cuda: Option<Version>,
     pub ignore: Vec<RuleId>,
     pub site: Arc<Site>,
-    /// Decides only whether an acceptance has ended.
+    /// Decides whether an acceptance has ended, and which incidents are recent.
     pub now: Timestamp,
 }
 
@@ -44,6 +45,8 @@ pub struct FleetContext<'a> {
     pub duplicates: &'a [Duplicate<'a>],
     pub classes: &'a [&'a HostClass],
     pub absence: Option<Absence>,
+    /// The tools that the whole sweep has stopped running.
+    pub dropped_tools: &'a [Tool],
 }
 
 pub struct Context<'a> {
@@ -124,6 +127,20 @@ impl<'a> Context<'a> {
         let all = self.fleet.classes.iter().flat_map(|class| &class.expectations);
         let mut stated = all.filter(|it| fields.contains(&it.field.as_str())).peekable();
         stated.peek().is_some() && stated.all(|it| super::expect::is_met(self.machine, it))
+    }
+
+    /// Whether the host's class gives one of these fields a value, and the host has it. That value
+    /// is then the baseline, whatever the host had before. A mere bound would hide a loss above it.
+    pub fn is_stated_by_class(&self, fields: &[&str]) -> bool {
+        let mut all = self.fleet.classes.iter().flat_map(|class| &class.expectations);
+        all.any(|it| fields.contains(&it.field.as_str()) && it.operator == Operator::Equal)
+            && self.is_as_expected(fields)
+    }
+
+    /// Says what could not be checked, where that keeps the machine from being called healthy.
+    pub fn report_gap(&mut self, message: Text) {
+        self.verdict.lacks_evidence = true;
+        self.report_unknown(message);
     }
 
     pub fn report_unknown(&mut self, message: Text) {

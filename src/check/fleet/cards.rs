@@ -1,8 +1,16 @@
 //! Finds the cards that a finding is about.
 
 use crate::check::{AffectedCard, Clue, Finding};
+use crate::fleet::cards::{CardId, is_own_uuid};
 use crate::machine::Machine;
 use crate::record::{DeviceKind, Lookup, PciAddress, key};
+
+impl From<&AffectedCard> for CardId {
+    fn from(card: &AffectedCard) -> Self {
+        let AffectedCard { serial, uuid, product, pci_address, .. } = card.clone();
+        Self { serial, uuid: uuid.filter(|uuid| is_own_uuid(uuid)), product, pci_address }
+    }
+}
 
 impl AffectedCard {
     /// The newest state's GPU in the slot of this address.

@@ -1,12 +1,11 @@
 //! Hosts that show the same cards, as a machine does under its old and its new name.
 
-use std::collections::BTreeSet;
-
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
-use crate::machine::{self, Machine};
-use crate::record::{Lookup, Vendor, group_by, hostlist, key};
+use crate::fleet::cards::{has_same_cards, uuids};
+use crate::machine::Machine;
+use crate::record::{group_by, hostlist};
 
 /// A UUID that more hosts have is a driver's placeholder, or comes from a cloned image.
 const MOST_NAMES: usize = 3;
@@ -56,20 +55,4 @@ impl<'a> DuplicateHosts<'a> {
         };
         others.iter().map(|other| duplicate(other[0])).collect()
     }
-}
-
-/// One card that was moved to another host does not make them one.
-pub fn has_same_cards(one: &Machine, other: &Machine) -> bool {
-    let (one, other) = (uuids(one), uuids(other));
-    one.intersection(&other).count() * 2 > one.len().max(other.len())
-}
-
-/// Those that are a chip's own. Most OpenCL drivers make one up from the address or the model.
-fn uuids(machine: &Machine) -> BTreeSet<&str> {
-    let real = |device: machine::Component<'_>, uuid: &str| {
-        let is_filler = uuid.ends_with("0000000000000000") || uuid.ends_with("DEADBEEF");
-        uuid.starts_with("GPU-") && !is_filler || device.vendor() == Some(Vendor::Nvidia)
-    };
-    let devices = machine.devices();
-    devices.filter_map(|it| it.text(key::UUID).filter(|uuid| real(it, uuid))).collect()
 }

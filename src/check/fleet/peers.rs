@@ -38,6 +38,7 @@ pub struct Peers<'a> {
     pub ram_bytes: Option<Usual>,
     /// Into how many GPUs most of them split each card.
     pub partitions: Option<u64>,
+    medians: RefCell<FxHashMap<&'static str, Option<u64>>>,
     by_slot: RefCell<FxHashMap<&'static str, BySlot>>,
 }
 
@@ -71,6 +72,7 @@ impl<'a> Peers<'a> {
             known_since: known_since(&all, LEAST_PEERS + 1),
             ram_bytes: usual_ram(&all),
             partitions: commonest.and_then(|equal| peers::partitions(equal[0][0])),
+            medians: RefCell::default(),
             by_slot: RefCell::default(),
         }
     }
@@ -107,6 +109,17 @@ impl<'a> Peers<'a> {
         let is_whole = |alike: &&Alike| alike[0].run(tool).is_some_and(|run| run.is_whole);
         let whole = self.voters.iter().filter(is_whole).map(Vec::len).sum();
         is_usual(whole, self.voters.iter().map(Vec::len).sum::<usize>().saturating_sub(1))
+    }
+
+    /// The median of a count over all their GPUs, if they are enough to go by.
+    pub fn median(&self, key: Key<u64>) -> Option<u64> {
+        *self.medians.borrow_mut().entry(key.name).or_insert_with(|| {
+            let hosts = self.voters.iter().flatten();
+            let mut counts: Vec<_> =
+                hosts.clone().flat_map(|it| it.gpus()).filter_map(|it| it.int(key)).collect();
+            let middle = counts.len().checked_sub(1).filter(|_| hosts.count() > LEAST_PEERS)? / 2;
+            Some(*counts.select_nth_unstable(middle).1)
+        })
     }
 
     /// The value that a field usually has on the GPU at an address.

@@ -1,7 +1,7 @@
 //! Two hosts show the same cards.
 
 use super::prelude::*;
-use crate::check::fleet::duplicates::has_same_cards;
+use crate::fleet::cards::has_same_cards;
 
 pub fn check(context: &mut Context) {
     for duplicate in context.fleet.duplicates {

@@ -20,7 +20,13 @@ pub fn check(context: &mut Context) {
                     let advice = "`gpudb history HOST` shows whether it was once so. Mend the \
                                   host, or its class in the site file.";
                     let finding = context.about(&condition.field, Error, message, advice);
-                    context.add(Finding { clues: Vec::from_iter(clue), ..finding });
+                    let value =
+                        context.machine.field(None, &condition.field).and_then(|it| it.as_int());
+                    let share = |(value, wanted): (u64, u64)| {
+                        value.abs_diff(wanted).checked_div((wanted / 100).max(1))
+                    };
+                    let figure = value.zip(condition.wanted.as_int()).and_then(share).unwrap_or(0);
+                    context.add(Finding { figure, clues: Vec::from_iter(clue), ..finding });
                 }
                 Judgement::Unsettled(reason) => {
                     context.report_unknown(text!(

@@ -9,11 +9,11 @@ pub fn check(context: &mut Context) {
     let (message, advice, since) = match (fleet.absence, fleet.classes.first()) {
         (Some(Absence::Silent(since)), _) => (
             text!(
-                "not seen since {last_seen}, though the hosts that it was swept with have been",
+                "not seen since {last_seen}, though a sweep was due",
                 last_seen = units::day(context.machine.last_seen)
             ),
             if fleet.duplicates.is_empty() {
-                "Check that it is up and in the sweep's list. If it is gone for good, run `gpudb \
+                "Check that the sweep still runs, and that the host is up and in its list. If it is gone for good, run `gpudb \
                  retire HOST`."
             } else {
                 "Another host has its cards. If it was renamed, run `gpudb rename OLD NEW`."
@@ -32,7 +32,7 @@ pub fn check(context: &mut Context) {
         (Some(Absence::NeverSeen), None) => {
             ("not in the database".into(), "Add it to the sweep.", None)
         }
-        (Some(Absence::Retired) | None, _) => return,
+        (Some(Absence::Retired | Absence::Stale) | None, _) => return,
     };
     let finding = context.about("silence", Warning, message, advice);
     context.add(Finding { since, ..finding });

@@ -3,6 +3,7 @@
 
 mod apu_small_memory;
 mod capacity_short;
+mod card_counters;
 mod clover_no_images;
 mod compute_unit_mismatch;
 mod container_devices;
@@ -92,6 +93,7 @@ pub const CHECKS: &[(RuleId, Scope, Check)] = &[
     (DuplicateHost, Host, duplicate_host::check),
     (DuplicatePlatform, Configuration, duplicate_platform::check),
     (EccErrors, Host, ecc_errors::check),
+    (EccErrors, Host, card_counters::check_memory),
     (Expectation, Host, expectation::check),
     (FirmwareDrift, Configuration, firmware_drift::check),
     (GenericName, Configuration, generic_name::check),
@@ -107,6 +109,7 @@ pub const CHECKS: &[(RuleId, Scope, Check)] = &[
     (KfdPermission, Configuration, kfd_permission::check),
     (KfdUnusable, Configuration, kfd_unusable::check),
     (LinkDegraded, Host, link_degraded::check),
+    (LinkDegraded, Host, card_counters::check_link),
     (MissingKernels, Configuration, missing_kernels::check),
     (MissingLibrary, Configuration, missing_library::check),
     (MixedTargets, Configuration, mixed_targets::check),

@@ -14,7 +14,26 @@ pub fn check(context: &mut Context) {
         let is_own = |event: &&Event| event.complaint.is_some_and(|it| it.tool == run.tool);
         let lines = context.machine.events().iter().filter(is_own);
         let has = |kind| lines.clone().any(|line| line.kind == kind);
-        let (message, advice) = if has(Seen::ToolMissing) {
+        let topic = run.tool.map(|tool| tool.to_string());
+        if run.is_missed && run.tool.is_some_and(|tool| context.fleet.dropped_tools.contains(&tool))
+        {
+            let message = text!(
+                "no host answers with {tool} any more, so what it showed is not watched",
+                tool
+            );
+            context
+                .report(Note, message, "If that is not on purpose, mend the sweep's command.", [])
+                .topic = topic;
+            continue;
+        }
+        let (message, advice) = if run.is_missed && run.status != Status::Failed {
+            let advice =
+                "It has crashed or hung, or is no longer run. Run it on the host, with `2>&1`.";
+            (
+                text!("{tool} used to answer, and the newest sweep has nothing of it", tool),
+                advice.into(),
+            )
+        } else if has(Seen::ToolMissing) {
             let advice = "Install it, or add its folder to `PATH`. ROCm's tools are in \
                 /opt/rocm/bin, which a non-interactive shell may not search.";
             (text!("{tool} was not found", tool), advice.into())
@@ -44,7 +63,14 @@ pub fn check(context: &mut Context) {
         };
         // An issue form asks for a tool that the reporter may never have installed.
         let is_aside = has(Seen::ToolMissing) && context.machine.reports_a_problem();
-        context.report(if is_aside { Note } else { Error }, message, advice, lines.map(Clue::from));
+        let drains = Some(has(Seen::SmiFailed) && !run.is_missed);
+        let finding = context.report(
+            if is_aside { Note } else { Error },
+            message,
+            advice,
+            lines.map(Clue::from),
+        );
+        (finding.topic, finding.drains) = (topic, drains);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The part of `capacity-short` that compares a host with its past.
 
-use super::loss::{CLOCK_TOLERANCE, UPGRADE_TOLERANCE, advice};
+use super::loss::{CLOCK_TOLERANCE, UPGRADE_TOLERANCE, advice, percent_short};
 use crate::check::rules::prelude::*;
 use crate::fleet::is_near;
 use crate::machine::{self, Identity, Machine};
@@ -33,6 +33,7 @@ pub(super) fn check(context: &mut Context) -> Vec<&'static str> {
     if past.iter().any(|state| may_have_had_more(state, machine)) {
         falls.extend(card_falls(machine, past));
     }
+    falls.retain(|(key, ..)| !context.is_stated_by_class(&[key.name]));
     let equal = group_by(&falls, |(key, now, best)| (key.name, now.value, best.value));
     equal.iter().for_each(|equal| report(context, equal));
     falls.iter().map(|(key, ..)| key.name).collect()
@@ -185,5 +186,5 @@ fn report(context: &mut Context, equal: &[&Fall]) {
     let finding =
         context.about(&format!("{}{place}", key.name), Warning, message, advice(is_of_gpu));
     let clues = cards.iter().filter(|_| is_of_gpu).map(|card| field(*card, *key)).collect();
-    context.add(Finding { clues, ..finding });
+    context.add(Finding { clues, figure: percent_short(now.value, best.value), ..finding });
 }

@@ -16,3 +16,8 @@ pub(super) fn advice(is_of_gpu: bool) -> &'static str {
          it is meant to be so, accept the finding in the site file."
     }
 }
+
+/// It is rounded, since the size of the RAM differs a little from boot to boot.
+pub(super) fn percent_short(value: u64, norm: u64) -> u64 {
+    (100.0 * norm.saturating_sub(value) as f64 / norm.max(1) as f64).round() as u64
+}

@@ -3,7 +3,7 @@
 mod before;
 mod loss;
 
-use loss::{CLOCK_TOLERANCE, UPGRADE_TOLERANCE, advice};
+use loss::{CLOCK_TOLERANCE, UPGRADE_TOLERANCE, advice, percent_short};
 
 use crate::check::rules::prelude::*;
 use crate::fleet::outliers::Outlier;
@@ -26,7 +26,10 @@ pub fn check(context: &mut Context) {
             let finding =
                 context.about(topic.name, Warning, outlier.message.to_text(), advice(is_of_gpu));
             let clues = outlier.positions.iter().map(|at| Clue::Field(*at, key.name)).collect();
-            context.add(Finding { clues, since: peers.known_since, ..finding });
+            let number =
+                |value: &Option<Value>| value.as_ref().and_then(Value::as_int).unwrap_or(0);
+            let figure = percent_short(number(&outlier.value), number(&outlier.usual));
+            context.add(Finding { clues, figure, since: peers.known_since, ..finding });
         }
         told.extend((topic.name == key::RAM_BYTES).then_some(topic.name));
     }
@@ -37,10 +40,11 @@ pub fn check(context: &mut Context) {
         && !told.contains(&key::RAM_BYTES.name)
         && !context.is_as_expected(&[key::RAM_BYTES.name])
     {
+        let figure = percent_short(own, usual.value);
         let (own, hosts, size) = (units::size(own), usual.hosts, units::size(usual.value));
         let message = text!("ram_bytes is {own}, {hosts} peers have {size}", own, hosts, size);
         let finding = context.about(key::RAM_BYTES.name, Warning, message, advice(false));
-        context.add(Finding { since: peers.known_since, ..finding });
+        context.add(Finding { figure, since: peers.known_since, ..finding });
     }
 }
 

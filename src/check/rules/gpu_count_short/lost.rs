@@ -11,8 +11,7 @@ use crate::record::units;
 
 const ADVICE: &str = "Drain the node, compare `lspci` with `sudo dmesg`, and power-cycle it. If \
     the card stays away, `gpudb report HOST --no-redact` writes the vendor's report. If it was \
-    taken out, accept the finding in the site file, and take the host out of any class that \
-    expects the card.";
+    taken out, accept the finding in the site file.";
 
 /// Returns whether it found a loss.
 pub(super) fn check(context: &mut Context) -> bool {
@@ -23,7 +22,9 @@ pub(super) fn check(context: &mut Context) -> bool {
     let mut counted = states.filter_map(|state| Some((state, exact_cards(state)?)));
     let Some((machine, cards)) = counted.next() else { return false };
     let fuller: Vec<_> = counted.filter(|(_, had)| *had > cards).map(|(state, _)| state).collect();
-    let loss = loss(machine, &fuller);
+    let is_planned =
+        context.is_stated_by_class(&[key::GPU_COUNT.name, key::PHYSICAL_GPU_COUNT.name]);
+    let loss = loss(machine, &fuller).filter(|_| !is_planned);
     let peers = fleet.peers.and_then(|peers| peers.with_more_than(cards)).filter(|peers| {
         // Other rules say why a host never showed any GPU.
         (cards > 0 || loss.is_some())
@@ -40,6 +41,12 @@ pub(super) fn check(context: &mut Context) -> bool {
         return false;
     }
     let since = peers.filter(|_| loss.is_none()).and_then(|peers| peers.known_since);
+    let most = loss
+        .iter()
+        .map(|loss| loss.had)
+        .chain(peers.map(|peers| peers.cards))
+        .max()
+        .unwrap_or(cards);
     let mut lost = loss.map(|loss| loss.cards).unwrap_or_default();
     lost.extend(peers.map(|peers| empty_slots(machine, peers, &lost)).unwrap_or_default());
     let noun = if peers::partitions(machine) > Some(1) { "partitioned GPU" } else { "GPU" };
@@ -50,7 +57,9 @@ pub(super) fn check(context: &mut Context) -> bool {
     );
     let message = Text::join([message].into_iter().chain(lost.iter().filter_map(describe)), "; ");
     let finding = context.about(&format!("{cards} left"), Error, message, ADVICE);
-    context.add(Finding { cards: lost, since, ..finding });
+    // A further loss shows as a further card, unless that card cannot be named.
+    let figure = most.saturating_sub(cards + lost.len() as u64);
+    context.add(Finding { cards: lost, since, figure, ..finding });
     true
 }
 

@@ -1,47 +1,17 @@
-//! The site file: what an admin knows and no dump shows.
+//! Reads the site file.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
+use regex::RegexBuilder;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::RuleId;
+use super::entries::{Acceptance, HostClass, Message, Site};
+use crate::check::{RuleId, Severity};
 use crate::fleet::query::{Condition, FieldList, HostPattern, suggest};
 use crate::record::units;
-
-#[derive(Debug)]
-pub struct Site {
-    pub silent_after: SignedDuration,
-    classes: Vec<HostClass>,
-    acceptances: Vec<Acceptance>,
-}
-
-/// Hosts that are meant to be alike.
-#[derive(Debug)]
-pub struct HostClass {
-    pub name: String,
-    hosts: HostPattern,
-    pub expectations: Vec<Condition>,
-}
-
-/// A finding that is known, and no reason to act.
-#[derive(Debug)]
-pub struct Acceptance {
-    hosts: HostPattern,
-    finding: RuleId,
-    pub reason: String,
-    /// The end of its last day.
-    pub ends: Option<Timestamp>,
-}
-
-impl Default for Site {
-    fn default() -> Self {
-        let silent_after = SignedDuration::from_hours(3 * 24);
-        Self { silent_after, classes: Vec::new(), acceptances: Vec::new() }
-    }
-}
 
 impl Site {
     /// An error gives the line.
@@ -61,26 +31,17 @@ impl Site {
         let classes = file.class.into_iter().map(|table| source.class(table, &fields));
         let acceptances = file.accept.into_iter().map(|table| source.acceptance(table));
         Ok(Self {
-            silent_after: silent_after.unwrap_or(Self::default().silent_after),
+            silent_after,
+            max_drain: file.max_drain,
+            messages: file
+                .message
+                .into_iter()
+                .map(|table| source.message(table))
+                .collect::<Result<_>>()?,
+            written: None,
             classes: classes.collect::<Result<_>>()?,
             acceptances: acceptances.collect::<Result<_>>()?,
         })
-    }
-
-    pub fn classes_of(&self, host: &str) -> Vec<&HostClass> {
-        self.classes.iter().filter(|class| class.hosts.matches(host)).collect()
-    }
-
-    /// The hosts that the classes spell out.
-    pub fn expected_hosts(&self) -> impl Iterator<Item = &str> {
-        self.classes.iter().flat_map(|class| class.hosts.names())
-    }
-
-    /// Of those that fit, the one that lasts longest.
-    pub fn acceptance(&self, host: &str, finding: RuleId) -> Option<&Acceptance> {
-        let fitting =
-            self.acceptances.iter().filter(|it| it.finding == finding && it.hosts.matches(host));
-        fitting.max_by_key(|acceptance| acceptance.ends.unwrap_or(Timestamp::MAX))
     }
 }
 
@@ -88,6 +49,9 @@ impl Site {
 #[serde(deny_unknown_fields)]
 struct SiteFile {
     silent_after: Option<Spanned<String>>,
+    max_drain: Option<usize>,
+    #[serde(default)]
+    message: Vec<MessageTable>,
     #[serde(default)]
     class: Vec<ClassTable>,
     #[serde(default)]
@@ -108,9 +72,19 @@ struct ClassTable {
 struct AcceptTable {
     hosts: Spanned<String>,
     finding: Spanned<String>,
+    /// A serial number may be written without quotes.
+    card: Option<Spanned<toml::Value>>,
     reason: String,
     /// A date, with or without quotes.
     until: Option<Spanned<toml::Value>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct MessageTable {
+    pattern: Spanned<String>,
+    severity: Spanned<String>,
+    reason: String,
 }
 
 struct SiteText<'a>(&'a str);
@@ -133,8 +107,31 @@ impl SiteText<'_> {
         })
     }
 
+    fn message(&self, table: MessageTable) -> Result<Message> {
+        let pattern = |text: &String| {
+            let pattern = RegexBuilder::new(text).multi_line(true).crlf(true).build()?;
+            ensure!(!pattern.is_match(""), "`{text}` would match every line");
+            Ok(pattern)
+        };
+        let severity = |word: &String| match word.as_str() {
+            "error" => Ok(Some(Severity::Error)),
+            "warning" => Ok(Some(Severity::Warning)),
+            "harmless" => Ok(None),
+            _ => bail!("`{word}` is no severity; write error, warning or harmless"),
+        };
+        let (pattern, severity) =
+            (self.read(&table.pattern, pattern)?, self.read(&table.severity, severity)?);
+        Ok(Message { pattern, severity, reason: table.reason })
+    }
+
     fn acceptance(&self, table: AcceptTable) -> Result<Acceptance> {
+        let card = table.card.map(|card| self.read(&card, card_name)).transpose()?;
+        let of_card = card.as_ref().map(|card| format!(", card {card},")).unwrap_or_default();
+        let title = format!("{} on {}{of_card}", table.finding.get_ref(), table.hosts.get_ref());
         Ok(Acceptance {
+            key: blake3::hash(format!("{title}\n{}", table.reason).as_bytes()).to_string(),
+            title,
+            card,
             hosts: self.read(&table.hosts, |text| hosts(text))?,
             finding: self.read(&table.finding, |text| rule(text))?,
             reason: table.reason,
@@ -145,8 +142,13 @@ impl SiteText<'_> {
 
 /// `n[01-08], login1` may have blanks after its commas.
 fn hosts(text: &str) -> Result<HostPattern> {
-    anyhow::ensure!(!text.trim().is_empty(), "`hosts` is empty; write a range such as n[01-08]");
+    ensure!(!text.trim().is_empty(), "`hosts` is empty; write a range such as n[01-08]");
     HostPattern::new(&text.trim().replace(", ", ","))
+}
+
+fn card_name(card: &toml::Value) -> Result<String> {
+    let name = card.as_str().map(str::to_owned).or_else(|| Some(card.as_integer()?.to_string()));
+    name.context("`card` is a serial number, a UUID or a PCI address")
 }
 
 fn rule(id: &str) -> Result<RuleId> {

@@ -1,58 +1,14 @@
-//! A verdict for other programs to act on: Slurm's `scontrol`, and Prometheus.
+//! Metrics for Prometheus.
 
 use std::fmt::Write;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::printable;
 use crate::check::{Absence, Verdict};
-use crate::machine::Machine;
+use crate::machine::{Machine, Run};
 use crate::record::{Key, Lookup, group_by, key};
-
-/// `sinfo -R` shows the start of a reason, so a longer one helps nobody.
-const LONGEST_REASON: usize = 200;
-
-#[derive(Default)]
-pub struct DrainScript<'a> {
-    /// For a POSIX shell, a line for each host.
-    pub commands: String,
-    /// The hosts that were left out, since Slurm would take their names for other nodes.
-    pub unsafe_names: Vec<&'a str>,
-}
-
-pub fn drain_script<'a>(machines: &'a [Machine], verdicts: &[Arc<Verdict>]) -> DrainScript<'a> {
-    let names: FxHashSet<_> = machines.iter().map(|machine| machine.host.as_str()).collect();
-    let mut script = DrainScript::default();
-    for (Machine { host, .. }, verdict) in machines.iter().zip(verdicts) {
-        let causes = verdict.findings.iter().filter(|finding| finding.calls_for_drain());
-        let causes: Vec<_> = causes.map(|it| format!("{}: {}", it.id, it.message)).collect();
-        if causes.is_empty() {
-            continue;
-        }
-        // To Slurm, `n[1-9]`, `n1,n2` and `n1 n2` are lists, and `ALL` is every node.
-        let names_others = host.contains(['[', ','])
-            || host.eq_ignore_ascii_case("all")
-            || host.split_whitespace().any(|word| word != host && names.contains(word));
-        if names_others {
-            script.unsafe_names.push(host);
-            continue;
-        }
-        let reason = format!("gpudb: {}", causes.join("; "));
-        let reason: String = reason.chars().take(LONGEST_REASON).collect();
-        let (host, reason) = (shell_word(host), shell_word(&reason));
-        let _ = writeln!(
-            script.commands,
-            "scontrol update NodeName={host} State=DRAIN Reason={reason}"
-        );
-    }
-    script
-}
-
-fn shell_word(text: &str) -> String {
-    // Quoting fails only at a NUL, which is not printable.
-    shlex::try_quote(&printable(text)).unwrap_or_default().into_owned()
-}
+use crate::render::printable;
 
 /// The text format that node_exporter's textfile collector reads.
 pub fn metrics(machines: &[Machine], verdicts: &[Arc<Verdict>]) -> String {
@@ -86,8 +42,12 @@ pub fn metrics(machines: &[Machine], verdicts: &[Arc<Verdict>]) -> String {
         ),
         (
             "gpudb_last_seen_timestamp_seconds",
-            "The time of the host's newest dump.",
-            each(&|machine| Some(machine.last_seen.as_second())),
+            "When the host last answered.",
+            each(&|machine| {
+                let runs = &machine.configuration.runs;
+                (runs.is_empty() || runs.iter().any(Run::is_answer))
+                    .then(|| machine.last_seen.as_second())
+            }),
         ),
     ];
     let mut text = String::new();
