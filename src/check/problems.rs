@@ -6,7 +6,7 @@ use crate::fleet::query::{Condition, FieldList};
 use crate::hardware::FullVersion;
 use crate::known::{self, PROBLEMS, Problem, Severity, Sign};
 use crate::observe::is_sign;
-use crate::record::{Argument, Event, Lookup, Symptom, Text, ToText, catalog, key};
+use crate::record::{Argument, Event, EventKind, Lookup, Symptom, Text, ToText, catalog, key};
 
 pub fn check(context: &mut Context) {
     let mut told: Vec<&str> = Vec::new();
@@ -67,6 +67,8 @@ fn shows(context: &Context, sign: &Sign) -> Option<Vec<Clue>> {
         Sign::Line { pattern, is_repeated, .. } => {
             event(&|it| is_sign(it, pattern) && (it.is_repeated() || !is_repeated))
         }
+        // That a person wrote the text is no evidence worth quoting.
+        Sign::Event(EventKind::Ticket, _) => return machine.reports_a_problem().then(Vec::new),
         Sign::Event(kind, value) => {
             event(&|it| it.kind == *kind && value.as_ref().is_none_or(|value| *value == it.value))
         }

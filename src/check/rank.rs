@@ -190,7 +190,9 @@ fn quotes(finding: &Finding, failure: &Event) -> bool {
 fn add_lines_to_causes<'a>(findings: &mut [Finding], failures: Vec<&'a Event>) -> Vec<&'a Event> {
     let (mut left, mut added) = (Vec::new(), 0);
     for failure in failures {
-        if findings.iter().any(|it| is_convincing(it) && quotes(it, failure)) {
+        // An issue form asks for a tool that the reporter may never have installed.
+        let is_told = |it: &Finding| is_convincing(it) || it.id == RuleId::RunFailed;
+        if findings.iter().any(|it| is_told(it) && quotes(it, failure)) {
             continue;
         }
         let is_same_symptom =

@@ -24,7 +24,7 @@ static HEAD: LazyLock<Regex> = LazyLock::new(|| {
 static FORM: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)^\W{0,6}(?:problem description|describe the (?:bug|problem|issue)|what is the issue",
-        r"|(?:steps )?to reproduce|(?:expected|actual|current) behaviou?r|bug description)\W{0,4}$",
+        r"|(?:steps )?to reproduce|(?:expected|actual|current) behaviou?r|(?:bug|suggestion) description|description of errors)\W{0,4}$",
     ))
 });
 
@@ -43,6 +43,8 @@ pub struct Post {
     ticket: Option<Event>,
     /// The first sentence that tells of trouble and has no `I` or `we`, as a manual's may too.
     account: Option<Event>,
+    /// The first sentence of any other kind.
+    sentence: Option<Event>,
     about_gpus: Option<Event>,
 }
 
@@ -73,14 +75,18 @@ impl Post {
             self.ticket.get_or_insert_with(|| event(EventKind::Ticket, "prose"));
         } else if voice == Some(Voice::Trouble) {
             self.account.get_or_insert_with(|| event(EventKind::Ticket, "prose"));
+        } else if voice.is_some() {
+            self.sentence.get_or_insert_with(|| event(EventKind::Ticket, "prose"));
         }
         voice.is_some()
     }
 
     /// The sign that the text is about GPUs, and the sign that it is a ticket. `has_output` says
-    /// that it holds a dump or a failure.
+    /// that it holds a dump or a failure. Words about a GPU with no output can only be a person's.
     pub fn finish(self, has_output: bool) -> (Option<Event>, Option<Event>) {
-        (self.about_gpus, self.ticket.or(self.account.filter(|_| has_output)))
+        let is_only_talk = !has_output && self.about_gpus.is_some();
+        let account = self.account.filter(|_| has_output || is_only_talk);
+        (self.about_gpus, self.ticket.or(account).or(self.sentence.filter(|_| is_only_talk)))
     }
 }
 

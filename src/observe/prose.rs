@@ -41,7 +41,7 @@ static SEARCH: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[ |])(?:[ez]?gr
 static SOURCE_CODE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"^(?:[-+] ?)?(?:\d+ \| |(?:if|else if|while|switch|for) ?\(|(?:if|elif) .*:$|case \S+:",
-        r"|return |raise \w|except\b|class \w|def \w|from \S+ import |throw \w|#(?:define|if)|// ",
+        r"|return |raise \w|except\b|class \w|def \w|from \S+ import |throw \w|#(?:define|if)|/[/*] ",
         r"|assert[ (]|\w*print\w*\(|std::c(?:err|out)|logg\w+\.\w+\()",
         r"|(?:\w\(.*\)| = .*|<< .*);$|\) ?\{$",
     ))

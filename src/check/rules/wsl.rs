@@ -35,7 +35,8 @@ pub fn check(context: &mut Context) {
             text!("Move to ROCm {first} or later", first)
         });
         context.report(
-            if context.work_ran() { Note } else { Warning },
+            // A GPU that is only named may be one of several, or one that is yet to be bought.
+            if context.work_ran() || !context.machine.lists_amd_gpu() { Note } else { Warning },
             text!("{releases} does not support {name} under WSL", releases, name),
             text!("{remedy}. An override does not help, since the Windows driver decides.", remedy),
             target.clues().chain([sign.clone(), context.release_clue()]),
