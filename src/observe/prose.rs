@@ -18,10 +18,10 @@ const PERSONAL: [&str; 11] =
     ["i", "i'm", "i’m", "i've", "i'd", "im", "me", "my", "we", "we're", "our"];
 const ADDRESSING: [&str; 3] = ["you", "your", "you'll"];
 /// Words of any English sentence, which some programs write too.
-const COMMON: [&str; 32] = [
+const COMMON: [&str; 34] = [
     "a", "about", "an", "and", "any", "are", "as", "but", "for", "get", "getting", "got", "has",
-    "if", "in", "is", "it", "like", "never", "no", "not", "of", "or", "says", "see", "that", "the",
-    "this", "to", "was", "with", "without",
+    "if", "in", "is", "it", "like", "never", "no", "not", "of", "on", "or", "says", "see", "that",
+    "the", "this", "to", "was", "when", "with", "without",
 ];
 /// After a message, these make it the subject of a sentence: `GPU reset begin is what I feared`.
 const CONTINUING: [&str; 19] = [

@@ -68,8 +68,9 @@ fn best_of<'a>(kind: EventKind, observed: &[(Timestamp, &'a Event)]) -> Option<&
     let (newest, _) = of_kind.clone().max_by_key(|(at, _)| *at)?;
     let candidates: Vec<_> = of_kind.filter(|(at, _)| at == newest).map(|(_, it)| *it).collect();
     let chosen = most_trusted(&candidates)?;
-    // Packages, folders or sentences about several versions do not say which one is in use.
-    let is_hint = matches!(kind, RocmPackage | RocmHint | KernelHint | OsHint);
+    // Packages, folders or sentences about several versions do not say which one is in use. Of
+    // kernels, people name the failing one first, and then one that works.
+    let is_hint = matches!(kind, RocmPackage | RocmHint | OsHint);
     (!is_hint || candidates.iter().all(|other| says_less(other, chosen))).then_some(chosen)
 }
 
