@@ -21,8 +21,8 @@ pub struct Finding {
     pub symptom: Option<Symptom>,
     /// The symptoms that it can be the cause of, besides those that follow from them.
     pub explains: &'static [Symptom],
-    /// What it is about, where it comes from the host's past, peers or class. A finding with
-    /// another topic is a new one.
+    /// The field or the card that differs from the host's past, peers or class. Two findings of
+    /// one rule with different topics are different faults.
     pub topic: Option<String>,
     /// When the host began to have it, where that is known.
     pub since: Option<Timestamp>,

@@ -69,8 +69,14 @@ fn weigh(finding: &mut Finding, machine: &Machine, shown: &[Symptom]) {
     let is_beside_the_point = finding.confidence == Confidence::Likely
         && machine.reports_a_problem()
         && !fits(finding, machine, shown);
+    // `Is Tahiti supported?` shows neither a machine nor a failure.
+    let is_only_talk = finding.confidence == Confidence::Likely
+        && shown.is_empty()
+        && !finding.events().any(is_failure)
+        && machine.gpus().next().is_some()
+        && machine.gpus().all(|gpu| gpu.is_only_named());
     if finding.confidence == Confidence::Possible
-        || is_risk && (!finding.is_problem() || is_beside_the_point)
+        || is_risk && (!finding.is_problem() || is_beside_the_point || is_only_talk)
     {
         make_possible(finding);
     }
@@ -165,7 +171,10 @@ fn follows(finding: &Finding, cause: &Finding) -> bool {
             Clue::Field(_, name) => finding.topic.as_deref() == Some(name),
             _ => finding.clues.contains(clue) && is_convincing(cause),
         };
-        return !cause.id.rule().is_last_resort && cause.clues.iter().any(is_shared);
+        // The cause may quote another line that says the same, such as the post's title.
+        let mut symptoms = finding.events().filter_map(|event| event.kind.symptom());
+        let is_named = is_convincing(cause) && symptoms.any(|it| cause.symptom == Some(it));
+        return !cause.id.rule().is_last_resort && (is_named || cause.clues.iter().any(is_shared));
     }
     // A warning must not take the place of an error, or `--fail-on error` would pass.
     let is_enough = cause.severity >= finding.severity || cause.id.rule().is_excuse;

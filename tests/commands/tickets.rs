@@ -299,3 +299,18 @@ fn a_nightly_build_is_not_judged_by_a_releases_list() {
     assert_eq!(loud(&post("7.10.0")), ["error target-unsupported"]);
     assert_eq!(loud(&post("7.10.0a20251031")), ["error missing-kernels"]);
 }
+
+#[test]
+fn a_question_about_an_old_card_blames_no_machine() {
+    let question = "I have an R9 280X in a drawer. Would ROCm 6.2 be any use with it?\n";
+    Workspace::new().pipe(question, &["check", "-"]).exits(0).prints("note target-unsupported");
+    assert_eq!(loud(&format!("{question}{CALL_FAILED}")), ["error target-unsupported"]);
+}
+
+#[test]
+fn one_fault_is_one_finding_however_many_lines_show_it() {
+    let ldd = "libMIOpen.so.1 => not found\nlibrocblas.so.4 => not found\n";
+    assert_eq!(loud(ldd), ["error missing-library"]);
+    let post = "# clGetPlatformIDs(-1001) after an upgrade\n\n$ clinfo\nERROR: clGetPlatformIDs(-1001)\n";
+    assert_eq!(loud(post), ["error no-opencl-platform"]);
+}

@@ -10,7 +10,11 @@ const FIND_THE_DRIVER: &str = "Read `sudo dmesg | grep -E 'amdgpu|NVRM'`. After 
 pub fn check(context: &mut Context) {
     check_unreachable_drivers(context);
     for run in &context.machine.configuration.runs {
-        let tool = run.tool.map_or("the command".into(), |tool| tool.to_text());
+        let tool = match run.tool {
+            None => "the command".into(),
+            Some(Tool::HipBanner) => "a HIP program".into(),
+            Some(tool) => tool.to_text(),
+        };
         let is_own = |event: &&Event| event.complaint.is_some_and(|it| it.tool == run.tool);
         let lines = context.machine.events().iter().filter(is_own);
         let has = |kind| lines.clone().any(|line| line.kind == kind);
