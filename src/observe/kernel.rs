@@ -32,10 +32,6 @@ static STAMP: LazyLock<Regex> = LazyLock::new(|| {
 static DAEMON: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:\S+ ){0,2}\S*\d\d:\d\d:\d\d\S* \S+ [\w./@()-]+(?:\[\d+\])?: "));
 
-/// `0000:03:00.0`. NVIDIA's Xid lines leave out the function.
-static ADDRESS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b[\da-f]{4}:[\da-f]{2}:[\da-f]{2}(?:\.[0-7])?\b"));
-
 pub fn has_prefix(text: &str) -> bool {
     PREFIX.is_match(text.as_bytes())
 }
@@ -52,6 +48,17 @@ pub fn is_from_daemon(line: &str) -> bool {
     DAEMON.is_match(line.as_bytes())
 }
 
+/// The first `0000:03:00.0` in the line. NVIDIA's Xid lines leave out the function.
 pub fn address(line: &str) -> Option<PciAddress> {
-    line[ADDRESS.find(line.as_bytes())?.range()].parse().ok()
+    const SLOT: usize = "0000:03:00".len();
+    memchr::memchr_iter(b':', line.as_bytes()).find_map(|colon| {
+        let start =
+            colon.checked_sub(4).filter(|_| line.as_bytes().get(colon + 3) == Some(&b':'))?;
+        let (before, rest) = line.split_at_checked(start)?;
+        let is_whole_word = !before.ends_with(char::is_alphanumeric)
+            && !rest.get(SLOT..)?.starts_with(char::is_alphanumeric);
+        let is_hex = rest.as_bytes()[..4].iter().all(u8::is_ascii_hexdigit);
+        let parsed = |length| rest.get(..length)?.parse().ok();
+        (is_whole_word && is_hex).then(|| parsed(SLOT + ".0".len()).or_else(|| parsed(SLOT)))?
+    })
 }

@@ -118,10 +118,6 @@ impl Candidates {
         Self(PREFILTER.candidates(line))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     fn messages(&self) -> impl Iterator<Item = &'static Message> {
         self.0.iter().map(|index| &MESSAGES[*index])
     }

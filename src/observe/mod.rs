@@ -102,15 +102,6 @@ impl<'a> Observer<'a> {
         let mut found_no_gpu = false;
         match candidates {
             Some(_) if is_example => {}
-            // No person wrote an indented line of amd-smi's, and no row has words of this one.
-            Some(candidates)
-                if owner == Owner::Companion
-                    && line.indent > 0
-                    && candidates.is_empty()
-                    && self.questions.is_empty() =>
-            {
-                return;
-            }
             Some(candidates) => found_no_gpu = self.read(&line, &candidates, owner),
             // A dump's field says nothing of the host, but it ends what came before it.
             None => {
@@ -159,14 +150,21 @@ impl<'a> Observer<'a> {
             is_in_dump: owner == Owner::Dump,
             ..Setting::default()
         };
-        if let Some(post) = self.post.opening(text) {
-            self.found.section += 1;
-            self.found.add(post, line.number, text);
+        // A dump's heading, or an indented line of amd-smi, is neither a form nor a sentence.
+        let is_tools = setting.is_in_dump || owner == Owner::Companion && line.indent > 0;
+        let mut events = Vec::new();
+        if is_tools {
+            self.form.forget_heading();
+        } else {
+            if let Some(post) = self.post.opening(text) {
+                self.found.section += 1;
+                self.found.add(post, line.number, text);
+            }
+            events = self.form.read(text);
         }
-        let mut events = self.form.read(text);
         let questions = std::mem::replace(&mut self.questions, candidates.questions(text));
         events.extend(questions.iter().filter_map(|message| message.answer(text)));
-        setting.is_prose = !setting.is_in_dump && self.post.read(text, line.number, setting);
+        setting.is_prose = !is_tools && self.post.read(text, line.number, setting);
         if setting.is_prose {
             events.extend(gpus::mentioned(text));
         }

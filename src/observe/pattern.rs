@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
+use indexmap::IndexMap;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Hir, HirKind};
+use rustc_hash::FxBuildHasher;
 
 /// Its classes are ASCII's, which are much quicker to compile.
 pub fn pattern(text: &str) -> Regex {
@@ -82,29 +84,34 @@ fn required_phrases(hir: &Hir) -> Option<Vec<Vec<u8>>> {
 /// Finds in one pass over a line which patterns are worth trying on it.
 pub struct Prefilter {
     phrases: AhoCorasick,
-    /// For each phrase, the index of its pattern.
-    patterns: Vec<usize>,
+    /// For each phrase, the indices of its patterns. Dozens of them share one such as `error`.
+    patterns: Vec<Vec<usize>>,
 }
 
 impl Prefilter {
     pub fn new<'a>(patterns: impl Iterator<Item = &'a TablePattern>) -> Self {
-        let phrases = patterns.enumerate().flat_map(|(index, pattern)| {
-            pattern.phrases().into_iter().map(move |phrase| (phrase, index))
-        });
-        let (phrases, patterns): (Vec<_>, Vec<_>) = phrases.unzip();
+        let mut by_phrase: IndexMap<Vec<u8>, Vec<usize>, FxBuildHasher> = IndexMap::default();
+        for (index, pattern) in patterns.enumerate() {
+            for phrase in pattern.phrases() {
+                by_phrase.entry(phrase.to_ascii_lowercase()).or_default().push(index);
+            }
+        }
+        let (phrases, patterns): (Vec<_>, Vec<_>) = by_phrase.into_iter().unzip();
         let phrases = AhoCorasick::builder().ascii_case_insensitive(true).build(phrases);
         Self { phrases: phrases.expect("the phrases are few and short"), patterns }
     }
 
     /// The indices of the patterns, in order.
     pub fn candidates(&self, line: &str) -> Vec<usize> {
-        let mut indices = Vec::new();
+        let (mut phrases, mut indices) = (Vec::with_capacity(16), Vec::with_capacity(32));
         for found in self.phrases.find_overlapping_iter(line) {
-            let index = self.patterns[found.pattern().as_usize()];
-            if let Err(at) = indices.binary_search(&index) {
-                indices.insert(at, index);
+            if let Err(at) = phrases.binary_search(&found.pattern()) {
+                phrases.insert(at, found.pattern());
+                indices.extend(&self.patterns[found.pattern().as_usize()]);
             }
         }
+        indices.sort_unstable();
+        indices.dedup();
         indices
     }
 }

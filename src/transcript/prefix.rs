@@ -1,6 +1,9 @@
 //! What logs put before each line: timestamps, which have known forms, and the prefixes of
 //! loggers and test runners, whose form is learnt from the text.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 use nom::branch::alt;
 use nom::bytes::complete::{is_not, tag, take_while_m_n};
 use nom::character::complete::{char, digit1, one_of};
@@ -40,13 +43,13 @@ pub fn is_kernel_line(line: &str) -> bool {
         return is_stamp(stamp) && is_driver(message.trim_ascii_start());
     }
     // Cleaning has taken off a stamp such as `2026-03-01T10:00:01Z`, and left only the host's name.
-    head.contains("kernel: ")
-        && head.split_once("kernel: ").is_some_and(|(prefix, message)| {
-            match prefix.split_ascii_whitespace().nth(2) {
-                Some(word) => clock(word).is_ok(),
-                None => is_driver(message),
-            }
-        })
+    static KERNEL: LazyLock<Finder> = LazyLock::new(|| Finder::new("kernel: "));
+    KERNEL.find(head.as_bytes()).is_some_and(|at| {
+        match head[..at].split_ascii_whitespace().nth(2) {
+            Some(word) => word.as_bytes().get(2) == Some(&b':') && is_stamp(word),
+            None => is_driver(&head[at + KERNEL.needle().len()..]),
+        }
+    })
 }
 
 fn digits<'a>(

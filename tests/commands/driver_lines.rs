@@ -146,8 +146,8 @@ fn a_storm_hides_no_line_of_another_card_or_count() {
 
 #[test]
 fn a_line_without_its_prefix_counts_only_in_a_ticket() {
-    let line = "failed to remove hardware queue from MES, doorbell=0x1004\n";
+    let line = "qcm fence wait loop timeout expired\n";
     let ticket = format!("### Problem Description\nMy GPU freezes.\n```\n{line}```\n");
-    assert_one(problems_alone(&ticket), "warning gpu-hang", "a queue did not stop");
+    assert_one(problems_alone(&ticket), "warning gpu-hang", "qcm fence");
     assert_eq!(problems(line), [""; 0]);
 }
