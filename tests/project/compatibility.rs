@@ -44,12 +44,8 @@ fn every_released_format_opens_whole() {
     let new = Workspace::with_corpus();
     let newest: u32 = select(&new.path("gpudb.db"), "PRAGMA user_version");
     for format in 1..=newest {
-        let frozen =
-            |ending| fs::read(project(&format!("tests/project/frozen/format-{format}.{ending}")));
-        let answers: Value = serde_json::from_slice(&frozen("json").unwrap()).unwrap();
-        let workspace = Workspace::new();
-        let database =
-            workspace.write("gpudb.db", zstd::decode_all(&frozen("db.zst").unwrap()[..]).unwrap());
+        let (workspace, _, answers) = with_released(format);
+        let database = workspace.path("gpudb.db");
         assert_answers(&workspace, "gpudb.db", &answers);
         // An edited migration would give new databases another schema than this one has.
         assert_eq!(
@@ -69,18 +65,44 @@ fn every_released_format_opens_whole() {
     }
 }
 
+/// A folder with a released database, which is also returned, and the answers that it must give.
+fn with_released(format: u32) -> (Workspace, Vec<u8>, Value) {
+    let frozen = |ending| {
+        fs::read(project(&format!("tests/project/frozen/format-{format}.{ending}"))).unwrap()
+    };
+    let (workspace, released) =
+        (Workspace::new(), zstd::decode_all(&frozen("db.zst")[..]).unwrap());
+    workspace.write("gpudb.db", &released);
+    (workspace, released, serde_json::from_slice(&frozen("json")).unwrap())
+}
+
 #[test]
 fn a_released_database_answers_where_it_cannot_be_written() {
-    let frozen = |ending| fs::read(project(&format!("tests/project/frozen/format-1.{ending}")));
-    let released = zstd::decode_all(&frozen("db.zst").unwrap()[..]).unwrap();
-    let workspace = Workspace::new();
-    let database = workspace.write("gpudb.db", &released);
-    // Permissions do not bind root, and nobody can write a journal where a link leads nowhere.
-    std::os::unix::fs::symlink("absent/journal", workspace.path("gpudb.db-journal")).unwrap();
-    workspace.run(&["hosts"]).exits(0).says("a temporary copy was upgraded");
-    let answers = serde_json::from_slice(&frozen("json").unwrap()).unwrap();
-    assert_answers(&workspace, "gpudb.db", &answers);
-    assert!(fs::read(database).unwrap() == released);
+    for format in [1, 2] {
+        let (workspace, released, answers) = with_released(format);
+        // Permissions do not bind root, and nobody can write a journal where a link leads nowhere.
+        std::os::unix::fs::symlink("absent/journal", workspace.path("gpudb.db-journal")).unwrap();
+        workspace.run(&["incidents"]).exits(0).says("a temporary copy was upgraded");
+        assert_answers(&workspace, "gpudb.db", &answers);
+        assert!(fs::read(workspace.path("gpudb.db")).unwrap() == released);
+    }
+}
+
+#[test]
+fn a_migration_that_is_killed_loses_nothing() {
+    for format in [1, 2] {
+        let (workspace, _, answers) = with_released(format);
+        let mut child = workspace.command(&["hosts"]).spawn().unwrap();
+        // The journal is there from the migration's first write to its commit.
+        while !workspace.path("gpudb.db-journal").exists() {
+            assert!(child.try_wait().unwrap().is_none(), "the migration was never seen at work");
+            std::thread::yield_now();
+        }
+        child.kill().unwrap();
+        child.wait().unwrap();
+        assert_answers(&workspace, "gpudb.db", &answers);
+        assert_eq!(select::<String>(&workspace.path("gpudb.db"), "PRAGMA integrity_check"), "ok");
+    }
 }
 
 /// Otherwise a database would keep the old results and not know it.
@@ -111,10 +133,8 @@ fn the_corpus_gives_other_results_only_under_a_new_revision() {
 
 #[test]
 fn a_command_on_files_and_a_dry_run_leave_an_older_database_untouched() {
-    let frozen = fs::read(project("tests/project/frozen/format-1.db.zst")).unwrap();
-    let released = zstd::decode_all(&frozen[..]).unwrap();
-    let (workspace, dump) = (Workspace::new(), project("corpus/mi300x-node/rocminfo.txt"));
-    let database = workspace.write("gpudb.db", &released);
+    let (workspace, released, _) = with_released(1);
+    let (database, dump) = (workspace.path("gpudb.db"), project("corpus/mi300x-node/rocminfo.txt"));
     for command in [&["check"][..], &["report"], &["show"], &["ingest", "--dry-run"]] {
         workspace.run(&[command, &[&dump]].concat()).exits(0);
         assert!(fs::read(&database).unwrap() == released, "{command:?}");
