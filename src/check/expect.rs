@@ -35,15 +35,12 @@ pub fn gate(machine: &Machine, verdict: &Verdict, expectations: &[Condition]) ->
     };
     let drains = verdict.findings.iter().any(Finding::calls_for_drain);
     let fail = |message, clues| Gate::Fail(finding(message, clues, drains));
-    if let Some(absence) = verdict.absence {
-        let reason = match absence {
-            Absence::NeverSeen => "not in the database".to_owned(),
-            Absence::Silent(_) | Absence::Stale => {
-                format!("not seen since {}", units::day(machine.last_seen))
-            }
-            Absence::Retired => "retired".to_owned(),
-        };
-        return fail(reason, Vec::new());
+    let is_old = || format!("not seen since {}", units::day(machine.last_seen));
+    match verdict.absence {
+        Some(Absence::NeverSeen) => return fail("not in the database".to_owned(), Vec::new()),
+        Some(Absence::Silent(_)) => return fail(is_old(), Vec::new()),
+        Some(Absence::Retired) => return fail("retired".to_owned(), Vec::new()),
+        Some(Absence::Stale) | None => {}
     }
     if let Some(run) = machine.configuration.runs.iter().rfind(|run| run.status == Status::Failed) {
         let subject = run.tool.map_or("the run", |tool| tool.as_str());
@@ -76,11 +73,14 @@ pub fn gate(machine: &Machine, verdict: &Verdict, expectations: &[Condition]) ->
             Judgement::Unsettled(reason) => unsettled.push(reason),
         }
     }
+    unmet.extend(verdict.absence.map(|_| is_old()));
     let is_grave = |it: &&Finding| {
         it.severity == Severity::Error || it.is_problem() && it.id.is_about_hardware()
     };
     match verdict.findings.iter().find(is_grave) {
-        _ if !unmet.is_empty() => Gate::Fail(finding(unmet.join("; "), clues, true)),
+        _ if !unmet.is_empty() => {
+            Gate::Fail(finding(unmet.join("; "), clues, drains || verdict.absence.is_none()))
+        }
         Some(grave) => fail(format!("{}: {}", grave.id, grave.message), grave.clues.clone()),
         None if unsettled.is_empty() => Gate::Pass,
         None => Gate::Unsettled(unsettled.join("; ")),

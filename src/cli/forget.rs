@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::{Result, anyhow, ensure};
@@ -94,6 +95,14 @@ impl ForgetArgs {
                 (if is_reply { &mut doomed } else { &mut others }).push(name);
             }
         }
+        // The attachments of one mail are texts of their own, so only their names tie them.
+        let named: BTreeSet<_> = hosts.iter().map(|(_, name)| name.as_str()).collect();
+        let is_of_named = |name: &String| {
+            name.rsplit_once("/machine-").is_some_and(|(first, number)| {
+                named.contains(first) && number.parse::<u32>().is_ok()
+            })
+        };
+        doomed.extend(store.hosts()?.into_iter().map(|(_, name)| name).filter(is_of_named));
         doomed.sort_unstable();
         doomed.dedup();
         others.retain(|name| doomed.binary_search(name).is_err());

@@ -252,6 +252,9 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
             lines,
             root: origin.root.clone(),
             share: if matches!(owner, Owner::Unlabelled) { Share::Unknown } else { Share::Whole },
+            // An archive's member has its own file name below the root, and a mail's part does not.
+            is_part_of_mail: origin.source.contains("!/")
+                && origin.below.last().is_some_and(|name| !origin.source.ends_with(name)),
             is_named_as_log: naming::is_log_name(origin),
             notes: HostNotes::default(),
         }

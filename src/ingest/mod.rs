@@ -3,14 +3,17 @@
 //! [`gather`] serves every command that reads files. Batches of its texts are parsed in parallel
 //! and written by one thread, in input order, one short transaction at a time.
 
+mod attachments;
 mod bundles;
 mod collisions;
 mod exports;
 mod gather;
 mod naming;
+mod owners;
 mod prepare;
 mod remnant;
 mod request;
+mod rows;
 mod run;
 mod sighted;
 mod tally;

@@ -26,6 +26,8 @@ pub struct Sighted {
     pub share: Share,
     /// The file has a name such as `n1.kern.log`, so it is the host's log even if it is empty.
     pub is_named_as_log: bool,
+    /// It is the body or an attachment of a mail, and has the mail's name.
+    pub is_part_of_mail: bool,
     /// The host's tags, retirement and former names. Empty unless the text comes from an export.
     pub notes: HostNotes,
 }
@@ -50,6 +52,7 @@ impl Sighted {
             lines: None,
             share: Share::Unknown,
             is_named_as_log: false,
+            is_part_of_mail: false,
             notes: HostNotes::default(),
         }
     }

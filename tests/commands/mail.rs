@@ -266,3 +266,23 @@ fn the_gate_fails_on_failing_hardware() {
         .pipe(host.text(), &["check", "-", "--expect", "gpu_count=4"]);
     ran.exits(1).prints("ecc-errors: ");
 }
+
+#[test]
+fn the_manuals_nightly_job_runs() {
+    use std::os::unix::fs::PermissionsExt;
+    let page = std::fs::read_to_string(crate::support::project("docs/fleets.md")).unwrap();
+    let job = page.split("```sh\n").nth(1).unwrap().split("```").next().unwrap();
+    let cluster = Cluster { workspace: crate::support::Workspace::new(), size: 2 };
+    let pdsh = cluster.write("bin/pdsh", "#!/bin/sh\ncat sweeps/tonight/pdsh.txt\n");
+    std::fs::set_permissions(pdsh, PermissionsExt::from_mode(0o755)).unwrap();
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_gpudb"), cluster.path("bin/gpudb")).unwrap();
+    cluster.sweep("tonight", only(2, |host| host.logs(&[CONDEMNED])));
+    let run = || {
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &format!("unset GPUDB_DB GPUDB_NOW; PATH=bin:$PATH\n{job}")]);
+        crate::support::Ran::from(shell.current_dir(cluster.path("")).output().unwrap())
+    };
+    run().exits(1).prints("gpu-hardware-error").prints("hosts: n2");
+    let again = run().exits(0);
+    assert_eq!(again.stdout + &again.stderr, "");
+}

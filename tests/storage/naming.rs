@@ -217,3 +217,27 @@ fn a_ticket_with_no_dump_is_a_host() {
     assert_eq!(workspace.json(&["hosts"])[0]["outcome"], "unexplained");
     assert_eq!(workspace.rows("SELECT count(*) FROM gpus"), ["0"]);
 }
+
+#[test]
+fn a_mail_is_one_ticket_with_a_machine_for_each_kind_of_hardware_that_it_attaches() {
+    let mut mail = format!(
+        "From: a@example.org\nSubject: x\nMIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=b\n\n\
+         --b\nContent-Type: text/plain\nContent-Transfer-Encoding: quoted-printable\n\n{LOST}"
+    );
+    let files = ["w7900-desk/rocminfo.txt", "w7900-desk/clinfo.txt", "apu-lab/rocminfo.txt"];
+    for (number, file) in files.into_iter().enumerate() {
+        mail += &format!(
+            "--b\nContent-Disposition: attachment; filename=\"{number}.txt\"\n\n{}\n",
+            corpus(file)
+        );
+    }
+    let workspace = Workspace::new();
+    workspace.write("d/t7", mail + "--b--\n");
+    workspace.ingest(&["d", "--strict"]);
+    assert_eq!(
+        workspace.rows("SELECT host, count(*) FROM dumps GROUP BY 1"),
+        ["t7 2", "t7/machine-2 1"]
+    );
+    workspace.run(&["check", "t7"]).exits(1).prints("gpu-hardware-error");
+    workspace.run(&["forget", "t7", "--yes"]).exits(0).prints("2 hosts");
+}
