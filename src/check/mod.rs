@@ -11,6 +11,7 @@ mod fleet;
 mod folding;
 mod problems;
 mod rank;
+mod reported;
 mod requests;
 mod rules;
 mod runner;
@@ -27,6 +28,7 @@ pub use fleet::{
     Announcement, Fleet, HostToCheck, Incident, News, check, check_fleet, own_incidents,
 };
 pub use folding::{Folded, fold_findings, fold_unchecked};
+pub use reported::reported_event;
 pub use site::Site;
 pub use subjects::{is_subject, subjects};
 pub use unexplained::failures;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::context::{Context, FleetContext};
 use super::rules::{CHECKS, Scope};
-use super::{Clue, Options, Verdict, problems, rank, verdict};
+use super::{Clue, Options, Verdict, problems, rank, reported, verdict};
 use crate::machine::{ConfigurationId, Machine};
 
 /// Most rules read only a machine's configuration and events, which a fleet repeats. Those rules
@@ -47,6 +47,7 @@ impl<'a> RuleRunner<'a> {
         use_own_events(&mut verdict, machine);
         apply(Scope::Host, &mut Context::new(machine, options, fleet, &mut verdict));
         rank::rank(&mut verdict, machine, &options.ignore);
+        reported::add(&mut verdict, machine, &options.ignore);
         verdict
     }
 }

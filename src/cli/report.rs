@@ -125,6 +125,7 @@ impl ReportArgs {
             machines: &group.machines,
             verdicts: &verdicts,
             changes: &changes,
+            earlier_incidents: &session.selector.incidents_elsewhere(&group)?,
             now: options.now,
             against: working.as_ref().map(|working| &working.machines[..]),
             is_fleet,

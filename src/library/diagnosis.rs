@@ -104,6 +104,7 @@ pub fn diagnose(text: impl AsRef<[u8]>) -> Result<Diagnosis, LimitExceeded> {
         machines: &machines,
         verdicts: &verdicts,
         changes: &[],
+        earlier_incidents: &[],
         now: NOW,
         against: None,
         is_fleet: false,

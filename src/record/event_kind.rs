@@ -99,6 +99,8 @@ event_kinds! {
         ContainerRun = "container-run",
         /// A line that a row of `data/problems/` looks for.
         Sign = "sign",
+        /// A report's finding that rests on what the report lacks, such as the host's past.
+        ReportedFinding = "reported-finding",
         /// A person wrote the text, in an issue form or in prose.
         Ticket = "ticket",
         /// The text speaks of a GPU or its software.

@@ -70,7 +70,11 @@ fn finding(finding: &FindingBlock) -> String {
 /// A redacted line may no longer match, so comments restate what the lines meant. See
 /// `observe::restate`.
 fn log(log: &LogBlock) -> String {
-    let comments: String = log.meaning.iter().map(|event| observe::restate(event) + "\n").collect();
+    let comments: String = log
+        .meaning
+        .iter()
+        .map(|event| format!("{}\n", printable(&observe::restate(event))))
+        .collect();
     let lines = log.text().map(|text| fenced(&text) + "\n\n").unwrap_or_default();
     format!("{lines}{}\n{comments}{SKIP}", read_mark(log.host.as_deref()))
 }

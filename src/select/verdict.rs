@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::silence::HostActivity;
 use super::{Group, Selector, Storage};
 use crate::check::{self, Absence, Fleet, HostToCheck, Incident, Options, Site, Verdict};
+use crate::fleet::cards::CardId;
 use crate::fleet::history::{self, Transition};
 use crate::machine::Machine;
 use crate::record::Event;
@@ -33,6 +34,22 @@ impl Selector {
             indices.into_iter().zip(found).for_each(|(index, verdict)| verdicts[index] = verdict);
         }
         Ok(verdicts)
+    }
+
+    /// The incidents that the cards of a stored machine had while they were in other hosts.
+    pub fn incidents_elsewhere(&self, group: &Group) -> Result<Vec<Incident>> {
+        let ([machine], [storage @ Storage::Database(_)]) =
+            (&group.machines[..], &group.storage[..])
+        else {
+            return Ok(Vec::new());
+        };
+        let Some(store) = self.store_of(storage)? else { return Ok(Vec::new()) };
+        let all = store.incidents()?.into_iter().filter_map(|it| it.as_of(self.until(storage)));
+        // An address names a card only within its own host.
+        let is_of_card = |it: &Incident| {
+            CardId { pci_address: None, product: None, ..it.card.clone() }.is_in(machine)
+        };
+        Ok(all.filter(|it| it.host != machine.host && !it.is_excused && is_of_card(it)).collect())
     }
 
     fn check_together(

@@ -6,7 +6,9 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const project = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-export const GPUDB = process.env.GPUDB ?? project("target/debug/gpudb");
+const GPUDB = process.env.GPUDB ?? project("target/debug/gpudb");
+/** The clock is two days after the last sweep, or every host would be silent. */
+export const ENVIRONMENT = { ...process.env, GPUDB, GPUDB_NOW: "2026-03-10T06:00:00Z" };
 export const HOSTILE = "x</script><img src=x onerror=alert(1)>";
 export const ODD_HOST = "ann's box; echo";
 
@@ -15,7 +17,7 @@ const RULE = "-".repeat(15);
 
 /** Runs gpudb in a folder, and returns its output. Exit status 1 only means that it found something. */
 export function gpudb(folder, args, input) {
-  const ran = spawnSync(GPUDB, args, { cwd: folder, input, encoding: "utf8", maxBuffer: 1 << 28 });
+  const ran = spawnSync(GPUDB, args, { cwd: folder, input, encoding: "utf8", env: ENVIRONMENT, maxBuffer: 1 << 28 });
   if (ran.status !== 0 && ran.status !== 1) throw new Error(`gpudb ${args.join(" ")}: ${ran.error ?? ran.stderr}`);
   return ran.stdout;
 }
@@ -73,7 +75,7 @@ export function makeLargeFleet(folder) {
       .map(name)}]`;
   // Hosts that show the same UUIDs would be taken for one another.
   const anonymous = (host) => corpus(host).replace(/GPU-[\da-f]{16}/g, "GPU-XX");
-  sweep(folder, "2026-03-01", [
+  sweep(folder, "2026-03-10", [
     [hosts(1, 4000, false), anonymous("mi300x-node")],
     [hosts(4001, 7000, false), anonymous("mi250-node")],
     [hosts(1, 7000, true), corpus("denied")],
@@ -85,11 +87,11 @@ export function makeLargeFleet(folder) {
 /** Names that mean something to HTML or to a shell, and more products than the table shows at first. */
 export function makeOddFleet(folder) {
   const desk = corpus("w7900-desk").replace(/GPU-[\da-f]{16}/g, "GPU-XX");
-  sweep(folder, "2026-03-01", [
+  sweep(folder, "2026-03-10", [
     ["n[8-11,098-101],r1n2.lab,r1n3.lab,login", desk.replace("AMD Radeon PRO W7900", HOSTILE)],
   ]);
-  gpudb(folder, ["ingest", "-", "--host", ODD_HOST], desk);
-  gpudb(folder, ["ingest", project("corpus")]);
+  gpudb(folder, ["ingest", "-", "--host", ODD_HOST, "--at", "2026-03-10"], desk);
+  gpudb(folder, ["ingest", project("corpus"), "--at", "2026-03-10"]);
   gpudb(folder, ["report", "-o", "fleet.html"]);
   gpudb(folder, ["report", project("corpus/ryzen-5700g"), "-o", "ticket.html"]);
   const tickets = readdirSync(project("tests/tickets")).filter((name) => /^[a-k].*\.md$/.test(name));

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 
 import { LAUNCHERS, back, copied, visit } from "./browsers.mjs";
-import { GPUDB, HOSTILE, ODD_HOST, gpudb, makeCluster, makeLargeFleet, makeOddFleet } from "./fleets.mjs";
+import { ENVIRONMENT, HOSTILE, ODD_HOST, gpudb, makeCluster, makeLargeFleet, makeOddFleet } from "./fleets.mjs";
 
 const folder = mkdtempSync(join(tmpdir(), "gpudb-"));
 const [cluster, large, odd] = ["cluster", "large", "odd"].map((name) => join(folder, name));
@@ -26,7 +26,7 @@ const rows = (page, selector) =>
   page.locator(selector).evaluateAll((all) => all.map((row) => [...row.children].map((cell) => cell.textContent)));
 const openHost = async (page) => (await texts(page, "#host[open] #host-name"))[0];
 const shell = (fleet, line) =>
-  execFileSync("bash", ["-c", line], { cwd: fleet, env: { ...process.env, GPUDB }, encoding: "utf8" }).trim();
+  execFileSync("bash", ["-c", line], { cwd: fleet, env: ENVIRONMENT, encoding: "utf8" }).trim();
 
 async function found(page, query) {
   await page.fill("#search", query);
@@ -202,6 +202,24 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
       const examples = await texts(page, "#search-help a");
       assert.ok(examples.length >= 7);
       for (const example of examples) assert.notDeepEqual(await found(page, example), [], example);
+    });
+
+    on(cluster, "the plot counts incidents by day and by run of hosts, and leads to their hosts", async (page) => {
+      const incidents = JSON.parse(gpudb(cluster, ["incidents", "-f", "json"]));
+      const night = incidents.filter(({ since }) => since.startsWith("2026-03-08"));
+      const bar = page.locator(".days a").last();
+      assert.equal(await bar.getAttribute("title"), `2026-03-08: ${night.length} incidents`);
+      assert.deepEqual((await texts(page, ".plot > a")).slice(0, 2), ["n1 to n8", "n9 to n16"]);
+      await page.locator(".heat a").first().click();
+      assert.deepEqual((await listed(page)).sort(), ["n1", "n5", "n7"]);
+      await back(page);
+      await bar.click();
+      assert.deepEqual((await listed(page)).sort(), [...new Set(night.map(({ host }) => host))].sort());
+      await page.locator("#list").getByText("n1", { exact: true }).click();
+      assert.match(
+        await page.textContent("#host"),
+        /Incidents2026-03-08gpu-count-short: .*\(at df:00\.0, GPU-\w+, still open\)/,
+      );
     });
 
     on(cluster, "a link at the top leads to the table", async (page) => {

@@ -24,6 +24,7 @@ mod query;
 mod redacted_lines;
 mod redaction;
 mod report;
+mod report_history;
 mod rules;
 mod selection;
 mod simulation;

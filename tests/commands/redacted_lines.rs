@@ -54,6 +54,7 @@ fn the_evidence_stays_whole() {
         "ERROR: Could not find a version that satisfies the requirement torch (from versions: 2.4.1+rocm6.1, 2.10.0a0+rocm7.10.0a20251015)",
         "ld: /opt/rocm/lib/libamd_comgr.so.2: undefined reference to `init_color@NCURSES6_TINFO_5.0.19991023'",
         "E: Failed to fetch https://repo.radeon.com/rocm/apt/6.4/dists/noble/InRelease",
+        "main.cpp:1:10: fatal error: 'hip/hip_runtime.h' file not found",
         "terminate called after throwing an instance of 'std::bad_alloc'",
     ] {
         let report = quoted(line);
@@ -79,6 +80,15 @@ fn an_unknown_error_loses_only_its_paths_names_addresses_and_secrets() {
             "cannot fetch address-1 again",
         ),
         ("RuntimeError: login failed with password=linux today", "with password=[withheld] today"),
+        (
+            "ValueError: wrong PIN 4711 for 4111 1111 1111 1111",
+            "wrong PIN [withheld] for [withheld]",
+        ),
+        ("OSError: cannot read 'data/customers/list.csv'", "cannot read '/path-1"),
+        (
+            "[ 0.0] Command line: root=/dev/mapper/plan-root ro amdgpu.dc=0 iommu=pt\nRuntimeError: hang",
+            "Command line: [withheld] amdgpu.dc=0 iommu=pt",
+        ),
         ("RuntimeError: bad header hf_xK9mQ2vL7pR4tZ8w was sent", "bad header [withheld] was sent"),
         ("ModuleNotFoundError: No module named 'quuxcorp_risk'", "No module named '[withheld]'"),
         (

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use serde_json::{Value as Json, json};
 
 use super::redact::Redactor;
-use crate::check::{self, Evidence};
+use crate::check::{self, Evidence, Finding};
 use crate::machine::Sources;
 use crate::record::EventKind::{self, *};
 use crate::record::{Event, Symptom};
@@ -24,8 +24,7 @@ pub struct Log {
 }
 
 impl Log {
-    /// `None` if the machine has no events outside its dumps.
-    pub fn of(sources: &Sources) -> Option<Self> {
+    pub fn of(sources: &Sources) -> Self {
         let machine = &sources.built.machine;
         let events = machine.events().iter().filter(|event| event.complaint.is_none());
         let mut quoted = FxHashSet::default();
@@ -40,9 +39,16 @@ impl Log {
                     .iter()
                     .position(|(it, _)| (&it.source, it.line) == (&error.source, error.line))
             });
-        let log =
-            Self { host: machine.host.clone(), lines, error, meaning: events.cloned().collect() };
-        (!log.meaning.is_empty()).then_some(log)
+        Self { host: machine.host.clone(), lines, error, meaning: events.cloned().collect() }
+    }
+
+    /// Adds findings to what a reader of the report is told.
+    pub fn restate<'a>(&mut self, findings: impl Iterator<Item = &'a Finding>) {
+        self.meaning.extend(findings.map(check::reported_event));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.meaning.is_empty()
     }
 
     pub fn redact(&mut self, redactor: &mut Redactor) {

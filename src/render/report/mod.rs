@@ -22,7 +22,7 @@ pub use request::ReportRequest;
 
 use super::views::{self, ComparisonView, FindingList, OutlierList};
 use super::{Block, Document, HostLists, Terminal, View, html, jira, markdown, records, text};
-use crate::check::{Absence, Unchecked, Verdict};
+use crate::check::{Absence, Incident, Unchecked, Verdict};
 use crate::fleet::compare::Comparison;
 use crate::fleet::history::ChangeSet;
 use crate::fleet::outliers::Outlier;
@@ -64,6 +64,7 @@ struct Report<'a> {
     summary: &'a Summary<'a>,
     verdicts: &'a [Arc<Verdict>],
     changes: &'a [ChangeSet],
+    earlier_incidents: &'a [Incident],
     written: Timestamp,
     evidence: &'a EvidenceByMachine,
     logs: &'a [Log],
@@ -115,6 +116,14 @@ impl Report<'_> {
         format!("{} Written by gpudb {}.", self.privacy(), env!("CARGO_PKG_VERSION"))
     }
 
+    /// Those of the machines, and of their cards in other hosts, oldest first.
+    fn incidents(&self) -> Vec<&Incident> {
+        let own = self.verdicts.iter().flat_map(|verdict| verdict.incidents());
+        let mut all: Vec<_> = own.chain(self.earlier_incidents).collect();
+        all.sort_by_key(|incident| incident.since);
+        all
+    }
+
     fn differences(&self) -> Document {
         let Some(comparison) = &self.comparison else { return Document::new() };
         let heading = Block::Heading("Differences from a working machine".to_owned());
@@ -143,6 +152,15 @@ impl Report<'_> {
         }
         let mut after_findings: Document =
             self.findings().unchecked_block(&self.lists).into_iter().collect();
+        let incidents = self.incidents();
+        // A file that was read once has no past, and its incidents only repeat its findings.
+        let is_dated = |verdict: &Verdict| verdict.findings.iter().all(|it| it.since.is_some());
+        if matches!(self.verdicts, [only] if is_dated(only)) && !incidents.is_empty() {
+            after_findings.extend([
+                Block::Heading("Incidents".to_owned()),
+                views::incident_table(&incidents),
+            ]);
+        }
         after_findings.extend(self.differences());
         fit::Sections {
             head,
@@ -176,6 +194,7 @@ impl Report<'_> {
             "machines": machines.collect::<Json>(),
             "findings": self.findings().objects().collect::<Json>(),
             "unchecked": unchecked.collect::<Json>(),
+            "incidents": self.incidents().into_iter().map(views::incident_object).collect::<Json>(),
             "dumps": self.excerpts.iter().map(Excerpt::object).collect::<Json>(),
             "observations": self.logs.iter().flat_map(Log::objects).collect::<Json>(),
             "outliers": self.outliers,

@@ -12,7 +12,7 @@ use super::log::Log;
 use super::originals::{Originals, Quoting, gather_evidence};
 use super::redact::{NameCollector, Redactor};
 use super::{Report, ReportFormat, brief, page};
-use crate::check::{Absence, Verdict};
+use crate::check::{Absence, Finding, Incident, Verdict};
 use crate::fleet::compare::{self, Comparison, Side};
 use crate::fleet::history::ChangeSet;
 use crate::fleet::outliers;
@@ -32,6 +32,8 @@ pub struct ReportRequest<'a> {
     pub verdicts: &'a [Arc<Verdict>],
     /// The machines' history, oldest first. Only the fleet page shows it.
     pub changes: &'a [ChangeSet],
+    /// Those that the machines' cards had in hosts that the report is not about.
+    pub earlier_incidents: &'a [Incident],
     pub now: Timestamp,
     /// Working machines to show the differences from.
     pub against: Option<&'a [Machine]>,
@@ -54,11 +56,21 @@ impl ReportRequest<'_> {
         let working = self.against.map(|working| redactor.machines(working));
         let summary = summary::summarise(self.seen(&machines));
         excerpts.iter_mut().for_each(|excerpt| excerpt.redact(&mut redactor));
-        logs.iter_mut().for_each(|log| log.redact(&mut redactor));
+        logs.iter_mut().for_each(|(_, log)| log.redact(&mut redactor));
         let mut evidence = gather_evidence(originals, self.verdicts, self.quoting())?;
         evidence.values_mut().flatten().flatten().for_each(|line| redactor.evidence(line));
         let verdicts = redactor.verdicts(self.verdicts);
         let changes = redactor.changes(self.changes);
+        let earlier: Vec<_> =
+            self.earlier_incidents.iter().map(|it| redactor.incident(it)).collect();
+        for (index, log) in &mut logs {
+            // These may rest on the host's past, peers or class, which the report does not hold.
+            let is_restated = |real: &Finding| real.since.is_some() || real.topic.is_some();
+            let findings = self.verdicts[*index].findings.iter().zip(&verdicts[*index].findings);
+            log.restate(findings.filter(|(real, _)| is_restated(real)).map(|(_, shown)| shown));
+        }
+        let logs: Vec<_> =
+            logs.into_iter().map(|(_, log)| log).filter(|log| !log.is_empty()).collect();
 
         let working = working.map(|working| Working::new(&machines, working.into_owned()));
         let outliers = self.is_fleet.then(|| outliers::survey(self.seen(&machines)).outliers);
@@ -67,6 +79,7 @@ impl ReportRequest<'_> {
             summary: &summary,
             verdicts: &verdicts,
             changes: &changes,
+            earlier_incidents: &earlier,
             written: self.now,
             evidence: &evidence,
             logs: &logs,
@@ -147,12 +160,12 @@ impl ReportRequest<'_> {
             for (index, log, excerpts, lines) in originals.map_sources(indices, quote)? {
                 naming_lines.extend(lines);
                 size += excerpts.iter().map(Excerpt::least_size).sum::<usize>();
-                read.insert(index, (log, excerpts));
+                read.insert(index, ((index, log), excerpts));
             }
         }
         let (logs, excerpts): (Vec<_>, Vec<_>) = read.into_values().unzip();
         Ok(Quotes {
-            logs: logs.into_iter().flatten().collect(),
+            logs,
             excerpts: excerpts.into_iter().flatten().collect(),
             unread_dumps,
             naming_lines,
@@ -174,7 +187,8 @@ impl ReportRequest<'_> {
 /// What a report may carry of the machines' own texts.
 #[derive(Default)]
 struct Quotes {
-    logs: Vec<Log>,
+    /// Each after its machine's index.
+    logs: Vec<(usize, Log)>,
     excerpts: Vec<Excerpt>,
     /// The dumps that were not even read, since the others leave no room.
     unread_dumps: usize,

@@ -18,7 +18,7 @@ pub use devices::DeviceList;
 pub use explain::explain;
 pub use findings::{FindingList, NewFindings, verdict_line};
 pub use history::{ChangeList, change_sentences};
-pub use incidents::{BoardList, IncidentCounts, IncidentList, incident_table};
+pub use incidents::{BoardList, IncidentCounts, IncidentList, incident_object, incident_table};
 pub use machines::{HostTable, MachineList, cpu, machine_object};
 pub use news::NewsLetter;
 pub use outliers::OutlierList;

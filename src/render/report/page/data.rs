@@ -9,7 +9,8 @@ use serde::Serialize;
 
 use super::hardware::{self, CardKind, Hardware, Setup};
 use super::state::{self, HostMark, HostState};
-use crate::check::{Absence, AffectedCard, Evidence, Finding, RuleId, Severity};
+use crate::check::{Absence, AffectedCard, Evidence, Finding, Incident, RuleId, Severity};
+use crate::fleet::cards::CardId;
 use crate::fleet::history::ChangeSet;
 use crate::fleet::outline;
 use crate::record::{Key, Lookup, hostlist, key};
@@ -69,6 +70,9 @@ struct PageHost<'a> {
     serials: Vec<Option<&'a str>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     findings: Vec<OwnFinding<'a>>,
+    /// Oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    incidents: Vec<PageIncident<'a>>,
     /// The time of each change and an index into [`PageData::texts`], the newest first.
     changes: Vec<(i64, usize)>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -87,6 +91,18 @@ struct OwnFinding<'a> {
     evidence: Vec<[String; 2]>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     cards: &'a [AffectedCard],
+}
+
+#[derive(Serialize)]
+struct PageIncident<'a> {
+    id: RuleId,
+    severity: Severity,
+    /// An index into [`PageData::texts`].
+    message: usize,
+    since: i64,
+    until: Option<i64>,
+    #[serde(flatten)]
+    card: &'a CardId,
 }
 
 impl<'a> PageData<'a> {
@@ -182,10 +198,22 @@ impl<'a> SharedParts<'a> {
             uuids: of_cards(key::UUID),
             serials: of_cards(key::SERIAL),
             findings,
+            incidents: verdict.incidents().map(|incident| self.incident(incident)).collect(),
             changes: recent,
             omitted_changes: Some(changes.count()).filter(|count| *count > 0),
             is_unquoted: evidence.is_none()
                 && verdict.findings.iter().any(|finding| !finding.clues.is_empty()),
+        }
+    }
+
+    fn incident(&mut self, incident: &'a Incident) -> PageIncident<'a> {
+        PageIncident {
+            id: incident.id,
+            severity: incident.severity,
+            message: self.text(incident.message.clone()),
+            since: incident.since.as_second(),
+            until: incident.until.map(Timestamp::as_second),
+            card: &incident.card,
         }
     }
 

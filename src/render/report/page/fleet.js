@@ -16,10 +16,12 @@
  *   bytes: number | null, firmware: string}} CardKind
  * @typedef {{cpu: MaybeText, hasNoGpu: boolean, undescribedGpus: number, devices: MaybeText,
  *   slots: [number, MaybeText][], software: [string, string][]}} Setup
+ * @typedef {{id: string, severity: State, message: number, since: number, until: number | null,
+ *   serial: MaybeText, uuid: MaybeText, pci_address: MaybeText}} Incident
  * @typedef {{name: string, state: State, marks?: Mark[], seen: number | null, outdated?: number,
  *   setup: number, verdict: number, ram: number | null, unchecked?: number[], failure?: string,
  *   tags?: string[], uuids?: MaybeText[], serials?: MaybeText[], findings?: OwnFinding[],
- *   changes: [number, number][], omittedChanges?: number}} Host
+ *   incidents?: Incident[], changes: [number, number][], omittedChanges?: number}} Host
  */
 
 /** @type {{written: number, texts: string[], findings: SharedFinding[], kinds: CardKind[],

@@ -4,7 +4,14 @@
 /** @param {Host} host @param {() => void} close @returns {HTMLElement} */
 function hostPanel(host, close) {
   const title = Object.assign(make("h2", host.name), { id: "host-name" });
-  const body = make("div", hostFacts(host), hostFindings(host), hostCards(host), hostChanges(host));
+  const body = make(
+    "div",
+    hostFacts(host),
+    hostFindings(host),
+    hostCards(host),
+    hostIncidents(host),
+    hostChanges(host),
+  );
   const closer = Object.assign(button("Close", close), { autofocus: true });
   return make(
     "article",

@@ -18,7 +18,7 @@ use crate::render::{Block, html, printable};
 use data::PageData;
 
 /// The page has them as one module, in this order, so each sees what the others define.
-const SCRIPTS: [&str; 10] = [
+const SCRIPTS: [&str; 11] = [
     include_str!("dom.js"),
     include_str!("fleet.js"),
     include_str!("hostlist.js"),
@@ -26,6 +26,7 @@ const SCRIPTS: [&str; 10] = [
     include_str!("search.js"),
     include_str!("widgets.js"),
     include_str!("overview.js"),
+    include_str!("incidents.js"),
     include_str!("host.js"),
     include_str!("list.js"),
     include_str!("main.js"),

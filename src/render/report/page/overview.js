@@ -13,6 +13,7 @@ function drawOverview() {
   drawStatus();
   drawProducts();
   drawFindings();
+  drawIncidents();
   drawCharts();
 }
 

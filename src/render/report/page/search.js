@@ -11,6 +11,8 @@ const FACETS = {
   finding: (host) => findingsOf(host).flatMap((finding) => [finding.id, headingOf(finding)]),
   message: (host) => findingsOf(host).map((finding) => finding.message),
   unchecked: uncheckedOf,
+  tag: (host) => host.tags ?? [],
+  incident: (host) => incidentDaysOf(host),
 };
 
 /** `gfx942`, `"two words"`, `n[1,7]`, `is:error` or `product:"AMD Instinct MI300X"`. `af:00.0` is a word. */

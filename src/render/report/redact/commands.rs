@@ -7,9 +7,12 @@ use regex::Regex;
 use super::secrets::regex;
 use super::words;
 
-/// What stands before a command: a prompt such as `ann@desk:~$ ` or `PS C:\> `, or a list's mark.
+/// What stands before a command: a prompt such as `ann@desk:~$ ` or `PS C:\> `, or the
+/// words with which the kernel logs its own command line.
 static PROMPT: LazyLock<Regex> = LazyLock::new(|| {
-    regex(r"^(?:\(\S+\) )?(?:\[?\S+@\S+(?: \S+)? ?[$#%] |(?:PS )?[A-Z]:\\[^>]*> ?|[$❯] )")
+    regex(
+        r"^(?:\(\S+\) )?(?:\[?\S+@\S+(?: \S+)? ?[$#%] |(?:PS )?[A-Z]:\\[^>]*> ?|[$❯] |.*[Cc]ommand line: )",
+    )
 });
 
 /// A command that has no prompt, and may stand within a sentence.
@@ -27,6 +30,7 @@ static ABOUT_THE_GPU: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r"^`?(?:\$env:)?(?:HSA|HIP|ROC[MR]|AMD|AMDGPU|GPU|PYTORCH|TORCH|CUDA|MIOPEN|RUSTICL)_\w+(?:=|$)",
         r"|^--(?:device|group-add|privileged|security-opt|gpus|runtime|usecase|(?:extra-)?index-url)",
+        r"|^(?:amdgpu|amdttm|ttm|radeon|modprobe)\.|^(?:(?:amd_|intel_)?iommu|pci|pcie_aspm|nomodeset)\b",
         r"|/dev/(?:kfd|dri|dxg)|^/dev:/dev|(?i:rocm|amd|torch|clinfo|hipinfo|gfx\d|dkms)",
     ))
 });

@@ -21,7 +21,8 @@ pub use names::NameCollector;
 pub use text::WITHHELD;
 pub use title::reduce_title;
 
-use crate::check::{AffectedCard, Clue, Evidence, Finding, Unchecked, Verdict};
+use crate::check::{AffectedCard, Clue, Evidence, Finding, Incident, Unchecked, Verdict};
+use crate::fleet::cards::CardId;
 use crate::fleet::history::{Change, ChangeSet};
 use crate::machine::{
     Configuration, ConfigurationId, Description, DescriptionId, Machine, OwnValues,
@@ -106,6 +107,7 @@ impl Redactor {
             for Unchecked { message, .. } in &mut redacted.unchecked {
                 *message = self.sentence(message);
             }
+            redacted.incidents = verdict.incidents().map(|it| self.incident(it)).collect();
             Arc::new(redacted)
         };
         verdicts.iter().map(verdict).collect()
@@ -118,14 +120,42 @@ impl Redactor {
             Clue::Event(event) => Clue::from(&self.event(event, true)),
             other => other.clone(),
         };
+        let clues = finding.clues.iter().map(clue).collect();
+        let message = self.sentence(&finding.message);
+        self.text.remember(finding.message.to_string(), message.to_string());
         Finding {
             cards,
-            clues: finding.clues.iter().map(clue).collect(),
-            message: self.sentence(&finding.message),
+            clues,
+            message,
             advice: self.sentence(&finding.advice),
             accepted: finding.accepted.as_ref().map(|reason| self.text.withhold(reason).to_owned()),
             topic: None,
             ..finding.clone()
+        }
+    }
+
+    /// Its message was stored as plain words, so unless a finding has the same, it is treated like
+    /// a program's.
+    pub fn incident(&mut self, incident: &Incident) -> Incident {
+        if !self.is_on {
+            return incident.clone();
+        }
+        let CardId { serial, uuid, .. } = &incident.card;
+        let card = CardId {
+            serial: serial.as_ref().map(|serial| self.text.stand_in(Kind::Serial, serial)),
+            uuid: uuid.as_ref().map(|uuid| self.typed_text(uuid)),
+            ..incident.card.clone()
+        };
+        Incident {
+            card,
+            host: self.host(&incident.host),
+            message: self.text.message(&incident.message),
+            accepted: incident
+                .accepted
+                .as_ref()
+                .map(|reason| self.text.withhold(reason).to_owned()),
+            topic: None,
+            ..incident.clone()
         }
     }
 

@@ -33,7 +33,9 @@ static PUBLIC_SITE: LazyLock<Regex> = LazyLock::new(|| {
 /// Splits a path into its private start, which may be empty, and the rest. Of
 /// `/home/ann/app/libamdhip64.so`, the rest is `/libamdhip64.so`.
 pub fn split(path: &str) -> (&str, &str) {
-    if SYSTEM.is_match(path) && !path.contains("/home/") {
+    // A header such as `hip/hip_runtime.h`.
+    let is_header = path.ends_with(".h") && path.split('/').all(words::is_software);
+    if is_header || SYSTEM.is_match(path) && !path.contains("/home/") {
         return ("", path);
     }
     let installed = SOFTWARE.captures_iter(path).find(|found| {

@@ -54,9 +54,12 @@ const PATTERNS: &[(Kind, Wording, &str)] = {
             Free,
             r#"(?i)(?:--[\w-]*(?:password|token|secret|key)|bearer|authorization: basic) +(\S+)|(?:password|token) ("[^"]*"|'[^']*'|\S*\d\S*)"#,
         ),
+        // A PIN, and the groups of digits of a telephone or a credit card.
+        (Credential, Free, r"\bPIN:? (\d+)|\b([1-9]\d{2,3}(?:[ -]\d{3,4}){2,})\b"),
         // The runtime's source file, whose path can hold blanks.
         (Path, Typed, r"(?:failure at: |, file: )([/.].+?)(?::\d+\b|\. Call|$)"),
         (Path, Free, r#"["']((?:/|[A-Za-z]:[\\/])[^"':]+)["']"#),
+        (Path, Free, r#"["']([\w.-]+(?:/[\w.-]+)+\.\w+)["']"#),
         // A folder on Windows may have a few blanks: `C:\Users\Ann Lee\run.py`.
         (
             Path,

@@ -124,6 +124,11 @@ impl TextRedactor {
         self.messages.entry(text.to_owned()).or_insert(redacted).clone()
     }
 
+    /// Makes [`Self::message`] give this for a text that was redacted in another way.
+    pub fn remember(&mut self, text: String, redacted: String) {
+        self.messages.insert(text, redacted);
+    }
+
     fn new_message(&mut self, text: &str) -> String {
         let (said, command) = text.split_at(commands::start(text).unwrap_or(text.len()));
         let text = format!("{said}{}", self.command(command));
