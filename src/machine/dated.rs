@@ -13,14 +13,14 @@ pub(super) struct DatedDump<'a> {
     pub dump: &'a Dump,
 }
 
-impl<'a> DatedDump<'a> {
-    /// `at` is the time of the dump's text. A report is one text with dumps of several times, and
-    /// says how much older one is in its command: `clinfo # 192h earlier`.
-    pub fn new(index: usize, at: Timestamp, dump: &'a Dump) -> Self {
+impl Dump {
+    /// When the dump was taken, given the time of its text. A report is one text with dumps of
+    /// several times, and says how much older one is in its command: `clinfo # 192h earlier`.
+    pub(crate) fn taken_at(&self, text_time: Timestamp) -> Timestamp {
         let earlier = || {
-            let (_, age) = dump.command.as_ref()?.strip_suffix(" earlier")?.rsplit_once("# ")?;
-            at.checked_sub(age.parse().ok().filter(SignedDuration::is_positive)?).ok()
+            let (_, age) = self.command.as_ref()?.strip_suffix(" earlier")?.rsplit_once("# ")?;
+            text_time.checked_sub(age.parse().ok().filter(SignedDuration::is_positive)?).ok()
         };
-        Self { index, at: earlier().unwrap_or(at), dump }
+        earlier().unwrap_or(text_time)
     }
 }

@@ -48,7 +48,7 @@ pub fn build(
     let all: Vec<_> = dumps
         .iter()
         .enumerate()
-        .map(|(index, &(at, dump))| DatedDump::new(index, at, dump))
+        .map(|(index, &(at, dump))| DatedDump { index, at: dump.taken_at(at), dump })
         .collect();
     let tools = Tool::all().filter(|tool| !tool.is_companion());
     let bases: Vec<_> = tools.filter_map(|tool| basis(&all, tool)).collect();

@@ -29,7 +29,7 @@ impl Excerpt {
         let dumps = sources.built.dumps.iter().map(|index| &sources.dumps[*index]);
         let newest = dumps.clone().map(|(at, _)| *at).max().unwrap_or_default();
         let mut excerpts: Vec<_> =
-            dumps.map(|(at, dump)| Self::of(dump, newest.duration_since(*at))).collect();
+            dumps.map(|(at, dump)| Self::of(dump, newest.duration_since(dump.taken_at(*at)))).collect();
         for index in 0..excerpts.len() {
             let (this, later) = (&excerpts[index], &excerpts[index + 1..]);
             excerpts[index].is_earlier_run =
@@ -110,7 +110,7 @@ impl Excerpt {
             None => "ssh",
         };
         let sudo = if self.was_run_as_root { "sudo " } else { "" };
-        // `DatedDump` reads the age back, so that an old dump does not pass for a current one.
+        // `Dump::taken_at` reads the age back, so that an old dump does not pass for a current one.
         let remark = match self.age.as_hours() {
             0 if self.is_earlier_run => " # an earlier run".to_owned(),
             0 => String::new(),
