@@ -1,9 +1,12 @@
 //! Times and weighs whole processes, and prints a row for each comparison.
 
+use std::cell::Cell;
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::time::Instant;
+
+use jiff::civil::Date;
 
 pub const MB: f64 = 1e6;
 
@@ -23,7 +26,7 @@ pub fn row(work: &str, measured: Figure, baseline: Figure, target: Option<f64>) 
     let ratio = measured / baseline;
     let verdict = target.map_or("", |target| if ratio <= target { "met" } else { "**missed**" });
     let target = target.map(|target| target.to_string()).unwrap_or_default();
-    println!("| {work} | {shown} | {shown_baseline} | {ratio:.3} | {target} | {verdict} |");
+    println!("| {work} | {shown} | {shown_baseline} | {ratio:.2} | {target} | {verdict} |");
 }
 
 /// The median seconds of each timer. They take turns, so that the machine's drift falls on all
@@ -40,15 +43,20 @@ pub fn race<const N: usize>(runs: usize, timers: [&dyn Fn() -> f64; N]) -> [Figu
 pub const GPUDB: &str = env!("CARGO_BIN_EXE_gpudb");
 
 /// A folder to run commands in. Its database is `gpudb.db`.
-pub struct Scratch(tempfile::TempDir);
+pub struct Scratch {
+    dir: tempfile::TempDir,
+    /// What gpudb takes for the date, so that the last sweep is current.
+    pub today: Cell<Date>,
+}
 
 impl Scratch {
-    pub fn new() -> Self {
-        Self(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap())
+    pub fn new(today: Date) -> Self {
+        let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        Self { dir, today: today.into() }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.dir.path().join(name)
     }
 
     /// `args` are words, or for `sh` a script.
@@ -56,7 +64,8 @@ impl Scratch {
         let args: Vec<_> =
             if program == "sh" { vec!["-c", args] } else { args.split_whitespace().collect() };
         let mut command = Command::new(program);
-        command.args(args).current_dir(self.0.path()).env_remove("GPUDB_DB");
+        command.args(args).current_dir(self.dir.path()).env_remove("GPUDB_DB");
+        command.env("GPUDB_NOW", self.today.get().to_string());
         command.output().expect(program)
     }
 
@@ -74,25 +83,29 @@ impl Scratch {
         self.time("sync", "");
     }
 
-    /// Of the last command that was [`weighed`].
-    pub fn peak_memory(&self) -> Figure {
-        let report = fs::read_to_string(self.path("peak")).unwrap();
-        Figure::Bytes(report.lines().last().unwrap().parse::<f64>().unwrap() * 1024.0)
+    /// Runs a command line under GNU time, and gives the figures that `format` asks for.
+    fn usage(&self, format: &str, command: &str) -> impl Iterator<Item = f64> {
+        self.time("sh", &format!("env time -o usage -f '{format}' {command} > /dev/null"));
+        let report = fs::read_to_string(self.path("usage")).unwrap();
+        let figures = report.lines().last().unwrap().split(' ').map(|it| it.parse().unwrap());
+        Vec::from_iter(figures).into_iter()
     }
 
-    /// Into a new database. `-` is the file `stream`, through a pipe.
-    pub fn ingest_anew(&self, args: &str) -> f64 {
+    pub fn cpu_time(&self, command: &str) -> f64 {
+        self.usage("%U %S", command).sum()
+    }
+
+    pub fn peak_memory(&self, command: &str) -> Figure {
+        Figure::Bytes(self.usage("%M", command).sum::<f64>() * 1024.0)
+    }
+
+    /// Deletes the database, and gives the command line that fills a new one.
+    pub fn ingest_anew(&self, path: &str) -> String {
         let _ = fs::remove_file(self.path("gpudb.db"));
-        let feed = if args == "-" { "cat stream | " } else { "" };
-        self.time("sh", &format!("{feed}{}", weighed(&format!("ingest {args}"))))
+        format!("'{GPUDB}' ingest {path} --at {}", self.today.get())
     }
 
     pub fn database_size(&self) -> Figure {
         Figure::Bytes(self.path("gpudb.db").metadata().unwrap().len() as f64)
     }
-}
-
-/// A script that runs gpudb and notes its peak memory.
-pub fn weighed(args: &str) -> String {
-    format!("env time -o peak -f %M '{GPUDB}' {args}")
 }
