@@ -46,8 +46,15 @@ pub struct Manifests {
 
 impl Manifests {
     pub fn admit(&mut self, item: Item, naming: &Naming, accept: Accept) {
+        let is_manifest = |origin: &Origin| origin.below.last().is_some_and(|it| it == FILE_NAME);
+        let item = match &item {
+            Item::Large(origin, _) if is_manifest(origin) || !self.records.is_empty() => {
+                item.unpacked()
+            }
+            _ => item,
+        };
         let Item::Text(origin, bytes) = item else { return accept(item, Vec::new()) };
-        let outcome = if origin.below.last().is_some_and(|name| name == FILE_NAME) {
+        let outcome = if is_manifest(&origin) {
             self.add(&origin, &bytes, naming, accept)
         } else if let Some(records) = self.take_records(&origin) {
             return accept(Item::Text(origin, bytes), records);

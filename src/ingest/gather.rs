@@ -14,10 +14,10 @@ use super::naming::{self, Naming};
 use super::sighted::{Share, Sighted};
 use crate::backup::{HostNotes, Record};
 use crate::grammar::ReadOptions;
-use crate::input::{self, Item, Origin, Problem};
+use crate::input::{self, Item, LargeText, Origin, Problem};
 use crate::read::Contents;
 use crate::record::LimitExceeded;
-use crate::transcript::{self, LineMap, Owner, Section, Transcript};
+use crate::transcript::{self, Extract, LineMap, Owner, Piece, Section, Transcript};
 
 pub const NO_DUMP: &str = "no rocminfo, clinfo or HIP banner output in it";
 
@@ -117,6 +117,7 @@ impl Batch {
         // Each sighting of an exported text is work for the writer.
         let size = match &item {
             Item::Text(_, bytes) => bytes.len().saturating_mul(records.len().max(1)),
+            Item::Large(_, text) => text.size as usize,
             Item::Problem(_) => 0,
         };
         if self.items.len() >= BATCH_TEXTS || size > BATCH_BYTES - self.text_bytes {
@@ -169,6 +170,7 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
     fn item(&self, item: Item, records: Vec<Record>, deliver: DeliverSome<T>) -> ControlFlow<()> {
         let outcomes = match item {
             Item::Problem(problem) => vec![Outcome::Problem(problem)],
+            Item::Large(origin, text) => return self.large(origin, text, deliver),
             Item::Text(origin, bytes) if !records.is_empty() => {
                 vec![self.exported(&origin, &bytes, records)]
             }
@@ -177,7 +179,8 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
                 let text = Transcript::new(&text);
                 match transcript::split(&text) {
                     Ok(Some(sections)) => {
-                        return self.sweep(&origin, text.whole(), &sections, deliver);
+                        let whole = |_: &[Section]| std::iter::once(Piece::whole(text.whole()));
+                        return self.sweep(&origin, &sections, whole, deliver);
                     }
                     Ok(None) => vec![self.whole(&origin, &bytes, &text)],
                     Err(limit) => vec![Outcome::Problem(Problem::refused(&origin.source, limit))],
@@ -187,11 +190,27 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
         deliver(outcomes, 1.0)
     }
 
+    /// A sweep is read a piece at a time. Any other text is one host's, and is read whole.
+    fn large(&self, origin: Origin, text: LargeText, deliver: DeliverSome<T>) -> ControlFlow<()> {
+        let all = || text.pieces(|_| true);
+        let has_labels = all().any(|piece| transcript::may_have_labels(&piece.text));
+        match has_labels.then(|| transcript::split_pieces(all)) {
+            Some(Ok(Some(sections))) => {
+                let pieces = |chunk| {
+                    let chunk: &[Section] = chunk;
+                    text.pieces(move |lines| chunk.iter().any(|it| it.has_any_of(lines)))
+                };
+                self.sweep(&origin, &sections, pieces, deliver)
+            }
+            _ => self.item(Item::Large(origin, text).unpacked(), Vec::new(), deliver),
+        }
+    }
+
     fn exported(&self, origin: &Origin, bytes: &[u8], records: Vec<Record>) -> Outcome<T> {
         let expects_dump = records.iter().any(|record| !record.is_log);
         let sightings = records.into_iter().map(Sighted::from).collect();
         let text = HostText { sightings, bytes, expects_dump, is_short: false, transcript: None };
-        self.outcome(origin, text).unwrap_or_else(|| no_dump(origin, bytes))
+        self.outcome(origin, text).unwrap_or_else(|| no_dump(origin, bytes.is_empty()))
     }
 
     fn whole(&self, origin: &Origin, bytes: &[u8], text: &Transcript) -> Outcome<T> {
@@ -199,24 +218,24 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
         let is_short = bytes.len() <= SHORT_BYTES && !origin.is_misnamed;
         let text =
             HostText { sightings, bytes, expects_dump: false, is_short, transcript: Some(text) };
-        self.outcome(origin, text).unwrap_or_else(|| no_dump(origin, bytes))
+        self.outcome(origin, text).unwrap_or_else(|| no_dump(origin, bytes.is_empty()))
     }
 
-    fn sweep(
+    /// `pieces` gives the parts of the text that hold some sections' lines.
+    fn sweep<'a, 'p, I: Iterator<Item = Piece<'p>>>(
         &self,
         origin: &Origin,
-        text: &str,
-        sections: &[Section],
+        sections: &'a [Section],
+        pieces: impl Fn(&'a [Section]) -> I,
         deliver: DeliverSome<T>,
     ) -> ControlFlow<()> {
         if self.naming.host.is_some() && labelled_hosts(sections) > 1 {
             let reason = "it labels several hosts, so --host cannot name it; leave --host out";
             return deliver(vec![Outcome::Problem(Problem::refused(&origin.source, reason))], 1.0);
         }
-        let outcome = |section: &Section| {
-            let (own, lines) = section.extract(text);
-            let sightings = vec![self.sighted(origin, &section.owner, Some(lines))];
-            let (bytes, expects_dump) = (own.as_bytes(), section.expects_dump);
+        let outcome = |(section, own): (&Section, Extract)| {
+            let sightings = vec![self.sighted(origin, &section.owner, Some(own.lines))];
+            let (bytes, expects_dump) = (own.text.as_bytes(), section.expects_dump);
             self.outcome(
                 origin,
                 HostText { sightings, bytes, expects_dump, is_short: false, transcript: None },
@@ -224,16 +243,16 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
         };
         let (mut done, mut has_delivered) = (0, false);
         for chunk in sections.chunks(BATCH_TEXTS / 2) {
-            let outcomes: Vec<_> = chunk.par_iter().filter_map(outcome).collect();
+            let mut texts: Vec<_> = chunk.iter().map(|_| Extract::default()).collect();
+            for piece in pieces(chunk) {
+                chunk.par_iter().zip(&mut texts).for_each(|(it, own)| it.extract(&piece, own));
+            }
+            let outcomes: Vec<_> = chunk.par_iter().zip(texts).filter_map(outcome).collect();
             done += chunk.len();
             has_delivered |= !outcomes.is_empty();
             deliver(outcomes, done as f64 / sections.len() as f64)?;
         }
-        if has_delivered {
-            Continue(())
-        } else {
-            deliver(vec![no_dump(origin, text.as_bytes())], 1.0)
-        }
+        if has_delivered { Continue(()) } else { deliver(vec![no_dump(origin, false)], 1.0) }
     }
 
     fn sighted(&self, origin: &Origin, owner: &Owner, lines: Option<LineMap>) -> Sighted {
@@ -268,15 +287,15 @@ impl<T: Send, F: Fn(HostText) -> Result<Option<T>> + Sync> Gatherer<'_, F> {
     }
 }
 
-pub fn why_skipped(bytes: &[u8]) -> &'static str {
-    if bytes.is_empty() { "empty" } else { NO_DUMP }
+pub fn why_skipped(is_empty: bool) -> &'static str {
+    if is_empty { "empty" } else { NO_DUMP }
 }
 
-fn no_dump<T>(origin: &Origin, bytes: &[u8]) -> Outcome<T> {
-    Outcome::Problem(if origin.is_misnamed && !bytes.is_empty() {
+fn no_dump<T>(origin: &Origin, is_empty: bool) -> Outcome<T> {
+    Outcome::Problem(if origin.is_misnamed && !is_empty {
         Problem::refused(&origin.source, input::MISNAMED)
     } else {
-        Problem::skipped(&origin.source, why_skipped(bytes))
+        Problem::skipped(&origin.source, why_skipped(is_empty))
     })
 }
 

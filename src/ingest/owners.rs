@@ -71,7 +71,7 @@ pub fn classify_short_text(store: Option<&Store>, text: &mut Prepared) -> Result
     let (Some(bytes), [(sighted, _)]) = (&text.remnant, &text.sightings[..]) else {
         return Ok(None);
     };
-    let skipped = Problem::skipped(&sighted.source, why_skipped(bytes));
+    let skipped = Problem::skipped(&sighted.source, why_skipped(bytes.is_empty()));
     let is_log = sighted.is_named_as_log;
     if let (Some(store), [name]) = (store, &sighted.hosts[..]) {
         let name = name_now(store, name, sighted)?;

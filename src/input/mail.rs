@@ -66,7 +66,7 @@ pub fn decode_pasted_part(mut text: Vec<u8>) -> Vec<u8> {
 }
 
 /// A quick test that spares dumps and sweeps a closer look.
-fn may_be_encoded(text: &[u8]) -> bool {
+pub fn may_be_encoded(text: &[u8]) -> bool {
     [&b"ncoding:"[..], b"/rfc822"].iter().any(|mark| memmem::find(text, mark).is_some())
 }
 

@@ -5,6 +5,7 @@
 mod archive;
 mod format;
 mod gzip;
+mod large;
 mod mail;
 mod names;
 mod unpack;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+pub use large::LargeText;
 pub use walk::{read, total_bytes};
 
 pub use crate::record::STDIN;
@@ -26,6 +28,7 @@ pub const ORIGINALS: &str = "gpudb-originals";
 
 pub enum Item {
     Text(Origin, Vec<u8>),
+    Large(Origin, LargeText),
     Problem(Problem),
 }
 
@@ -71,3 +74,14 @@ impl Origin {
 }
 
 type Visit<'a> = &'a mut dyn FnMut(Item) -> std::ops::ControlFlow<()>;
+
+impl Item {
+    /// A large text as an ordinary one, for a reader that needs all of it at once.
+    pub fn unpacked(self) -> Self {
+        let Self::Large(origin, text) = self else { return self };
+        match text.into_bytes() {
+            Ok(bytes) => Self::Text(origin, bytes),
+            Err(error) => Self::Problem(Problem::refused(&origin.source, error)),
+        }
+    }
+}

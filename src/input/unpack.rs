@@ -6,9 +6,10 @@ use std::ops::ControlFlow;
 use super::archive::{self, Member};
 use super::format::{FileFormat, format};
 use super::gzip::GzipMembers;
+use super::large::{LARGE_BYTES, LargeText, PIECE_BYTES, out_of_memory};
 use super::names::escape_bytes;
 use super::{Item, MISNAMED, Origin, Problem, Visit, mail};
-use crate::record::{LimitExceeded, limits, units};
+use crate::record::{LimitExceeded, limits};
 
 /// Enough for a tar header, and to tell text from binary data.
 const HEAD_BYTES: u64 = 4096;
@@ -120,11 +121,34 @@ fn unpack_after(
         FileFormat::Binary => "binary data, or UTF-16 without a byte-order mark".to_owned(),
         FileFormat::Text => {
             let origin = Origin { is_misnamed: is_misnamed(origin, stream), ..origin.clone() };
-            let text = read_rest(head, rest, stream.size)?;
-            return unpack_text(text, origin, stream, visit);
+            let size = stream.size.map(|size| size.min(LARGE_BYTES));
+            let text = read_rest(head, &mut rest.take(LARGE_BYTES), size)?;
+            if text.len() as u64 <= LARGE_BYTES {
+                return unpack_text(text, origin, stream, visit);
+            }
+            return unpack_large(text, rest, origin, stream, visit);
         }
     };
     Ok(visit(Item::Problem(Problem::skipped(&origin.source, skipped))))
+}
+
+fn unpack_large(
+    start: Vec<u8>,
+    rest: &mut dyn Read,
+    origin: Origin,
+    stream: StreamInfo,
+    visit: Visit,
+) -> Unpacked {
+    let needs_whole = |piece: &[u8]| {
+        let is_utf16 = piece.starts_with(b"\xff\xfe") || piece.starts_with(b"\xfe\xff");
+        is_utf16 || piece.starts_with(b"From ") || mail::may_be_encoded(piece)
+    };
+    let all = Cursor::new(start).chain(rest).take(limits::TEXT_BYTES + 1);
+    match LargeText::read(all, PIECE_BYTES, needs_whole)? {
+        text if text.size > limits::TEXT_BYTES => Err(exceeded(LimitExceeded::Text)),
+        text if text.is_indivisible => unpack_text(text.into_bytes()?, origin, stream, visit),
+        text => Ok(visit(Item::Large(origin, text))),
+    }
 }
 
 fn unpack_zip(
@@ -254,11 +278,7 @@ fn read_rest(mut bytes: Vec<u8>, rest: &mut dyn Read, size: Option<u64>) -> io::
     let reserved = bytes.try_reserve_exact(expected).map_err(io::Error::from);
     match reserved.and_then(|()| rest.take(most).read_to_end(&mut bytes)) {
         Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {
-            let size = units::size(bytes.len().max(expected) as u64);
-            Err(io::Error::new(
-                error.kind(),
-                format!("too large for the memory at hand: over {size}"),
-            ))
+            Err(out_of_memory(bytes.len().max(expected) as u64))
         }
         Err(error) => Err(error),
         Ok(_) if bytes.len() as u64 > limits::TEXT_BYTES => Err(exceeded(LimitExceeded::Text)),

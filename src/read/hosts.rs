@@ -6,7 +6,7 @@ use super::contents::{Contents, name_in_thread};
 use crate::grammar::ReadOptions;
 use crate::machine::Sources;
 use crate::record::{Dump, LimitExceeded, limits};
-use crate::transcript::{self, LineMap, Owner, Transcript};
+use crate::transcript::{self, Extract, LineMap, Owner, Piece, Transcript};
 
 /// The machines that a text shows, each beside its dumps and events. Lines that carry no host's
 /// label are taken for those of `name`.
@@ -85,7 +85,8 @@ pub fn for_each_host(
         });
     };
     sections.into_iter().try_for_each(|section| {
-        let (own, lines) = section.extract(text.whole());
+        let mut own = Extract::default();
+        section.extract(&Piece::whole(text.whole()), &mut own);
         let hosts = match section.owner {
             Owner::Hosts(hosts) => hosts.into_iter().map(Some).collect(),
             Owner::Task(task) => vec![Some(task)],
@@ -93,8 +94,8 @@ pub fn for_each_host(
         };
         visit(HostOutput {
             hosts,
-            text: &Transcript::new(&own),
-            lines,
+            text: &Transcript::new(&own.text),
+            lines: own.lines,
             expects_dump: section.expects_dump,
             is_whole_text: false,
         })

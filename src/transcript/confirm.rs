@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::anchor::openers;
 use super::label::{self, HostLabel, Mark, OTHER_OUTPUT, SHELL_MESSAGES};
+use super::label_set::LabelSet;
 use super::{Hints, physical_lines};
 use crate::record::limits;
 
@@ -58,22 +59,15 @@ struct LabelUse {
 
 /// How a text uses each candidate.
 #[derive(Default)]
-pub struct LabelUses<'a> {
-    uses: Vec<(HostLabel<'a>, LabelUse)>,
-    index_of: FxHashMap<HostLabel<'a>, usize>,
-    /// The index that was last looked up, since a host's lines come in bursts.
-    latest: usize,
+pub struct LabelUses {
+    labels: LabelSet,
+    /// One for each label.
+    uses: Vec<LabelUse>,
     other_lines: usize,
 }
 
-impl<'a> LabelUses<'a> {
-    pub fn of(text: &'a str) -> Self {
-        let mut uses = Self::default();
-        physical_lines(text).for_each(|line| uses.count(label::mark(line.text)));
-        uses
-    }
-
-    pub fn count(&mut self, mark: Option<Mark<'a>>) {
+impl LabelUses {
+    pub fn count(&mut self, mark: Option<Mark>) {
         let has_room = self.uses.len() < limits::TEXT_HOSTS;
         match mark {
             Some(Mark::Candidate(label, own)) if has_room => {
@@ -90,18 +84,17 @@ impl<'a> LabelUses<'a> {
         }
     }
 
-    fn usage(&mut self, label: HostLabel<'a>) -> &mut LabelUse {
-        if self.uses.get(self.latest).is_none_or(|(latest, _)| *latest != label) {
-            self.latest = *self.index_of.entry(label).or_insert_with(|| {
-                self.uses.push((label, LabelUse::default()));
-                self.uses.len() - 1
-            });
+    fn usage(&mut self, label: HostLabel) -> &mut LabelUse {
+        let index = self.labels.index_of(label);
+        if index == self.uses.len() {
+            self.uses.push(LabelUse::default());
         }
-        &mut self.uses[self.latest].1
+        &mut self.uses[index]
     }
 }
 
-pub fn confirmed_labels(LabelUses { uses, other_lines, .. }: LabelUses<'_>) -> Confirmed<'_> {
+pub fn confirmed_labels(LabelUses { labels, uses, other_lines }: &LabelUses) -> Confirmed<'_> {
+    let uses: Vec<_> = labels.iter().zip(uses).collect();
     let proven_lines: usize =
         uses.iter().filter(|(_, usage)| usage.is_proven).map(|(_, usage)| usage.lines).sum();
     let is_pure_sweep = proven_lines > 4 * other_lines;
@@ -110,7 +103,7 @@ pub fn confirmed_labels(LabelUses { uses, other_lines, .. }: LabelUses<'_>) -> C
     let tasks = || uses.iter().filter(|(label, _)| matches!(label, HostLabel::Task(_)));
     let is_srun = tasks().any(|(_, usage)| usage.lines > 1)
         && (tasks().count() > 1 || tasks().any(|(label, _)| *label == HostLabel::Task("0")));
-    let is_label = |(label, usage): &(HostLabel, LabelUse)| match label {
+    let is_label = |(label, usage): &(HostLabel, &LabelUse)| match label {
         HostLabel::Hosts(name) if label::host_list(name).is_none() => false,
         // One line that begins `Result: ` is prose.
         HostLabel::Hosts(name) if is_capitalised_word(name) => usage.is_proven && usage.lines > 1,

@@ -17,14 +17,16 @@ use crate::record::hostlist::HostList;
 
 /// Who printed a line, as the collector spelt it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum HostLabel<'a> {
+pub enum Label<S> {
     /// A host name or range.
-    Hosts(&'a str),
+    Hosts(S),
     /// A task of `srun --label`: `3`, or `P1 3` in a heterogeneous job.
-    Task(&'a str),
+    Task(S),
     /// A pod of `kubectl logs --prefix`, or a host of a gpudb report.
-    Pod(&'a str),
+    Pod(S),
 }
+
+pub type HostLabel<'a> = Label<&'a str>;
 
 /// What a line says of whose output it, or what follows it, is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

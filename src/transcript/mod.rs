@@ -9,11 +9,13 @@ mod clean;
 mod confirm;
 mod hints;
 mod label;
+mod label_set;
 mod line_map;
 mod markup;
 mod physical;
 mod prefix;
 mod repeats;
+mod section;
 mod strings;
 mod survey;
 mod sweep;
@@ -22,11 +24,13 @@ use std::borrow::Cow;
 
 pub use anchor::{find_opener, has_opener, phrases};
 pub use bytes::{find_colon, trim_blanks_start};
+pub use confirm::may_have_labels;
 pub use hints::Hints;
 pub use line_map::LineMap;
 pub use physical::{Physical, physical_lines};
 pub use repeats::{LineCache, LineKey, Transcript};
-pub use sweep::{Owner, Section, split};
+pub use section::{Extract, Owner, Piece, Section};
+pub use sweep::{split, split_pieces};
 
 use crate::record::{DumpLine, LimitExceeded, Role, limits};
 use clean::Cleaner;

@@ -1,146 +1,70 @@
 //! Splits the output of a parallel shell by host, however its lines interleave.
-//!
-//! A section holds only the starts of its lines, so a sweep is in memory once.
 
 use rustc_hash::FxHashMap;
 
+use super::Transcript;
 use super::anchor::has_opener;
 use super::confirm::{Confirmed, LabelUses, confirmed_labels, may_have_labels};
 use super::label::{self, HostLabel, Mark};
-use super::physical::{line_end, physical_lines};
-use super::{LineMap, Transcript};
+use super::label_set::LabelSet;
+use super::physical::physical_lines;
+use super::section::{LineStart, Owner, Piece, Section};
 use crate::record::{LimitExceeded, limits};
-
-/// Whose output a section is.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Owner {
-    /// Several, where the collector folded equal output.
-    Hosts(Vec<String>),
-    /// A task or pod. It names no node, so it is appended to the name that the path gives.
-    Task(String),
-    /// The lines that carry no label.
-    Unlabelled,
-}
-
-/// The lines of one owner.
-#[derive(Debug)]
-pub struct Section {
-    pub owner: Owner,
-    /// Whether the sweep ran one of the tools, so that a section with no dump is a failure.
-    pub expects_dump: bool,
-    starts: Vec<LineStart>,
-    line_end: u8,
-}
-
-/// Where the text of a line begins, past its label.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct LineStart {
-    offset: u32,
-    number: u32,
-}
-
-impl Section {
-    /// The owner's own lines, less the labels.
-    pub fn extract(&self, sweep: &str) -> (String, LineMap) {
-        /// A little more than a line of rocminfo has.
-        const USUAL_LINE: usize = 64;
-        let mut text = String::with_capacity(sweep.len().min(self.starts.len() * USUAL_LINE));
-        let mut map = LineMap::default();
-        for start in &self.starts {
-            let rest = &sweep[start.offset as usize..];
-            match memchr::memchr(self.line_end, rest.as_bytes()) {
-                Some(end) => {
-                    text.push_str(&rest[..end]);
-                    text.push('\n');
-                }
-                None => text.push_str(rest),
-            }
-            map.push(start.number);
-        }
-        (text, map)
-    }
-}
 
 /// The sections of a sweep, or `None` for a text without labels.
 pub fn split(text: &Transcript) -> Result<Option<Vec<Section>>, LimitExceeded> {
     if !may_have_labels(text.distinct()) {
         return Ok(None);
     }
-    let text = text.whole();
-    // Decoding can make a text longer than its file was.
-    u32::try_from(text.len()).map_err(|_| LimitExceeded::Text)?;
+    split_pieces(|| std::iter::once(Piece::whole(text.whole())))
+}
+
+/// For a text that [`may_have_labels`]. It is read through once, or else up to three times.
+pub fn split_pieces<'a, I: Iterator<Item = Piece<'a>>>(
+    pieces: impl Fn() -> I,
+) -> Result<Option<Vec<Section>>, LimitExceeded> {
     // Fast path: group the lines assuming that every prefix such as `n01:` is a host. Regroup only
     // if one, such as `Name:`, turns out not to be.
     let mut uses = LabelUses::default();
-    let hopeful = sort(text, Confirmed::All, |mark| uses.count(mark)).ok();
-    let confirmed = confirmed_labels(if hopeful.is_some() { uses } else { LabelUses::of(text) });
-    let sorter = match hopeful.filter(|_| matches!(confirmed, Confirmed::All)) {
-        Some(sorter) => sorter,
-        None => sort(text, confirmed, |_| {})?,
-    };
-    sorter.into_sections(line_end(text))
-}
-
-fn sort<'a>(
-    text: &'a str,
-    confirmed: Confirmed<'a>,
-    mut note: impl FnMut(Option<Mark<'a>>),
-) -> Result<Sorter<'a>, LimitExceeded> {
-    let mut sorter = Sorter::new(confirmed);
-    let mut lines = physical_lines(text).peekable();
-    let mut previous = None;
-    while let Some(line) = lines.next() {
-        if line.text.len() > limits::LINE_BYTES {
-            return Err(LimitExceeded::Line);
+    let mut hopeful = Sorter::new(Confirmed::All);
+    let is_sorted = pieces().try_for_each(|it| hopeful.read(&it, |mark| uses.count(mark))).is_ok();
+    if !is_sorted {
+        uses = LabelUses::default();
+        for piece in pieces() {
+            physical_lines(&piece.text).for_each(|line| uses.count(label::mark(line.text)));
         }
-        if sorter.bucket_of.len() > limits::TEXT_HOSTS {
-            return Err(LimitExceeded::Hosts);
-        }
-        let is_separator = |text| matches!(label::mark(text), Some(Mark::Separator));
-        if matches!(previous, Some(Mark::Separator))
-            && let Some(name) = label::block_name(line.text)
-            && lines.next_if(|next| is_separator(next.text)).is_some()
-        {
-            sorter.open_named_block(name);
-            previous = None;
-            continue;
-        }
-        let mark = label::mark_after(previous, line.text);
-        note(mark);
-        previous = mark;
-        let end = line.start + line.text.len();
-        sorter.sort(mark, line.text, |own| LineStart {
-            offset: (end - own.len()) as u32,
-            number: line.number,
-        });
     }
-    Ok(sorter)
+    match confirmed_labels(&uses) {
+        Confirmed::All if is_sorted => hopeful.into_sections(),
+        confirmed => {
+            drop(hopeful);
+            let mut sorter = Sorter::new(confirmed);
+            pieces().try_for_each(|piece| sorter.read(&piece, |_| {}))?;
+            sorter.into_sections()
+        }
+    }
 }
 
 /// Gives each line to its label, or else to the block that it stands in.
 struct Sorter<'a> {
     confirmed: Confirmed<'a>,
-    /// In order of first appearance. The first is for lines without a label.
-    buckets: Vec<(Option<HostLabel<'a>>, Vec<LineStart>)>,
-    bucket_of: FxHashMap<HostLabel<'a>, usize>,
-    /// Of the last labelled line, since a host's lines come in bursts.
-    latest: Option<(HostLabel<'a>, usize)>,
+    labels: LabelSet,
+    /// The lines without a label, and then those of each label.
+    buckets: Vec<Vec<LineStart>>,
     /// The bucket for lines without a label, or `None` while they are to be skipped.
     block: Option<usize>,
     /// srun's errors, each with the tasks that it names.
-    task_errors: Vec<(&'a str, LineStart)>,
+    task_errors: Vec<(String, LineStart)>,
     is_report: bool,
     ran_tool: bool,
 }
 
 impl<'a> Sorter<'a> {
     fn new(confirmed: Confirmed<'a>) -> Self {
-        let buckets = vec![(None, Vec::new())];
         Self {
             confirmed,
-            buckets,
-            bucket_of: FxHashMap::default(),
-            latest: None,
+            labels: LabelSet::default(),
+            buckets: vec![Vec::new()],
             block: Some(0),
             task_errors: Vec::new(),
             is_report: false,
@@ -148,27 +72,58 @@ impl<'a> Sorter<'a> {
         }
     }
 
-    fn bucket(&mut self, label: HostLabel<'a>) -> usize {
-        *self.bucket_of.entry(label).or_insert_with(|| {
-            self.buckets.push((Some(label), Vec::new()));
-            self.buckets.len() - 1
-        })
+    fn read(
+        &mut self,
+        piece: &Piece,
+        mut note: impl FnMut(Option<Mark>),
+    ) -> Result<(), LimitExceeded> {
+        // Decoding can make a text longer than its file was.
+        u32::try_from(piece.text.len()).map_err(|_| LimitExceeded::Text)?;
+        let mut lines = physical_lines(&piece.text).peekable();
+        let mut previous = None;
+        while let Some(line) = lines.next() {
+            if line.text.len() > limits::LINE_BYTES {
+                return Err(LimitExceeded::Line);
+            }
+            if self.buckets.len() > limits::TEXT_HOSTS + 1 {
+                return Err(LimitExceeded::Hosts);
+            }
+            let is_separator = |text| matches!(label::mark(text), Some(Mark::Separator));
+            if matches!(previous, Some(Mark::Separator))
+                && let Some(name) = label::block_name(line.text)
+                && lines.next_if(|next| is_separator(next.text)).is_some()
+            {
+                self.open_named_block(name);
+                previous = None;
+                continue;
+            }
+            let mark = label::mark_after(previous, line.text);
+            note(mark);
+            previous = mark;
+            let end = line.start + line.text.len();
+            self.sort(mark, line.text, |own| LineStart {
+                number: piece.lines.start + line.number - 1,
+                offset: (end - own.len()) as u32,
+            });
+        }
+        Ok(())
     }
 
-    fn confirmed_bucket(&mut self, label: HostLabel<'a>) -> Option<usize> {
-        if self.latest.is_none_or(|(latest, _)| latest != label) {
-            self.latest = self.confirmed.contains(label).then(|| (label, self.bucket(label)));
+    fn bucket(&mut self, label: HostLabel) -> usize {
+        let bucket = self.labels.index_of(label) + 1;
+        if bucket == self.buckets.len() {
+            self.buckets.push(Vec::new());
         }
-        self.latest.map(|(_, bucket)| bucket)
+        bucket
     }
 
     /// dshbak takes pdsh's own messages for a host named `pdsh@admin`, which parses as no range.
-    fn open_named_block(&mut self, name: &'a str) {
+    fn open_named_block(&mut self, name: &str) {
         let label = label::label(name).filter(|_| label::host_list(name).is_some());
         self.block = Some(label.map_or(0, |label| self.bucket(label)));
     }
 
-    fn sort(&mut self, mark: Option<Mark<'a>>, line: &'a str, start: impl Fn(&str) -> LineStart) {
+    fn sort(&mut self, mark: Option<Mark>, line: &str, start: impl Fn(&str) -> LineStart) {
         let (bucket, own) = match mark {
             Some(Mark::Skip) => {
                 (self.block, self.is_report) = (None, true);
@@ -189,15 +144,14 @@ impl<'a> Sorter<'a> {
                 (self.block.filter(|_| !own.trim().is_empty()), own)
             }
             Some(Mark::Certain(label, own)) => (Some(self.bucket(label)), own),
-            Some(Mark::Candidate(label, own)) => match self.confirmed_bucket(label) {
-                Some(bucket) => (Some(bucket), own),
-                None => (self.block, line),
-            },
+            Some(Mark::Candidate(label, own)) if self.confirmed.contains(label) => {
+                (Some(self.bucket(label)), own)
+            }
             Some(Mark::TaskError(tasks, own)) => {
-                self.task_errors.push((tasks, start(own)));
+                self.task_errors.push((tasks.to_owned(), start(own)));
                 return;
             }
-            None => (self.block, line),
+            Some(Mark::Candidate(..)) | None => (self.block, line),
         };
         if let Some(bucket) = bucket {
             self.ran_tool = self.ran_tool
@@ -205,16 +159,15 @@ impl<'a> Sorter<'a> {
                     0 => label::starts_sweep(own),
                     _ => has_opener(own) || label::shows_tool(own),
                 };
-            self.buckets[bucket].1.push(start(own));
+            self.buckets[bucket].push(start(own));
         }
     }
 
-    fn into_sections(self, line_end: u8) -> Result<Option<Vec<Section>>, LimitExceeded> {
+    fn into_sections(self) -> Result<Option<Vec<Section>>, LimitExceeded> {
         if self.buckets.len() == 1 && !self.is_report {
             return Ok(None);
         }
-        let (labels, mut starts): (Vec<_>, Vec<_>) = self.buckets.into_iter().unzip();
-        let mut owners = owners(&labels)?;
+        let (mut starts, mut owners) = (self.buckets, owners(&self.labels)?);
         add_task_errors(&self.task_errors, &mut owners, &mut starts)?;
         let mut uses_left = vec![0; starts.len()];
         owners.iter().flat_map(|(_, buckets)| buckets).for_each(|&bucket| uses_left[bucket] += 1);
@@ -230,7 +183,7 @@ impl<'a> Sorter<'a> {
             }
             own.sort();
             let expects_dump = self.ran_tool && owner != Owner::Unlabelled;
-            Section { owner, expects_dump, starts: own, line_end }
+            Section { owner, expects_dump, starts: own }
         });
         Ok(Some(sections.collect()))
     }
@@ -244,7 +197,7 @@ fn task_name(task: &str) -> String {
 /// Gives each of srun's errors to the tasks that it names, including those that printed nothing.
 /// Where no line is labelled by task, they stay with the unlabelled lines.
 fn add_task_errors(
-    errors: &[(&str, LineStart)],
+    errors: &[(String, LineStart)],
     owners: &mut Vec<(Owner, Vec<usize>)>,
     starts: &mut Vec<Vec<LineStart>>,
 ) -> Result<(), LimitExceeded> {
@@ -259,7 +212,7 @@ fn add_task_errors(
     }
     let has_plain_tasks = bucket_of.keys().any(|name| !name.starts_with("task-P"));
     let mut named = 0;
-    for &(tasks, start) in errors {
+    for &(ref tasks, start) in errors {
         let range = format!("task-[{tasks}]");
         let Some(list) = label::host_list(&range).filter(|_| has_plain_tasks) else {
             starts[0].push(start);
@@ -282,17 +235,14 @@ fn add_task_errors(
 }
 
 /// Each owner with its buckets. Hosts that stand under the same labels are one owner.
-fn owners(labels: &[Option<HostLabel>]) -> Result<Vec<(Owner, Vec<usize>)>, LimitExceeded> {
-    let mut owners = Vec::new();
+fn owners(labels: &LabelSet) -> Result<Vec<(Owner, Vec<usize>)>, LimitExceeded> {
+    let mut owners = vec![(Owner::Unlabelled, vec![0])];
     let mut memberships: Vec<(String, usize)> = Vec::new();
-    for (bucket, label) in labels.iter().enumerate() {
-        match *label {
-            None => owners.push((Owner::Unlabelled, vec![bucket])),
-            Some(HostLabel::Task(task)) => {
-                owners.push((Owner::Task(task_name(task)), vec![bucket]))
-            }
-            Some(HostLabel::Pod(name)) => owners.push((Owner::Task(name.to_owned()), vec![bucket])),
-            Some(HostLabel::Hosts(range)) => {
+    for (bucket, label) in (1..).zip(labels.iter()) {
+        match label {
+            HostLabel::Task(task) => owners.push((Owner::Task(task_name(task)), vec![bucket])),
+            HostLabel::Pod(name) => owners.push((Owner::Task(name.to_owned()), vec![bucket])),
+            HostLabel::Hosts(range) => {
                 let hosts = label::host_list(range)
                     .map_or(Ok(vec![range.to_owned()]), |list| list.expand())?;
                 memberships.extend(hosts.into_iter().map(|host| (host, bucket)));

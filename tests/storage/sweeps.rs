@@ -137,3 +137,19 @@ fn a_timeout_counts_at_the_end_of_an_answer_and_reparse_agrees() {
     workspace.run(&["reparse"]).exits(0);
     assert_eq!(statuses(), ["hung failed", "ticket complete"]);
 }
+
+#[test]
+fn a_text_that_is_read_in_pieces_keeps_its_hosts_and_its_line_numbers() {
+    let padding = format!("{}\n", " ".repeat(1 << 20)).repeat(65);
+    let denied = crate::support::corpus("denied/rocminfo.txt");
+    let workspace = Workspace::new();
+    workspace.write("d/pdsh.txt", [&*padding, &labelled("n1: ", &denied)].concat());
+    workspace.write("d/n2.txt", [padding, denied].concat());
+    workspace.ingest(&["d", "--strict"]);
+    let findings = workspace.run(&["check", "-f", "json"]).exits(1).json();
+    for (finding, host) in findings.as_array().unwrap().iter().zip(["n1", "n2"]) {
+        assert_eq!((&finding["host"], &finding["id"]), (&host.into(), &"kfd-permission".into()));
+        assert_eq!(finding["evidence"][0]["line"], 67);
+    }
+    assert_eq!(findings.as_array().unwrap().len(), 2);
+}
