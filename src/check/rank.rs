@@ -172,8 +172,8 @@ fn follows(finding: &Finding, cause: &Finding) -> bool {
             _ => finding.clues.contains(clue) && is_convincing(cause),
         };
         // The cause may quote another line that says the same, such as the post's title.
-        let mut symptoms = finding.events().filter_map(|event| event.kind.symptom());
-        let is_named = is_convincing(cause) && symptoms.any(|it| cause.symptom == Some(it));
+        let says_same = |own: &Event| cause.events().any(|event| event.kind == own.kind);
+        let is_named = is_convincing(cause) && finding.events().any(says_same);
         return !cause.id.rule().is_last_resort && (is_named || cause.clues.iter().any(is_shared));
     }
     // A warning must not take the place of an error, or `--fail-on error` would pass.

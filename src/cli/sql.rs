@@ -10,7 +10,7 @@ use crate::render::{self, Block, CsvWriter, Format, JsonArray, plain, printable}
 
 use crate::store::Access;
 
-/// Run read-only SQL over the views hosts, gpus, properties, extensions and dumps
+/// Run read-only SQL over the views of hosts, devices, dumps, incidents and cards
 #[derive(clap::Args)]
 #[command(after_help = "Views:
   hosts       host, title, status, gpu_count, last_seen
@@ -20,6 +20,10 @@ use crate::store::Access;
   extensions  host, device, kind, model, extension
   dumps       host, at, source, title, tool, dialect, status, runtime_version,
               device_count, gpu_count
+  incidents   host, id, severity, message, serial, uuid, pci_address, product, since,
+              until, accepted
+  cards       serial, uuid, product, host, pci_address, first_seen, last_seen, present,
+              incidents
 
 Examples:
   gpudb sql 'select model, count(*) from gpus group by 1'

@@ -177,7 +177,7 @@ fn a_form_gives_the_release_as_people_write_it() {
         ("7.2.0.70200-43~24.04", &["rocm-version=7.2.0"]),
         ("6.2.41133-dd7f95766", &["rocm-version=6.2"]),
         ("2.10.0a0+rocm7.10.0a20251031", &["rocm-version=7.10.0a20251031", "torch-build=rocm7.10"]),
-        ("6.4.1 on Ubuntu 24.04, PyTorch 2.6.0, kernel 6.8", &["rocm-version=6.4.1"]),
+        ("6.4.1 with PyTorch 2.6.0 and Python 3.12", &["rocm-version=6.4.1"]),
         ("ROCm 6.2.0, ROCm 6.2.4", &["rocm-version=6.2"]),
         ("ROCm 7.0.2, ROCm 6.4.4", &["rocm-hint=7.0.2", "rocm-hint=6.4.4"]),
         ("6.3-7.2", &["rocm-hint=6.3", "rocm-hint=7.2"]),

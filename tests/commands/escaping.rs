@@ -70,6 +70,9 @@ fn markdown_breaks_no_table_or_fence_and_pings_nobody() {
     let is_raw = |line: &str| {
         let marks = if line.starts_with("<details>") {
             &["<script", "@name", "#12"][..]
+        } else if let Some(comment) = line.strip_prefix("<!--") {
+            // A comment is not shown, so it only has to stay closed until its end.
+            return comment.strip_suffix("-->").is_none_or(|it| it.contains(['<', '>']));
         } else {
             &["<script", "a|b", "@name", "#12", "````", "[x]("]
         };

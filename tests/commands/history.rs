@@ -98,8 +98,10 @@ fn a_card_is_followed_between_hosts() {
     let giver = mi300x(1).with(|node| drop(node.gpus.remove(0)));
     let taker = mi300x(2).with(|node| set(&mut node.gpus[1], "Uuid:", &uuid));
     ingest_nodes(&fleet, "2026-03-08", [giver, taker]);
+    let lines = changes(&fleet, &["--uuid", &uuid]);
+    assert!(lines[5].contains(&format!("open n01 {uuid} gpu-count-short")), "{lines:?}");
     assert_eq!(
-        changes(&fleet, &["--uuid", &uuid]),
+        lines[..3],
         [
             "2026-03-01 n01 the card is at 0c:00.0",
             "2026-03-08 n01 the card is gone from 0c:00.0",

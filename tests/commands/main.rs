@@ -19,6 +19,7 @@ mod large_fleet;
 mod machines;
 mod mail;
 mod monitoring;
+mod outcomes;
 mod outliers;
 mod query;
 mod redacted_lines;

@@ -311,6 +311,7 @@ fn a_question_about_an_old_card_blames_no_machine() {
 fn one_fault_is_one_finding_however_many_lines_show_it() {
     let ldd = "libMIOpen.so.1 => not found\nlibrocblas.so.4 => not found\n";
     assert_eq!(loud(ldd), ["error missing-library"]);
-    let post = "# clGetPlatformIDs(-1001) after an upgrade\n\n$ clinfo\nERROR: clGetPlatformIDs(-1001)\n";
+    let post =
+        "# clGetPlatformIDs(-1001) after an upgrade\n\n$ clinfo\nERROR: clGetPlatformIDs(-1001)\n";
     assert_eq!(loud(post), ["error no-opencl-platform"]);
 }

@@ -119,8 +119,17 @@ fn the_corpus_gives_other_results_only_under_a_new_revision() {
         fs::File::open(copy).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     }
     workspace.run(&["ingest", "corpus"]).exits(0);
-    let results =
+    let mut results =
         workspace.output(&["parse", "corpus"]) + &workspace.output(&["show", "*", "-f", "json"]);
+    // The corpus is all dumps, and the tickets have the lines that stand around one.
+    let tickets = fs::read_dir(project("tests/tickets")).unwrap().map(|it| it.unwrap().path());
+    for ticket in tickets.filter(|path| path.with_extension("json").exists()) {
+        let name = Path::new("tickets").join(ticket.with_extension("md").file_name().unwrap());
+        workspace.write(name, fs::read(ticket.with_extension("md")).unwrap());
+    }
+    let tickets = workspace.output(&["parse", "tickets"]);
+    assert!(tickets.contains("\"basis\": \"stated\""));
+    results += &tickets;
     let revision: u32 = select(&workspace.path("gpudb.db"), "SELECT revision FROM derivation");
     let hash = blake3::hash(results.as_bytes()).to_hex();
     let known = fs::read_to_string(project("tests/project/revisions.txt")).unwrap();

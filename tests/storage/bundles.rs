@@ -221,16 +221,12 @@ fn the_words_of_a_transfer_encoding_make_no_mail() {
     );
 }
 
-/// Ingests the files with the `--host-pattern` that the manual gives for a kind of bundle.
-fn ingest_as_documented(kind: &str, files: &[(&str, Vec<u8>)]) -> Vec<String> {
-    let mut manual = include_str!("../../docs/collecting.md").lines();
-    let row = manual.find(|line| line.starts_with(&format!("| {kind} |"))).unwrap();
-    let pattern = row.rsplit('`').nth(1).unwrap();
+fn dumps_in_bundles(files: &[(&str, Vec<u8>)], flags: &[&str]) -> Vec<String> {
     let workspace = Workspace::new();
     for (name, bytes) in files {
         workspace.write(format!("bundles/{name}"), bytes);
     }
-    workspace.ingest(&["bundles", "--host-pattern", pattern]);
+    workspace.ingest(&[&["bundles"], flags].concat());
     workspace.rows("SELECT DISTINCT host, tool, status, gpu_count FROM dumps ORDER BY 1, 2")
 }
 
@@ -251,7 +247,7 @@ fn a_techsupport_log_holds_both_dumps() {
     ];
     let name = "gpu-7.example.org.26-03-01-14-30-05.rocm_techsupport.log";
     assert_eq!(
-        ingest_as_documented("rocm_techsupport.sh", &[(name, log.concat().into())]),
+        dumps_in_bundles(&[(name, log.concat().into())], &[]),
         ["gpu-7.example.org clinfo complete 1", "gpu-7.example.org rocminfo complete 1"]
     );
 }
@@ -264,8 +260,8 @@ fn a_node_scraper_log_holds_both_dumps() {
     );
     let name = "scraper_logs_gpu_7_2026_03_01-02_30_05_PM/rocm_plugin/rocm_collector/rocminfo.log";
     assert_eq!(
-        ingest_as_documented("node-scraper", &[(name, log.into())]),
-        ["gpu_7 clinfo complete 1", "gpu_7 rocminfo complete 1"]
+        dumps_in_bundles(&[(name, log.into())], &[]),
+        ["gpu-7 clinfo complete 1", "gpu-7 rocminfo complete 1"]
     );
 }
 
@@ -277,7 +273,7 @@ fn a_sosreport_is_named_by_its_top_folder() {
         xz(tar(&[(format!("{top}/uname"), "Linux\n"), clinfo]))
     };
     let files = [("case-1.tar.xz", report("gpu-7")), ("case-2.tar.xz", report("gpu-8-04123456"))];
-    let dumps = ingest_as_documented("sosreport", &files);
+    let dumps = dumps_in_bundles(&files, &[]);
     let hosts: Vec<_> = dumps.iter().map(|dump| dump.rsplit_once(' ').unwrap().0).collect();
     assert_eq!(hosts, ["gpu-7 clinfo complete", "gpu-8 clinfo complete"]);
 }
@@ -291,8 +287,10 @@ fn a_phoronix_result_has_a_host_for_each_run() {
         ("result-b/system-logs.zip", zip(&[("tuned/rocminfo", &rocminfo)])),
         ("result-c/system-logs.zip", zip(&[("system-logs/stock/rocminfo", &rocminfo)])),
     ];
+    let pattern = "system-logs.*/([^/]+)/[^/]+$";
+    assert!(include_str!("../../docs/collecting.md").contains(pattern));
     assert_eq!(
-        ingest_as_documented("Phoronix Test Suite", &files),
+        dumps_in_bundles(&files, &["--host-pattern", pattern]),
         [
             "Ryzen 5600G clinfo complete 1",
             "Ryzen 5600G rocminfo complete 1",

@@ -84,7 +84,7 @@ fn the_manual_and_the_help_list_each_views_columns() {
     let help =
         workspace.output(&["sql", "--help"]).split_whitespace().collect::<Vec<_>>().join(" ");
     let views = workspace.rows("SELECT name FROM sqlite_schema WHERE type = 'view' ORDER BY 1");
-    assert_eq!(views, ["dumps", "extensions", "gpus", "hosts", "properties"]);
+    assert_eq!(views, ["cards", "dumps", "extensions", "gpus", "hosts", "incidents", "properties"]);
     for view in views {
         let columns = workspace.rows(&format!("SELECT name FROM pragma_table_info('{view}')"));
         let mut manual = include_str!("../../docs/database.md").lines();

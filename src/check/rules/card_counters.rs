@@ -107,7 +107,9 @@ fn check_lost_counts(context: &mut Context) {
     for card in machine.cards().iter().filter(|card| card.iter().all(|gpu| !gpu.has(key))) {
         let last = earlier(past, card[0]).find_map(|(state, old)| Some((state, old.int(key)?)));
         let Some((state, count)) = last else { continue };
-        context.report_gap("memory errors, since the newest sweep has no count of them".into());
+        if !machine.configuration.runs.iter().any(|run| run.has_old_error_counts) {
+            context.report_gap("memory errors, since the newest sweep has no count of them".into());
+        }
         if count > 0 {
             let message = text!(
                 "{model} at {address} had {errors} on {day}, and has given no count since",

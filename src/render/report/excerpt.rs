@@ -28,8 +28,9 @@ impl Excerpt {
     pub fn all(sources: &Sources) -> Vec<Self> {
         let dumps = sources.built.dumps.iter().map(|index| &sources.dumps[*index]);
         let newest = dumps.clone().map(|(at, _)| *at).max().unwrap_or_default();
-        let mut excerpts: Vec<_> =
-            dumps.map(|(at, dump)| Self::of(dump, newest.duration_since(dump.taken_at(*at)))).collect();
+        let mut excerpts: Vec<_> = dumps
+            .map(|(at, dump)| Self::of(dump, newest.duration_since(dump.taken_at(*at))))
+            .collect();
         for index in 0..excerpts.len() {
             let (this, later) = (&excerpts[index], &excerpts[index + 1..]);
             excerpts[index].is_earlier_run =
