@@ -88,17 +88,24 @@ WHERE kind IS NOT 'cpu' AND seen_by NOT IN ('["stated"]', '["log"]');
 -- SQL cannot read the site file, so what rests on that, on the peers or on the clock is taken from
 -- the last `gpudb check --new`.
 CREATE VIEW incidents AS
-WITH own AS (SELECT name AS host, details FROM incident JOIN host ON host.id = incident.host),
-     told AS (SELECT host, details FROM announcement WHERE details ->> 'until' IS NULL),
+WITH own AS MATERIALIZED (
+         SELECT name AS host, details,
+                (SELECT told.rowid FROM announcement AS told
+                 WHERE told.host = name AND told.details ->> 'until' IS NULL
+                   AND told.details ->> 'id' = incident.details ->> 'id'
+                   AND told.details ->> 'topic' IS incident.details ->> 'topic'
+                   AND told.details ->> 'uuid' IS incident.details ->> 'uuid'
+                   AND told.details ->> 'since' >= incident.details ->> 'since'
+                   AND told.details ->> 'since' < coalesce(incident.details ->> 'until', '9')) AS mail
+         FROM incident JOIN host ON host.id = incident.host),
      paired AS (
-         SELECT coalesce(own.host, told.host) AS host, coalesce(own.details, told.details) AS details,
-                iif(own.details ->> 'until' IS NULL, told.details, NULL) AS told
-         FROM own FULL JOIN told ON told.host = own.host
-              AND told.details ->> 'id' = own.details ->> 'id'
-              AND told.details ->> 'topic' IS own.details ->> 'topic'
-              AND told.details ->> 'uuid' IS own.details ->> 'uuid'
-              AND told.details ->> 'since' >= own.details ->> 'since'
-              AND told.details ->> 'since' < coalesce(own.details ->> 'until', '9'))
+         SELECT host, details,
+                (SELECT details FROM announcement
+                 WHERE rowid = mail AND own.details ->> 'until' IS NULL) AS told
+         FROM own
+         UNION ALL
+         SELECT host, details, details FROM announcement
+         WHERE details ->> 'until' IS NULL AND rowid NOT IN (SELECT mail FROM own WHERE mail IS NOT NULL))
 SELECT host, details ->> 'id' AS id, details ->> 'severity' AS severity,
        details ->> 'message' AS message, details ->> 'serial' AS serial, details ->> 'uuid' AS uuid,
        details ->> 'pci_address' AS pci_address, details ->> 'product' AS product,

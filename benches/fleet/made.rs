@@ -79,6 +79,8 @@ impl Fleet {
             for (label, value) in [
                 ("MARKET_NAME:", get("Marketing Name:").to_owned()),
                 ("ASIC_SERIAL:", get("Uuid:").to_uppercase().replace("GPU-", "0x")),
+                ("DEVICE_ID:", get("Chip ID:").split(['(', ')']).nth(1).unwrap().to_owned()),
+                ("SIZE:", format!("{} MB", nodes::global_kib(gpu) >> 10)),
                 ("NUM_COMPUTE_UNITS:", get("Compute Unit:").to_owned()),
                 ("TARGET_GRAPHICS_VERSION:", get("Name:").to_owned()),
                 ("BDF:", format!("0000:{bus:02x}:00.0")),

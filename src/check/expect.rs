@@ -3,7 +3,7 @@
 use super::{Absence, Clue, Finding, RuleId, Severity, Verdict};
 use crate::fleet::query::{Condition, Operator};
 use crate::machine::{Component, Machine};
-use crate::record::{Argument, Lookup, Status, Value, catalog, key, units};
+use crate::record::{Argument, Event, Lookup, Status, Value, catalog, key, units};
 
 pub enum Gate {
     Pass,
@@ -75,13 +75,19 @@ pub fn gate(machine: &Machine, verdict: &Verdict, expectations: &[Condition]) ->
     }
     unmet.extend(verdict.absence.map(|_| is_old()));
     let is_grave = |it: &&Finding| {
-        it.severity == Severity::Error || it.is_problem() && it.id.is_about_hardware()
+        let is_failing = it.id.is_about_hardware()
+            || it.id == RuleId::FaultRecurs
+            || it.events().any(Event::is_kernels_own);
+        it.severity == Severity::Error || it.is_problem() && is_failing
     };
     match verdict.findings.iter().find(is_grave) {
         _ if !unmet.is_empty() => {
             Gate::Fail(finding(unmet.join("; "), clues, drains || verdict.absence.is_none()))
         }
         Some(grave) => fail(format!("{}: {}", grave.id, grave.message), grave.clues.clone()),
+        None if let Some(open) = verdict.unproven_repair() => {
+            fail(format!("{} is not shown to be over", open.id), Vec::new())
+        }
         None if unsettled.is_empty() => Gate::Pass,
         None => Gate::Unsettled(unsettled.join("; ")),
     }

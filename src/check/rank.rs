@@ -37,9 +37,12 @@ pub fn rank(verdict: &mut Verdict, machine: &Machine, ignore: &[RuleId]) {
     let mut left = add_lines_to_causes(findings, failures);
     left.retain(|failure| !silenced.iter().any(|known| accounts_for(known, failure)));
     verdict.has_ignored_failure = !silenced.is_empty() || !left.is_empty();
+    let doubt = unexplained::doubt(machine);
+    verdict.lacks_evidence |= doubt.is_some();
     if !ignore.contains(&RuleId::UnexplainedFailure) {
         verdict.has_ignored_failure = !silenced.is_empty();
         findings.extend(unexplained::findings(machine, &left));
+        findings.extend(doubt.filter(|_| !findings.iter().any(Finding::is_problem)));
         findings.sort_by_key(|finding| {
             (!finding.is_problem(), finding.id == RuleId::UnexplainedFailure)
         });

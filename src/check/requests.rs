@@ -111,6 +111,10 @@ fn requests_for(failure: Option<&Event>) -> &'static [NextCommand] {
 
 pub fn for_failure(machine: &Machine, failure: &Event) -> Text {
     match ask_for(machine, requests_for(Some(failure))) {
+        asked if failure.kind == OutOfMemory => {
+            Text::from("Try a smaller batch or model, and close other programs that use the GPU.")
+                .then(asked)
+        }
         asked if !asked.is_empty() => asked,
         _ if machine.is_nvidia_host() => "This is CUDA's software, which gpudb does not diagnose. \
             `nvidia-smi -q` shows whether the card itself is sound."

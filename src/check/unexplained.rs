@@ -7,6 +7,7 @@ use crate::record::{Argument, Basis, Event, EventKind, Status, Symptom, Text, gr
 
 /// The quote is part of a sentence, and the evidence has the rest of the line.
 const LONGEST_QUOTE: usize = 160;
+const MOST_LINES: usize = 4;
 
 /// The events that show the machine to fail, the most telling first.
 pub fn failures(machine: &Machine) -> Vec<&Event> {
@@ -44,7 +45,8 @@ impl Verdict {
 /// The last line of a traceback says more than its head, and a status code more than `Aborted`.
 fn vagueness(event: &Event) -> u8 {
     match event.kind {
-        EventKind::UnknownTraceback => 5,
+        EventKind::UnknownTraceback => 6,
+        _ if event.get("vague").is_some() => 5,
         EventKind::UnknownCrash | EventKind::Segfault => 4,
         EventKind::UnknownError => 3,
         EventKind::UnknownDriverError | EventKind::ProgramFault => 2,
@@ -60,6 +62,7 @@ pub(super) fn findings(machine: &Machine, failures: &[&Event]) -> Vec<Finding> {
         let first = lines[0];
         let quote = Argument::Quote.of(shortened(first));
         let message = match is_drivers(first) {
+            true if first.is_kernels_own() => text!("the kernel reports: {quote}", quote),
             true => text!("the driver reports trouble that gpudb does not know: {quote}", quote),
             false => text!("no cause was found for: {quote}", quote),
         };
@@ -67,11 +70,21 @@ pub(super) fn findings(machine: &Machine, failures: &[&Event]) -> Vec<Finding> {
         let is_stated = first.basis == Basis::Stated;
         Finding {
             confidence: if is_stated { Confidence::Likely } else { Confidence::Certain },
-            clues: lines.iter().copied().take(4).map(Clue::from).collect(),
+            clues: lines.iter().copied().take(MOST_LINES).map(Clue::from).collect(),
             ..Finding::new(RuleId::UnexplainedFailure, Severity::Warning, message, advice)
         }
     };
     group_by(failures.iter().copied(), |event| is_drivers(event)).into_iter().map(finding).collect()
+}
+
+/// The note on lines that have a word of alarm and no known shape.
+pub(super) fn doubt(machine: &Machine) -> Option<Finding> {
+    let lines = machine.events().iter().filter(|event| event.kind == EventKind::Alarm);
+    let clues: Vec<_> = lines.take(MOST_LINES).map(Clue::from).collect();
+    let message = "a line that gpudb does not know may tell of a failure";
+    let advice = "If it is harmless, a `[[message]]` in the site file can say so.";
+    let note = Finding::new(RuleId::UnexplainedFailure, Severity::Note, message, advice);
+    (!clues.is_empty()).then_some(Finding { clues, ..note })
 }
 
 /// Whole words, so that redaction still knows a path. They begin at the message if that is far in.

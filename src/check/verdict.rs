@@ -32,7 +32,7 @@ pub struct Verdict {
     pub has_peers: bool,
     /// It shows a failure that `--ignore` has left out.
     pub has_ignored_failure: bool,
-    /// The host used to give evidence that its newest sweep lacks.
+    /// The host used to give evidence that its newest sweep lacks, or printed a doubtful line.
     pub lacks_evidence: bool,
     /// Oldest first, with the excused ones.
     pub incidents: Vec<Incident>,
@@ -85,6 +85,12 @@ impl Verdict {
     /// The host's incidents, oldest first.
     pub fn incidents(&self) -> impl Iterator<Item = &Incident> {
         self.incidents.iter().filter(|incident| !incident.is_excused)
+    }
+
+    /// An incident that took the host out of service, which no sweep since has shown or ended.
+    pub fn unproven_repair(&self) -> Option<&Incident> {
+        let is_shown = |incident: &Incident| self.findings.iter().any(|it| it.id == incident.id);
+        self.incidents.iter().find(|it| it.drains && it.is_active() && !is_shown(it))
     }
 
     /// For showing only these findings.

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
+use jiff::tz::Offset;
 use serde::{Deserialize, Serialize};
 
 use super::cards::bare_id;
@@ -93,7 +94,7 @@ fn telling_events(
 ) -> impl Iterator<Item = (&Event, Option<(&Option<String>, bool)>)> {
     use EventKind::{GpuAdded, GpuProbed, KernelLog, ProgramFault};
     let is_telling = |event: &&Event| {
-        (event.kind.class() != EventClass::Harmless || event.action.is_some())
+        (event.kind.class() != EventClass::Harmless || event.lasts.is_some())
             && event.get("booted").is_none()
             && !matches!(event.kind, GpuAdded | GpuProbed | KernelLog | ProgramFault)
     };
@@ -128,7 +129,10 @@ pub fn has_booted(before: &Machine, after: &Machine) -> bool {
         // with the sweeps.
         let (step, elapsed) =
             (new.duration_since(old), after.last_seen.duration_since(before.last_seen));
-        step.as_mins() > 1 && (step - elapsed).abs().as_mins() > 30
+        // A new time zone, or a clock that is set, moves a boot of long ago by some hours.
+        let since_boot = Offset::UTC.to_datetime(before.last_seen).duration_since(new);
+        let is_shifted = step.as_hours() < 24 && since_boot.as_hours() > 12;
+        step.as_mins() > 1 && (step - elapsed).abs().as_mins() > 30 && !is_shifted
     };
     kernels.is_some_and(|(old, new)| old != new)
         || boot_time(before).zip(boot_time(after)).is_some_and(is_later)

@@ -25,7 +25,7 @@ pub fn mailbox(text: &[u8]) -> Option<impl Iterator<Item = Vec<u8>>> {
 
 /// `None` for a text that can be read as it stands: one that is no mail, or has nothing encoded.
 pub fn decode(text: &[u8]) -> Option<Mail> {
-    if !may_be_encoded(text) || !starts_with_headers(text) {
+    if !starts_with_headers(text) || !may_be_encoded(text) {
         return None;
     }
     let text = without_nesting(text);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Configuration, Description, OwnValues};
-use crate::record::{DeviceKind, Lookup, Tool, Value, Vendor, key};
+use crate::record::{DeviceKind, Key, Lookup, Tool, Value, Vendor, key};
 
 const UNNAMED: &str = "unnamed device";
 
@@ -31,6 +31,15 @@ impl<'a> Lookup<'a> for Component<'a> {
         }
         let mut shared = self.description.shared.iter();
         shared.find(|(shared, _)| shared == name).map(|(_, value)| value)
+    }
+
+    #[inline]
+    fn value<T>(self, key: Key<T>) -> Option<&'a Value> {
+        let place = self.description.place(key);
+        match place.checked_sub(self.description.own.len()) {
+            None => self.own?.of(self.position).get(place),
+            Some(place) => Some(&self.description.shared.get(place)?.1),
+        }
     }
 }
 

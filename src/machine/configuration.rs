@@ -1,10 +1,10 @@
 //! What machines that are alike have in common, and the ids by which they are known to be alike.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Run;
-use crate::record::{FieldName, Status, Value};
+use crate::record::{FieldName, Key, Status, Value, catalog};
 
 /// Everything about a machine but its own values, such as UUIDs and exact memory sizes.
 #[derive(Debug)]
@@ -22,6 +22,8 @@ pub struct Description {
     pub shared: Vec<(FieldName, Value)>,
     /// The fields whose values each machine holds for itself.
     pub own: Vec<FieldName>,
+    /// For each row of the table of fields, its place among `own` followed by `shared`.
+    places: OnceLock<Box<[u32]>>,
 }
 
 /// A hash of the content, so equal configurations have one id wherever they were built.
@@ -53,7 +55,30 @@ impl Description {
     pub fn new(mut shared: Vec<(FieldName, Value)>, own: Vec<FieldName>) -> Self {
         // In a fleet of unlike hosts, these lists are most of what is in memory.
         shared.shrink_to_fit();
-        Self { id: DescriptionId(content_hash((&shared, &own))), shared, own }
+        Self {
+            id: DescriptionId(content_hash((&shared, &own))),
+            shared,
+            own,
+            places: OnceLock::new(),
+        }
+    }
+
+    /// The place of a field among `own` followed by `shared`, or one past them all. The rules ask
+    /// each device for dozens of fields, which a search by name would make slow.
+    #[inline]
+    pub(super) fn place<T>(&self, key: Key<T>) -> usize {
+        self.places.get_or_init(|| self.find_places())[key.index] as usize
+    }
+
+    fn find_places(&self) -> Box<[u32]> {
+        let mut places = vec![u32::MAX; catalog::all().len()];
+        let names = self.own.iter().chain(self.shared.iter().map(|(name, _)| name));
+        for (place, name) in (0..).zip(names) {
+            if let Some(spec) = catalog::spec(name).filter(|spec| spec.name == name) {
+                places[spec.index] = places[spec.index].min(place);
+            }
+        }
+        places.into()
     }
 
     pub fn id(&self) -> DescriptionId {

@@ -164,7 +164,8 @@ fn is_cut_off(newest: DatedDump, basis: Option<&DatedDump>) -> bool {
     let is_quote =
         basis.is_some_and(|whole| whole.at == newest.at && whole.dump.last_line < dump.first_line);
     dump.status == Status::Partial
-        && !dump.is_companion()
+        // Of the companions, only nvidia-smi says how many cards it is going to list.
+        && (!dump.is_companion() || dump.tool == Some(Tool::NvidiaSmi))
         && !dump.diagnostics.iter().any(is_edit)
         && !is_quote
 }

@@ -1,6 +1,6 @@
 //! Which lines of a text its dumps have already accounted for.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use rustc_hash::FxHashMap;
 
@@ -51,8 +51,22 @@ impl DumpLines {
         self.remarked.get(&line).copied().unwrap_or(by_range)
     }
 
-    /// Whether the text is sound dumps and blank lines, as most of a fleet's are. It is then not
-    /// read a second time.
+    /// The inner lines of each dump whose reader understood all of them. They are most of a
+    /// fleet's text, and are not read a second time.
+    pub fn understood(&self) -> Vec<Range<u32>> {
+        /// A dump's first lines end a form's question and a container's command.
+        const OPENING: u32 = 4;
+        let mut remarked = Vec::from_iter(self.remarked.keys().copied());
+        remarked.sort_unstable();
+        let is_plain = |lines: &Range<u32>| {
+            let next = remarked.get(remarked.partition_point(|line| *line < lines.start));
+            !lines.is_empty() && next.is_none_or(|line| *line >= lines.end)
+        };
+        let dumps = self.ranges.iter().filter(|(_, owner)| *owner == Owner::Dump);
+        dumps.map(|(lines, _)| lines.start() + OPENING..*lines.end()).filter(is_plain).collect()
+    }
+
+    /// Whether the text is sound dumps and blank lines alone.
     pub fn are_all_of(&self, text: &str) -> bool {
         let mut lines = transcript::physical_lines(text);
         self.remarked.is_empty()

@@ -183,8 +183,18 @@ fn system(text: &str) -> Vec<(EventKind, String)> {
 
 /// One release, or a hint for each of several: `ROCm 7.0.2, ROCm 6.4.4`.
 fn releases(text: &str) -> Vec<(EventKind, String)> {
-    const OTHER_SOFTWARE: [&str; 9] =
-        ["torch", "pytorch", "python", "kernel", "driver", "amdgpu", "dkms", "debian", "adrenalin"];
+    const OTHER_SOFTWARE: [&str; 10] = [
+        "torch",
+        "pytorch",
+        "python",
+        "kernel",
+        "driver",
+        "amdgpu",
+        "dkms",
+        "debian",
+        "adrenalin",
+        "dll",
+    ];
     // In `2.10.0a0+rocm7.10.0a20251031`, PyTorch's version comes first.
     let text = text.rsplit_once("+rocm").map_or(text, |(_, rest)| rest);
     let mut found: Vec<(String, String)> = Vec::new();

@@ -147,6 +147,7 @@ impl Candidates {
                 _ => earlier.kind == kind,
             };
             let is_unwanted = kind == EventKind::KernelLog && setting.has_kernel_log
+                || kind == EventKind::Alarm && setting.is_kernels
                 || (kind.is_unknown() || place == Place::Stray) && setting.is_in_dump
                 || place == Place::Prose && !setting.is_prose;
             if !is_unwanted && !found.iter().any(|(earlier, _)| settles(earlier)) {

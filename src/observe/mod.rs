@@ -44,8 +44,13 @@ pub fn observe(text: &Transcript, dumps: &[Dump]) -> Vec<Event> {
     let mut observer =
         Observer { title: prose::heading_title(text.whole()), ..Observer::default() };
     let mut dumps_begun = 0;
+    // A fence may open or close within a dump.
+    let has_fence = ["```", "~~~"]
+        .iter()
+        .any(|fence| memchr::memmem::find(text.distinct().as_bytes(), fence.as_bytes()).is_some());
+    let understood = if has_fence { Vec::new() } else { dump_lines.understood() };
     // A line beyond the limit ends the reading. `grammar::read` reports it.
-    let _ = transcript::read_lines(text, |line| {
+    let _ = transcript::read_lines_except(text, &understood, |line| {
         if dumps.get(dumps_begun).is_some_and(|dump| dump.first_line <= line.number) {
             dumps_begun += 1;
             observer.found.section += usize::from(dumps_begun > 1);
@@ -170,6 +175,13 @@ impl<'a> Observer<'a> {
         }
         let mut events = Vec::from_iter(events.into_iter().map(|event| (event, Place::Output)));
         events.extend(candidates.read(text, setting, &|_| true));
+        // The tools and the kernel have words of alarm in many a healthy line, such as `ECC Errors`.
+        events.retain(|(event, _)| {
+            event.kind != EventKind::Alarm
+                || owner == Owner::Nobody
+                    && !kernel::opens(text)
+                    && !(setting.is_prose && prose::has_doubt(text))
+        });
         let found_no_gpu = events.iter().any(|(event, _)| event.kind == EventKind::NoDevice);
         events.into_iter().for_each(|(event, place)| self.add(event, place, line.number, text));
         self.read_wrapped(line, setting);
@@ -223,6 +235,8 @@ impl<'a> Observer<'a> {
         let (about_gpus, ticket) = self.post.finish(has_dump || has_failure);
         if ticket.is_some() {
             events.extend(self.found_in_ticket.in_order());
+            // A ticket is never called healthy anyway.
+            events.retain(|event| event.kind != EventKind::Alarm);
         }
         events.extend(ticket.into_iter().chain(about_gpus.filter(|_| !has_dump)));
         events.sort_by_key(|event| event.line);

@@ -6,8 +6,6 @@ use std::sync::OnceLock;
 use aho_corasick::AhoCorasick;
 use indexmap::IndexMap;
 use regex::bytes::{Captures, Regex, RegexBuilder};
-use regex_syntax::ParserBuilder;
-use regex_syntax::hir::{Hir, HirKind};
 use rustc_hash::FxBuildHasher;
 
 /// Its classes are ASCII's, which are much quicker to compile.
@@ -28,56 +26,26 @@ pub fn with_single_blanks(line: &str) -> Cow<'_, str> {
     Vec::from_iter(line.split_whitespace()).join(" ").into()
 }
 
+/// For each pattern of the tables, in order of its text: the expression to compile, and phrases in
+/// lower case of which every matching line holds one. `build/patterns.rs` works them out.
+static PREPARED: &[(&str, &str, &[&[u8]])] = &include!(concat!(env!("OUT_DIR"), "/patterns.rs"));
+
 /// A pattern of a table. It is compiled when the first line comes that may match it.
 pub struct TablePattern {
-    text: &'static str,
+    expression: &'static str,
+    pub phrases: &'static [&'static [u8]],
     compiled: OnceLock<Regex>,
 }
 
 impl TablePattern {
-    pub fn new(text: &'static str) -> Self {
-        Self { text, compiled: OnceLock::new() }
+    pub fn new(text: &str) -> Self {
+        let place = PREPARED.binary_search_by_key(&text, |(text, ..)| text);
+        let (_, expression, phrases) = PREPARED[place.expect("the build reads the same tables")];
+        Self { expression, phrases, compiled: OnceLock::new() }
     }
 
     pub fn regex(&self) -> &Regex {
-        self.compiled.get_or_init(|| pattern(&self.forgiving()))
-    }
-
-    /// A selection with the mouse often misses the first letter, as in `ocBLAS error: ...`. So a
-    /// pattern that begins with a long word may do without that letter at the start of a line.
-    fn forgiving(&self) -> Cow<'static, str> {
-        const LONG_WORD: usize = 6;
-        match self.text.as_bytes().get(..LONG_WORD) {
-            Some(word) if word.iter().all(u8::is_ascii_alphabetic) => {
-                format!("(?:{}|^){}", &self.text[..1], &self.text[1..]).into()
-            }
-            _ => self.text.into(),
-        }
-    }
-
-    /// Phrases of which every matching line holds one, in some case.
-    pub fn phrases(&self) -> Vec<Vec<u8>> {
-        let text = self.forgiving().replace("(?i)", "").replace("(?i:", "(?:");
-        let mut parser = ParserBuilder::new().unicode(false).utf8(false).build();
-        let phrases = required_phrases(&parser.parse(&text).expect("the tests parse each pattern"));
-        phrases.unwrap_or_else(|| panic!("`{}` has no fixed words", self.text))
-    }
-}
-
-/// `amdgpu.*(?:ring \w+ timeout|hang)` gives `amdgpu`, the choice whose shortest phrase is longest.
-fn required_phrases(hir: &Hir) -> Option<Vec<Vec<u8>>> {
-    match hir.kind() {
-        HirKind::Literal(literal) => Some(vec![literal.0.to_vec()]),
-        HirKind::Capture(group) => required_phrases(&group.sub),
-        HirKind::Repetition(repeated) if repeated.min > 0 => required_phrases(&repeated.sub),
-        HirKind::Alternation(choices) => {
-            Some(choices.iter().map(required_phrases).collect::<Option<Vec<_>>>()?.concat())
-        }
-        HirKind::Concat(parts) => {
-            let shortest = |phrases: &Vec<Vec<u8>>| phrases.iter().map(Vec::len).min();
-            parts.iter().filter_map(required_phrases).max_by_key(shortest)
-        }
-        _ => None,
+        self.compiled.get_or_init(|| pattern(self.expression))
     }
 }
 
@@ -90,10 +58,11 @@ pub struct Prefilter {
 
 impl Prefilter {
     pub fn new<'a>(patterns: impl Iterator<Item = &'a TablePattern>) -> Self {
-        let mut by_phrase: IndexMap<Vec<u8>, Vec<usize>, FxBuildHasher> = IndexMap::default();
+        let mut by_phrase: IndexMap<&[u8], Vec<usize>, FxBuildHasher> = IndexMap::default();
         for (index, pattern) in patterns.enumerate() {
-            for phrase in pattern.phrases() {
-                by_phrase.entry(phrase.to_ascii_lowercase()).or_default().push(index);
+            assert!(!pattern.phrases.is_empty(), "`{}` has no fixed words", pattern.expression);
+            for phrase in pattern.phrases {
+                by_phrase.entry(phrase).or_default().push(index);
             }
         }
         let (phrases, patterns): (Vec<_>, Vec<_>) = by_phrase.into_iter().unzip();

@@ -47,6 +47,15 @@ static SOURCE_CODE: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// A test's name in `[ OK ] Errors.hipErrorNoDevice`, a commit's subject, an option's help, a member
+/// of an enum, or a docstring's `RuntimeError: If ...`.
+static ONLY_NAMES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"^(?:\[ (?:RUN|OK|SKIPPED) \] \S+(?: \(\d+ ms\))?$|[\da-f]{7,9} [A-Z][a-z]+ |--[a-z][\w-]+ [A-Z][a-z]",
+        r"|\w+ = -?\w+,|\w+Error: If )",
+    ))
+});
+
 /// How programs begin a line and people do not: `E: `, `[rank0]`, `main.cpp:12`, `OSError: `.
 static OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -86,12 +95,14 @@ static TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// A sentence that announces an example: `If you see this:`, `I never get the following:`.
+/// A sentence that announces an example: `If you see this:`, `I never get the following:`. What
+/// follows `with or without these:` is no evidence either.
 static ANNOUNCES_EXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)\b(?:if|whether|unless|do) you (?:\w+ )?(?:see|get|find)\b",
         r"|\byou (?:should|may|might) (?:see|get) (?:\w+ ){1,2}like\b",
         r"|\b(?:look|check|search|watch) (?:\w+ ){0,3}for (?:\w+ ){0,2}(?:like|such as)\b",
+        r"|\b(?:with or without|regardless of) (?:\w+ ){0,4}(?:these|this|following)\b",
         r"|(?:\bnot|n't|\bnever|\bno longer) (?:see|get) (?:this|these|the following|\w+ like)",
     ))
 });
@@ -119,6 +130,9 @@ pub fn basis(line: &str, matched: &Range<usize>, setting: Setting) -> Option<Bas
     if setting.is_title {
         return Some(Basis::Stated);
     }
+    if ONLY_NAMES.is_match(line.as_bytes()) {
+        return None;
+    }
     if OUTPUT.is_match(line.as_bytes()) {
         return Some(Basis::Printed);
     }
@@ -132,7 +146,7 @@ pub fn basis(line: &str, matched: &Range<usize>, setting: Setting) -> Option<Bas
     if !is_personal && (setting.is_in_fence || !has_word(sentence, &COMMON)) {
         return (!goes_on(after)).then_some(Basis::Printed);
     }
-    if DOUBT.is_match(sentence.as_bytes()) || QUESTION.is_match(sentence.as_bytes()) {
+    if has_doubt(sentence) || QUESTION.is_match(sentence.as_bytes()) {
         return None;
     }
     // Programs chain their errors: `Could not load the model: HIP error: out of memory`.
@@ -142,7 +156,7 @@ pub fn basis(line: &str, matched: &Range<usize>, setting: Setting) -> Option<Bas
     let rest = after.split(['.', '[']).next().unwrap_or(after);
     let is_subject = sentence.trim_matches(['`', '"']).is_empty() && goes_on(after);
     let is_reported = is_quoted || !is_personal || REPORT.is_match(sentence.as_bytes());
-    (is_reported && !is_subject && !DOUBT.is_match(rest.as_bytes())).then_some(Basis::Stated)
+    (is_reported && !is_subject && !has_doubt(rest)).then_some(Basis::Stated)
 }
 
 /// The same for a line that begins as a kernel log's do. Its words may sound like a person's, as
@@ -181,6 +195,10 @@ pub fn voice(line: &str) -> Option<Voice> {
     }
     let voice = if TROUBLE.is_match(line.as_bytes()) { Voice::Trouble } else { Voice::Neutral };
     (has_word(line, &COMMON) || line.ends_with('.') && voice == Voice::Trouble).then_some(voice)
+}
+
+pub fn has_doubt(sentence: &str) -> bool {
+    DOUBT.is_match(sentence.as_bytes())
 }
 
 pub fn is_title(line: &str) -> bool {
@@ -253,11 +271,8 @@ impl Examples {
 }
 
 fn announces_example(line: &str) -> bool {
-    line.ends_with(':') && {
-        let sentence = line.rsplit(". ").next().unwrap_or(line);
-        (has_word(sentence, &PERSONAL)
-            || has_word(sentence, &ADDRESSING)
-            || has_word(sentence, &COMMON))
-            && ANNOUNCES_EXAMPLE.is_match(sentence.as_bytes())
-    }
+    const LEAST_BLANKS: usize = 2;
+    line.ends_with(':')
+        && line.matches(' ').nth(LEAST_BLANKS - 1).is_some()
+        && ANNOUNCES_EXAMPLE.is_match(line.rsplit(". ").next().unwrap_or(line).as_bytes())
 }

@@ -36,7 +36,10 @@ fn each_rows_example_gives_its_value_however_it_is_pasted() {
                 telling(&format!("### Problem Description\n{before}\n{}\n", damage(example)));
             let is_right = match row.kind {
                 EventKind::Noise => found.iter().all(|it| it.kind.symptom().is_none()),
-                EventKind::KernelLog | EventKind::NvidiaDriver | EventKind::Python => {
+                EventKind::KernelLog
+                | EventKind::NvidiaDriver
+                | EventKind::Python
+                | EventKind::Alarm => {
                     observe(&damage(example)).iter().any(|it| it.kind == row.kind)
                 }
                 kind => found.iter().any(|it| it.kind == kind && it.value == row.gives),
@@ -53,7 +56,7 @@ fn each_rows_example_gives_its_value_however_it_is_pasted() {
 #[test]
 fn every_pattern_compiles_and_has_words_to_search_for() {
     for message in messages::MESSAGES.iter().filter(|it| it.row.after.is_none()) {
-        let phrases = message.pattern.phrases();
+        let phrases = message.pattern.phrases;
         let regex = message.pattern.regex();
         assert!(
             phrases.iter().all(|phrase| phrase.len() >= 2),

@@ -135,6 +135,11 @@ impl Event {
         self.complaint.is_some_and(|complaint| complaint.tool == Some(tool))
     }
 
+    /// Whether it is a crash of the kernel or an uncorrected error of the host, and not a GPU's line.
+    pub fn is_kernels_own(&self) -> bool {
+        self.kind == EventKind::UnknownDriverError && self.get("kernel").is_some()
+    }
+
     pub fn is_repeated(&self) -> bool {
         self.count >= Self::BURST
     }

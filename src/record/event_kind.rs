@@ -107,6 +107,8 @@ event_kinds! {
         AboutGpus = "about-gpus",
         /// A post of a thread begins. Its authors are numbered: `author 2`.
         Post = "post",
+        /// An unknown line with a word such as `cannot`, which may or may not tell of a failure.
+        Alarm = "alarm",
         /// The text has more different messages of one sort than are kept.
         Overflow = "overflow",
     }
@@ -262,6 +264,7 @@ impl EventKind {
                 | UnknownCrash
                 | UnknownError
                 | UnknownTraceback
+                | Alarm
         )
     }
 }

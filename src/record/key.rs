@@ -1,7 +1,7 @@
 //! A constant for each row of `data/fields.tsv`, such as [`COMPUTE_UNITS`] or [`FIRMWARE_SDMA`].
 //!
 //! Code names a field by its key, so a misspelt name, or text asked of a number, does not build.
-//! `build.rs` writes the constants.
+//! `build/keys.rs` writes the constants.
 
 #![allow(dead_code, reason = "most fields are only ever read by their label")]
 
@@ -12,7 +12,7 @@ use super::{List, PciAddress, Value};
 
 /// Names a field whose values are of the type `T`.
 pub struct Key<T> {
-    pub(super) index: usize,
+    pub(crate) index: usize,
     pub name: &'static str,
     value_type: PhantomData<fn() -> T>,
 }

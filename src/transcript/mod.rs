@@ -21,6 +21,7 @@ mod survey;
 mod sweep;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 pub use anchor::{find_opener, has_opener, phrases};
 pub use bytes::{find_colon, trim_blanks_start};
@@ -88,6 +89,15 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// large and its dump small.
 pub fn read_lines<'a>(
     text: &'a Transcript,
+    visit: impl FnMut(Line<'a>) -> Result<(), LimitExceeded>,
+) -> Result<(), LimitExceeded> {
+    read_lines_except(text, &[], visit)
+}
+
+/// `skipped` are numbers of lines, in order.
+pub fn read_lines_except<'a>(
+    text: &'a Transcript,
+    mut skipped: &[Range<u32>],
     mut visit: impl FnMut(Line<'a>) -> Result<(), LimitExceeded>,
 ) -> Result<(), LimitExceeded> {
     let survey = survey::survey(text);
@@ -100,6 +110,10 @@ pub fn read_lines<'a>(
     let mut cleaned = LineCache::default();
     for (physical, source_key) in text.lines() {
         let Physical { number, text: raw, terminated, .. } = physical;
+        skipped = &skipped[skipped.iter().take_while(|lines| lines.end <= number).count()..];
+        if skipped.first().is_some_and(|lines| lines.start <= number) {
+            continue;
+        }
         if raw.len() > limits::LINE_BYTES {
             return Err(LimitExceeded::Line);
         }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::support::nodes::{Node, get};
+use crate::support::nodes::{Node, get, set};
 use crate::support::{Ran, Workspace};
 
 pub const BOOT: &str = "Linux version 5.15.0-119-generic (buildd@lcy02) #129-Ubuntu SMP";
@@ -18,9 +18,9 @@ pub const REFUSED: &str = "root@node: Permission denied (publickey).\n";
 pub struct Card {
     agent: String,
     pub serial: String,
-    pub width: u32,
+    /// `None` is printed as N/A, here and below.
+    pub width: Option<u64>,
     pub correctable: u64,
-    /// `None` is printed as N/A.
     pub uncorrectable: Option<u64>,
 }
 
@@ -42,7 +42,7 @@ impl Host {
         let card = |(slot, agent): (usize, &String)| Card {
             agent: agent.clone(),
             serial: format!("6924{number:04}{slot:04}"),
-            width: 16,
+            width: Some(16),
             correctable: 0,
             uncorrectable: Some(0),
         };
@@ -70,6 +70,13 @@ impl Host {
         self.cards[slot] = Self::new(from).cards.remove(slot);
     }
 
+    pub fn trade_slots(&mut self, one: usize, other: usize) {
+        let addresses = [one, other].map(|slot| get(&self.cards[slot].agent, "BDFID:").to_owned());
+        self.cards.swap(one, other);
+        set(&mut self.cards[one].agent, "BDFID:", &addresses[0]);
+        set(&mut self.cards[other].agent, "BDFID:", &addresses[1]);
+    }
+
     pub fn text(&self) -> String {
         if let Some(text) = self.instead {
             return text.to_owned();
@@ -83,7 +90,8 @@ impl Host {
         for (number, card) in self.cards.iter().enumerate().filter(|_| self.runs_amd_smi) {
             let Card { agent, serial, width, correctable, uncorrectable } = card;
             let bus = get(agent, "BDFID:").parse::<u32>().unwrap() >> 8;
-            let errors = uncorrectable.map_or("N/A".to_owned(), |count| count.to_string());
+            let [width, errors] =
+                [width, uncorrectable].map(|it| it.map_or("N/A".to_owned(), |it| it.to_string()));
             let _ = writeln!(
                 text,
                 "GPU: {number}\n    BUS:\n        BDF: 0000:{bus:02x}:00.0\n    BOARD:\n        \

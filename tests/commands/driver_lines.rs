@@ -151,3 +151,11 @@ fn a_line_without_its_prefix_counts_only_in_a_ticket() {
     assert_one(problems_alone(&ticket), "warning gpu-hang", "qcm fence");
     assert_eq!(problems(line), [""; 0]);
 }
+
+#[test]
+fn lines_that_differ_only_in_a_long_number_keep_it_where_it_matters() {
+    let lines = ["6613", "6614"]
+        .map(|id| format!("[ 2.2] kfd kfd: DID {id} is missing in supported_devices\n"));
+    let parsed = crate::support::Workspace::new().pipe(lines.concat(), &["parse", "-"]).stdout;
+    assert!(parsed.contains("1002:6613") && parsed.contains("1002:6614"), "{parsed}");
+}

@@ -114,12 +114,13 @@ fn correctable_errors_count_by_their_growth_against_the_peers() {
 #[test]
 fn a_link_is_judged_by_its_past_and_by_its_siblings() {
     let cluster = Cluster::new(4);
-    let narrow = |number, host: &mut Host| host.cards[1].width = if number <= 2 { 8 } else { 16 };
+    let narrow =
+        |number, host: &mut Host| host.cards[1].width = Some(if number <= 2 { 8 } else { 16 });
     cluster.night(2, narrow).exits(1).prints("is x8, and was x16 until 2026-03-01");
     assert_eq!(cluster.actions(), ["DRAIN n1", "DRAIN n2"]);
 
     let mut alone = Host::new(1);
-    alone.cards[1].width = 8;
+    alone.cards[1].width = Some(8);
     let workspace = Workspace::new();
     workspace.pipe(alone.text(), &["check", "-"]).exits(1).prints("the host's other cards are x16");
     assert_eq!(workspace.pipe(alone.text(), &["check", "-", "-f", "slurm"]).stdout, "");

@@ -24,6 +24,7 @@ mod outliers;
 mod query;
 mod redacted_lines;
 mod redaction;
+mod repairs;
 mod report;
 mod report_history;
 mod rules;

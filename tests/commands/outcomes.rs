@@ -44,6 +44,10 @@ fn a_failure_is_known_by_its_shape_and_quoted() {
         "E: Sub-process /usr/bin/dpkg returned an error code (1)",
         "widget_gemm returned rocblas_status_invalid_size",
         "clEnqueueNDRangeKernel failed: CL_INVALID_WORK_GROUP_SIZE",
+        "CRITICAL:root:the widget is bent",
+        "Command exited with non-zero status 134",
+        "=== 2 failed, 40 passed in 12.01s ===",
+        "[  812.100000] Kernel panic - not syncing: Fatal exception",
         "[  812.100000] amdgpu 0000:c1:00.0: amdgpu: failed to frobnicate the widget (-5)",
     ] {
         let text = format!("{}{line}\n", sound());
@@ -59,6 +63,8 @@ fn the_same_words_in_source_code_or_denied_are_no_failure() {
     for line in [
         "if (status == hipErrorInvalidValue) return;",
         "    raise RuntimeError(\"HIP error: invalid argument\")",
+        "[       OK ] Errors.hipErrorOutOfMemory (1 ms)",
+        "Ran 12 tests, 0 errors",
         "There is no segmentation fault any more.",
     ] {
         let (_, status, ids) = judged(&format!("{}{line}\n", sound()), &[]);
@@ -70,4 +76,25 @@ fn the_same_words_in_source_code_or_denied_are_no_failure() {
 fn to_ignore_a_cause_does_not_clear_the_run_that_failed() {
     let (_, status, ids) = judged(&corpus("denied/rocminfo.txt"), &["--ignore", "kfd-permission"]);
     assert_eq!((status, ids), (1, vec!["run-failed".into()]));
+}
+
+#[test]
+fn a_word_of_alarm_in_an_unknown_line_is_no_warning_and_no_all_clear() {
+    let text = format!("{}widget 3: UNHEALTHY\n", sound());
+    let expected = ("unverified".to_owned(), 0, vec!["unexplained-failure".into()]);
+    assert_eq!(judged(&text, &[]), expected);
+
+    let workspace = Workspace::new();
+    workspace.pipe(&text, &["check", "-"]).prints("widget 3: UNHEALTHY");
+    workspace.write(
+        "gpudb.toml",
+        "[[message]]\npattern = 'widget'\nseverity = 'harmless'\nreason = 'a fan'",
+    );
+    workspace.pipe(&text, &["check", "-"]).prints("no problem found");
+}
+
+#[test]
+fn the_error_is_quoted_before_the_lines_that_only_sum_it_up() {
+    let log = "FAILED: widget.o\nwidget.cpp:3:1: error: expected ';'\nninja: build stopped: subcommand failed.\n";
+    Workspace::new().pipe(log, &["check", "-"]).prints("no cause was found for: widget.cpp:3:1");
 }

@@ -89,7 +89,7 @@ impl Month {
         match fault {
             Some(LostCard) => host.lose(2),
             Some(MemoryErrors) => host.cards[1].uncorrectable = Some(night.into()),
-            Some(NarrowLink) => host.cards[3].width = 4,
+            Some(NarrowLink) => host.cards[3].width = Some(4),
             Some(FailedReset) if before.is_none() => host.logs(&[RESET_FAILED]),
             Some(ToolHangs) => host.runs_rocminfo = false,
             Some(Unreachable) => host.instead = Some(REFUSED),

@@ -139,7 +139,7 @@ pub fn resize(agent: &mut String, new: impl Fn(u64) -> u64) {
     *agent = agent.replace(&spell(old), &spell(new(old)));
 }
 
-fn global_kib(agent: &str) -> u64 {
+pub fn global_kib(agent: &str) -> u64 {
     let (_, pool) = agent.split_once("GLOBAL").unwrap();
     get(pool, "Size:").split_once('(').unwrap().0.parse().unwrap()
 }

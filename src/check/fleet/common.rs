@@ -9,7 +9,7 @@ use crate::record::{Event, EventKind, Status, Tool};
 
 #[derive(Default)]
 pub struct Common<'a> {
-    /// The shapes of the driver's unknown lines that most of them print, each with how many do.
+    /// The shapes of the unknown lines that most of them print, each with how many do.
     lines: FxHashMap<&'a str, usize>,
     /// The tools that the sweep has stopped running.
     pub dropped_tools: Vec<Tool>,
@@ -39,8 +39,9 @@ impl<'a> Common<'a> {
 }
 
 fn shape(event: &Event) -> Option<&str> {
-    (event.kind == EventKind::UnknownDriverError)
-        .then(|| event.get("shape").unwrap_or(&event.value))
+    (event.kind == EventKind::Alarm
+        || event.kind == EventKind::UnknownDriverError && !event.is_kernels_own())
+    .then(|| event.get("shape").unwrap_or(&event.value))
 }
 
 /// The tools that at least so many of the hosts have missed, and that none has answered with since.

@@ -15,7 +15,7 @@ use crate::check::{Absence, Finding, Options, RuleId, Severity, Unchecked, Verdi
 use crate::fleet::outliers;
 use crate::fleet::outliers::Outlier;
 use crate::fleet::peers::PeerBaseline;
-use crate::record::{Argument, text, units};
+use crate::record::{Argument, Text, text, units};
 
 /// For so long after a sweep stops running a tool, its hosts are not called healthy.
 const TOOL_IS_MISSED: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -194,6 +194,13 @@ impl HostChecker<'_> {
             let message = text!("the present state, since the newest dump is of {day}", day);
             verdict.unchecked.push(Unchecked { message, command: None });
         }
+        if let Some(open) = verdict.unproven_repair().filter(|_| !verdict.has_problem()) {
+            let id = Text::from(open.id.as_str());
+            let message =
+                text!("whether {id} is over, since the figure that showed it is missing", id);
+            verdict.unchecked.push(Unchecked { message, command: None });
+            verdict.lacks_evidence = true;
+        }
         let is_lately_dropped = |finding: &Finding| {
             let age = self.now.zip(finding.since).map(|(now, since)| now.duration_since(since));
             finding.is_about_dropped_tool() && age.is_none_or(|age| age <= TOOL_IS_MISSED)
@@ -221,7 +228,7 @@ fn further_findings(
         .machine
         .events()
         .iter()
-        .filter(|it| !options.site.speaks_for(it))
+        .filter(|it| it.kind.symptom().is_some() && !options.site.speaks_for(it))
         .find_map(is_common)
     {
         let message = text!(

@@ -1,13 +1,15 @@
 //! An incident is one warning or error of a host, and of one card where it has one, from its first
 //! sighting to its end.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::check::{Clue, Finding, RuleId, Severity};
+use crate::check::{Clue, Finding, RuleId, Severity, failures};
 use crate::fleet::cards::CardId;
 use crate::machine::Machine;
-use crate::record::{Event, Lasts, Lookup, Status, Tool};
+use crate::record::{Event, Lasts, Lookup, Status, Tool, key};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Incident {
@@ -27,6 +29,9 @@ pub struct Incident {
     pub topic: Option<String>,
     /// See [`Finding::figure`].
     pub figure: u64,
+    /// What has shown it: names of fields, the driver's messages, or the shapes of unknown lines.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub signs: BTreeSet<String>,
     /// The host should take no jobs while it is open.
     pub drains: bool,
     /// The card's memory is failing, which a move to another host does not cure.
@@ -53,6 +58,7 @@ impl Incident {
             accepted: None,
             topic: finding.topic.clone(),
             figure: finding.figure.max(error_count(finding, machine)),
+            signs: signs(finding, machine),
             drains,
             follows_card: drains
                 && (finding.id == RuleId::EccErrors || finding.events().any(is_memory_error)),
@@ -75,7 +81,15 @@ impl Incident {
     }
 
     pub fn is_worse_than(&self, other: &Self) -> bool {
-        (self.severity, self.figure) > (other.severity, other.figure)
+        (self.severity, self.drains, self.figure) > (other.severity, other.drains, other.figure)
+            || self.has_new_sign(other)
+    }
+
+    /// Whether it shows a further fault, as when a card with one error goes on to be condemned.
+    pub fn has_new_sign(&self, other: &Self) -> bool {
+        self.severity >= other.severity
+            && !other.signs.is_empty()
+            && !self.signs.is_subset(&other.signs)
     }
 
     /// Whether it is open, and someone has yet to deal with it.
@@ -89,8 +103,17 @@ impl Incident {
         match self.id {
             RuleId::HostUnreachable | RuleId::HostSilent | RuleId::SiteMessage => true,
             RuleId::RunFailed => state.configuration.runs.iter().all(|run| run.tool.is_some()),
-            _ => shows_its_gpus(state),
+            _ => shows_its_gpus(state) && !self.lacks_reading_in(state),
         }
+    }
+
+    /// Whether its card is still there, and no longer gives a figure that showed the fault.
+    fn lacks_reading_in(&self, state: &Machine) -> bool {
+        let is_reading = |sign: &&String| sign.starts_with("ecc.") || *sign == key::LINK_WIDTH.name;
+        let own = state.gpus().filter(|gpu| CardId::of(*gpu).is_same(&self.card));
+        self.signs.iter().filter(is_reading).any(|name| {
+            own.clone().next().is_some() && own.clone().all(|gpu| gpu.by_name(name).is_none())
+        })
     }
 
     /// The incident as it stood at a time. `None` if it had not begun.
@@ -109,6 +132,23 @@ pub(super) fn shows_its_gpus(state: &Machine) -> bool {
     };
     let mut runs = state.configuration.runs.iter().filter(|run| lists_gpus(run.tool));
     runs.all(|run| run.status != Status::Failed && !run.is_missed && !run.is_cut_off)
+}
+
+fn signs(finding: &Finding, machine: &Machine) -> BTreeSet<String> {
+    match (finding.id, finding.clues.first()) {
+        (RuleId::UnexplainedFailure, _) if finding.is_problem() => {
+            let shape = |event: &Event| event.get("shape").unwrap_or(&event.value).to_owned();
+            failures(machine).into_iter().map(shape).collect()
+        }
+        (RuleId::EccErrors | RuleId::GpuHardwareError | RuleId::LinkDegraded, Some(gravest)) => {
+            match gravest {
+                Clue::Field(_, name) => [(*name).to_owned()].into(),
+                Clue::Event(event) => [event.value.clone()].into(),
+                _ => BTreeSet::new(),
+            }
+        }
+        _ => BTreeSet::new(),
+    }
 }
 
 /// The count of memory errors that a finding quotes.
@@ -134,8 +174,9 @@ pub(super) fn merge_into(all: &mut Vec<Incident>, new: Incident) {
             known.card.complete_from(&new.card);
             let card = known.card.clone();
             let accepted = known.accepted.clone().and(new.accepted.clone());
+            let signs = &known.signs | &new.signs;
             let worst = if new.is_worse_than(known) { new } else { known.clone() };
-            *known = Incident { since, drains, follows_card, card, accepted, ..worst };
+            *known = Incident { since, drains, follows_card, card, accepted, signs, ..worst };
         }
     }
 }

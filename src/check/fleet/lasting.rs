@@ -7,7 +7,7 @@ use super::incident::shows_its_gpus;
 use crate::fleet::cards::CardId;
 use crate::fleet::history;
 use crate::machine::Machine;
-use crate::record::{Event, Lasts};
+use crate::record::{Event, Lasts, Lookup};
 
 /// A logged fault, with the card that was in its slot when it was first seen.
 #[derive(Clone)]
@@ -24,6 +24,8 @@ pub struct FaultTracker<'a> {
     standing: Vec<LoggedFault>,
     /// Those that are over, and that the log still has.
     over: Vec<Event>,
+    /// Those that go with their card, whichever slot it is in, and even if it is away for a time.
+    condemned: Vec<LoggedFault>,
 }
 
 impl<'a> FaultTracker<'a> {
@@ -57,6 +59,7 @@ impl<'a> FaultTracker<'a> {
                 standing.push(fault.clone());
             }
         }
+        carried.extend(self.follow_cards(&standing, state));
         let mut amended = Cow::Borrowed(state);
         if !over.is_empty() || !carried.is_empty() {
             let current = state.events().iter().filter(|event| !over.contains(event)).cloned();
@@ -65,6 +68,29 @@ impl<'a> FaultTracker<'a> {
         (self.standing, self.over) = (standing, over);
         self.past.push(state);
         (amended, passed)
+    }
+
+    /// The faults of the cards that have moved to another slot, or have come back.
+    fn follow_cards(&mut self, standing: &[LoggedFault], state: &Machine) -> Vec<Event> {
+        let is_like = |one: &LoggedFault, other: &LoggedFault| {
+            one.event.value == other.event.value
+                && one.card.as_ref().zip(other.card.as_ref()).is_some_and(|(a, b)| a.is_same(b))
+        };
+        for fault in standing.iter().filter(|fault| fault.event.lasts == Some(Lasts::Card)) {
+            let is_named =
+                fault.card.as_ref().is_some_and(|it| it.serial.is_some() || it.uuid.is_some());
+            if is_named && !self.condemned.iter().any(|known| is_like(known, fault)) {
+                self.condemned.push(fault.clone());
+            }
+        }
+        let at_present_slot = |LoggedFault { event, card }: &LoggedFault| {
+            let card = card.as_ref()?;
+            let gpu = state.gpus().find(|gpu| CardId::of(*gpu).is_same(card))?;
+            Some(Event { address: Some(gpu.pci_address()?), ..event.clone() })
+        };
+        let others =
+            self.condemned.iter().filter(|it| !standing.iter().any(|own| is_like(own, it)));
+        others.filter_map(at_present_slot).collect()
     }
 
     /// For a fault that the log no longer has.

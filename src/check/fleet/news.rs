@@ -73,15 +73,19 @@ impl News {
                 take(&mut known, |it| it.incident.until.is_none() && it.incident.is_like(incident));
             // A count of errors climbs each night, and that is no news.
             let is_worse = |old: &Incident| match incident.id {
-                RuleId::EccErrors | RuleId::FaultRecurs => incident.severity > old.severity,
+                RuleId::EccErrors | RuleId::FaultRecurs => {
+                    incident.severity > old.severity || incident.has_new_sign(old)
+                }
                 _ => incident.is_worse_than(old),
             };
             let is_told = old.as_ref().is_some_and(|old| old.stands() && !is_worse(&old.incident));
             let is_shown = verdict.findings.iter().any(|finding| shows(finding, incident));
             let is_news = incident.is_active() && !is_told && is_shown;
             news.begun.extend(is_news.then(|| incident.clone()));
-            let was_printed = is_news || old.is_some_and(|old| old.was_printed);
-            news.announced.push(Announcement { incident: incident.clone(), was_printed });
+            let was_printed = is_news || old.as_ref().is_some_and(|old| old.was_printed);
+            let mut incident = incident.clone();
+            incident.signs.extend(old.into_iter().flat_map(|old| old.incident.signs));
+            news.announced.push(Announcement { incident, was_printed });
         }
         // What is left of the open ones rested on the peers, the site file or the clock.
         for old in known {

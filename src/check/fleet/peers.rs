@@ -122,6 +122,11 @@ impl<'a> Peers<'a> {
         })
     }
 
+    /// Whether they are enough to go by, and no GPU of theirs has this count.
+    pub fn all_lack(&self, key: Key<u64>) -> bool {
+        self.voters.iter().map(Vec::len).sum::<usize>() > LEAST_PEERS && self.median(key).is_none()
+    }
+
     /// The value that a field usually has on the GPU at an address.
     pub fn usual_at(&self, address: &str, key: Key<u64>) -> Option<Usual> {
         let mut by_field = self.by_slot.borrow_mut();

@@ -68,8 +68,21 @@ impl<'a> Ledger<'a> {
             let cards = vec![AffectedCard::of(gpu, machine)];
             findings.extend(finding.filter(|_| !is_told).map(|it| Finding { cards, ..it }));
         }
+        let is_replaced = |card: &CardId| {
+            !card.is_in(machine)
+                && card.address().is_some_and(|it| CardId::at(machine, it).is_some())
+        };
+        // Where one card kept failing and another has its slot, the host is not to blame.
+        let is_settled = |card: &CardId| {
+            let alike = own.iter().filter(is_recent).filter(|it| it.card.is_same(card));
+            is_replaced(card) && alike.count() >= TOO_MANY
+        };
+        let settled = group_by(own.iter().filter(is_recent), |it| &it.card);
+        let settled =
+            Vec::from_iter(settled.iter().map(|it| &it[0].card).filter(|it| is_settled(it)));
+        let unsettled = own.iter().filter(is_recent).filter(|it| !settled.contains(&&it.card));
         // The card may be away tonight, and is still the one that keeps failing.
-        for incident in own.iter().filter(is_recent).filter(|it| !it.card.is_empty()) {
+        for incident in unsettled.clone().filter(|it| !it.card.is_empty()) {
             let CardId { serial, uuid, product, pci_address } = incident.card.clone();
             if findings.iter().all(|it| !CardId::from(&it.cards[0]).is_same(&incident.card)) {
                 let alike =
@@ -81,7 +94,7 @@ impl<'a> Ledger<'a> {
             }
         }
         if findings.is_empty() {
-            findings.extend(repeated("the host".into(), own.iter().filter(is_recent)));
+            findings.extend(repeated("the host".into(), unsettled));
         }
         findings
     }

@@ -1,7 +1,6 @@
-//! Judges a card's counters by its own past: a count that climbs, and a count that is no longer given.
+//! Judges a card's counters by how fast they climb.
 
 use super::prelude::*;
-use crate::check::AffectedCard;
 use crate::fleet::cards::CardId;
 use crate::machine::Machine;
 use crate::record::units;
@@ -12,7 +11,6 @@ const LEAST_DAILY_GROWTH: u64 = 1000;
 const LEAST_RATIO: u64 = 10;
 
 pub fn check_memory(context: &mut Context) {
-    check_lost_counts(context);
     let advice =
         "Such a card often goes on to errors that cannot be corrected. Plan to test or replace it.";
     check_growth(context, key::ECC_CORRECTABLE, "correctable memory errors", advice);
@@ -28,7 +26,7 @@ pub fn check_link(context: &mut Context) {
 }
 
 /// The same card in each earlier state that has it, the newest first.
-fn earlier<'a>(
+pub(super) fn earlier<'a>(
     past: &'a [&'a Machine],
     gpu: Component,
 ) -> impl Iterator<Item = (&'a Machine, Component<'a>)> {
@@ -94,34 +92,5 @@ fn check_growth(context: &mut Context, key: Key<u64>, noun: &'static str, advice
             source: None,
             ..finding
         });
-    }
-}
-
-/// amd-smi prints N/A where its query fails, and that does not make last night's errors go away.
-fn check_lost_counts(context: &mut Context) {
-    let (machine, past, key) = (context.machine, context.fleet.past, key::ECC_UNCORRECTABLE);
-    let has_counts = |state: &&Machine| state.gpus().any(|gpu| gpu.has(key));
-    if machine.gpus().all(|gpu| gpu.has(key)) || !past.iter().any(has_counts) {
-        return;
-    }
-    for card in machine.cards().iter().filter(|card| card.iter().all(|gpu| !gpu.has(key))) {
-        let last = earlier(past, card[0]).find_map(|(state, old)| Some((state, old.int(key)?)));
-        let Some((state, count)) = last else { continue };
-        if !machine.configuration.runs.iter().any(|run| run.has_old_error_counts) {
-            context.report_gap("memory errors, since the newest sweep has no count of them".into());
-        }
-        if count > 0 {
-            let message = text!(
-                "{model} at {address} had {errors} on {day}, and has given no count since",
-                model = card[0].model(),
-                address = card[0].location(),
-                errors = units::counted(count, "uncorrectable memory error"),
-                day = Argument::Figure.of(units::day(state.last_seen))
-            );
-            let advice = "Drain the node and reset the GPU. The finding stays until a sweep counts 0 errors.";
-            let finding = context.about(key.name, Error, message, advice);
-            let cards = vec![AffectedCard::of(card[0], machine)];
-            context.add(Finding { cards, figure: count, source: None, ..finding });
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! A card has uncorrectable memory errors.
 
+use super::lost_readings;
 use super::prelude::*;
 use crate::record::units::counted;
 
@@ -29,7 +30,8 @@ pub fn check(context: &mut Context) {
         }
     }
     let unplaced: Vec<_> = machine.system().words(key::UNPLACED_ECC_ERRORS).collect();
-    if !unplaced.is_empty() {
+    // Last night's counts cannot be paired with tonight's cards, and are the same errors.
+    if !lost_readings::check_memory(context) && !unplaced.is_empty() {
         context.report(
             Error,
             text!(

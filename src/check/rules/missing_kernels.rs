@@ -97,7 +97,7 @@ fn advice(
     remedy.then(sentences([
         (
             has_hidden_igpu && error.target().is_none(),
-            "The processor has a GPU of its own, which the program may have picked: try `HIP_VISIBLE_DEVICES=0`.",
+            "The processor has a GPU of its own, which the program may have picked: set `HIP_VISIBLE_DEVICES` to the card's number.",
         ),
         (error.target().is_none(), "`AMD_LOG_LEVEL=3` shows which library it is, and the targets that it has."),
     ]))

@@ -28,6 +28,7 @@ mod kernel_unsupported;
 mod kfd_permission;
 mod kfd_unusable;
 mod link_degraded;
+mod lost_readings;
 mod missing_kernels;
 mod missing_library;
 mod mixed_targets;
@@ -126,6 +127,7 @@ pub const CHECKS: &[(RuleId, Scope, Check)] = &[
     (PartitionMode, Configuration, partition_mode::check),
     (ReleaseMismatch, Configuration, release_mismatch::check),
     (RunFailed, Host, run_failed::check),
+    (RunFailed, Host, lost_readings::check_runs),
     (RusticlNotEnabled, Configuration, rusticl_not_enabled::check),
     (TargetDropped, Configuration, target_dropped::check),
     (TargetUnsupported, Configuration, target_unsupported::check),

@@ -78,7 +78,7 @@ impl Site {
     /// Whether a message of the site takes the place of what gpudb would say of a line.
     pub fn speaks_for(&self, event: &Event) -> bool {
         let applies = |it: &&Message| it.severity.is_none() || event.kind.is_unknown();
-        event.kind.symptom().is_some()
+        (event.kind.symptom().is_some() || event.kind.is_unknown())
             && event.complaint.is_none()
             && self.messages.iter().filter(applies).any(|it| it.pattern.is_match(&event.text))
     }

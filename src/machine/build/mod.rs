@@ -134,7 +134,7 @@ pub fn build(
         host: host.to_owned(),
         title,
         last_seen: last_seen.unwrap_or_default(),
-        last_good: bases.iter().map(|dated| dated.at).max(),
+        last_good: [&bases, &companions].iter().find_map(|it| it.iter().map(|it| it.at).max()),
         is_ticket: titled.is_some() || events.iter().any(|event| event.kind == EventKind::Ticket),
         tags: BTreeMap::new(),
         configuration: Arc::new(Configuration::new(components.descriptions, runs)),

@@ -52,8 +52,8 @@ pub fn slurm_script(
     }
     if drains.len() > max_drain {
         script.remarks.push(format!(
-            "nothing is drained, since {} ({}) are more than max_drain = {max_drain}. One cause may lie \
-             behind them all: read `gpudb check`, and to drain them raise max_drain in the site file",
+            "nothing is drained, since {} ({}) are more than max_drain = {max_drain}. Read `gpudb check`. \
+             In the site file, accept the faults that await repair, or raise max_drain",
             units::counted(drains.len(), "broken host"),
             hostlist::mention(drains.drain(..).map(|(host, _)| host)),
         ));

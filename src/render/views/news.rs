@@ -51,8 +51,8 @@ impl NewsLetter<'_> {
     }
 }
 
-/// A line for each rule and day, with its hosts.
-fn lines(opening: &str, incidents: &[&Incident], lists: &HostLists) -> Vec<String> {
+/// A line for each message, or for each rule and day where that has many hosts.
+fn lines<'a>(opening: &str, incidents: &'a [&'a Incident], lists: &HostLists) -> Vec<String> {
     let line = |equal: Vec<&&Incident>| {
         let hosts = group_by(&equal, |incident| &incident.host);
         let hosts = lists.line(hosts.iter().map(|of_host| of_host[0].host.as_str()));
@@ -61,10 +61,12 @@ fn lines(opening: &str, incidents: &[&Incident], lists: &HostLists) -> Vec<Strin
         let message = if is_one_story { format!(": {}", equal[0].message) } else { String::new() };
         format!("{opening} on {hosts}: {} of {since}{message}", equal[0].id)
     };
-    group_by(incidents, |incident| (incident.id, units::day(incident.since)))
-        .into_iter()
-        .map(line)
-        .collect()
+    let parted = |alike: Vec<&'a &'a Incident>| {
+        let is_common = group_by(&alike, |incident| &incident.host).len() >= MANY_HOSTS;
+        group_by(alike, |incident| (!is_common).then_some(&incident.message))
+    };
+    let alike = group_by(incidents, |incident| (incident.id, units::day(incident.since)));
+    alike.into_iter().flat_map(parted).map(line).collect()
 }
 
 impl View for NewsLetter<'_> {

@@ -38,11 +38,26 @@ fn check_port(context: &mut Context, line: &Event) {
     let Some((port, action)) = line.address.zip(line.action) else { return };
     let is_port = |listed: &str| listed.parse().is_ok_and(|listed| port.is_same(listed));
     let machine = context.machine;
-    let mut gpus: Vec<_> =
-        machine.gpus().filter(|it| it.words(key::LINK_PORTS).any(is_port)).collect();
+    // The port may say which device had the error.
+    let mut lines = context.events(Seen::PortError).filter(|it| it.address == line.address);
+    let device = lines.find_map(|it| it.get("device")?.parse::<PciAddress>().ok());
+    let device = device.filter(|device| !device.is_same(port));
+    let is_behind = |gpu: &Component| {
+        gpu.words(key::LINK_PORTS).any(is_port)
+            || device.zip(gpu.pci_address()).is_some_and(|(named, own)| named.is_same(own))
+    };
+    let mut gpus: Vec<_> = machine.gpus().filter(is_behind).collect();
     let is_listed = !gpus.is_empty();
     if !is_listed {
-        let unplaced = machine.gpus().filter(|gpu| !gpu.has(key::LINK_PORTS));
+        // A disk or a network card that had an error too is the likelier one behind the port.
+        let is_nearer_than = |gpu: &Component, other: PciAddress| {
+            gpu.pci_address().is_some_and(|own| port.bus < other.bus && other.bus < own.bus)
+        };
+        let others = context.events(Seen::PortError).filter(|it| it.get("other").is_some());
+        let others: Vec<_> = others.filter_map(|it| it.address).collect();
+        let unplaced = machine.gpus().filter(|gpu| {
+            !gpu.has(key::LINK_PORTS) && !others.iter().any(|other| is_nearer_than(gpu, *other))
+        });
         let near = unplaced.filter_map(|gpu| Some((buses_below(port, gpu)?, gpu)));
         gpus.extend(near.min_by_key(|(buses, _)| *buses).map(|(_, gpu)| gpu));
     }

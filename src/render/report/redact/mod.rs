@@ -155,6 +155,7 @@ impl Redactor {
                 .as_ref()
                 .map(|reason| self.text.withhold(reason).to_owned()),
             topic: None,
+            signs: Default::default(),
             ..incident.clone()
         }
     }

@@ -1,19 +1,12 @@
-//! Writes a constant for each row of the table of fields.
+//! A constant for each row of the table of fields.
 
 use std::fmt::Write;
-use std::path::Path;
-use std::{env, fs};
+use std::fs;
 
 const TABLE: &str = "data/fields.tsv";
 
-fn main() {
-    println!("cargo::rerun-if-changed={TABLE}");
-    let folder = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
-    fs::write(Path::new(&folder).join("keys.rs"), keys()).expect("cargo's folder is writable");
-}
-
-/// A typed constant for each row of the table of fields, for `record::key`.
-fn keys() -> String {
+/// The code for `record::key`.
+pub fn code() -> String {
     let table = fs::read_to_string(TABLE).expect("the table of fields is readable");
     let rows = table.lines().filter(|line| !line.starts_with('#') && !line.is_empty()).skip(1);
     let (mut code, mut types) = (String::new(), Vec::new());
