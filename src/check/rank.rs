@@ -64,7 +64,7 @@ pub fn put_accepted_last(findings: &mut [Finding]) {
 /// Settles a finding's confidence and severity by its own evidence.
 fn weigh(finding: &mut Finding, machine: &Machine, shown: &[Symptom]) {
     let is_stated = |event: &Event| event.basis == Basis::Stated;
-    if finding.events().any(is_stated) && !finding.events().any(|it| is_printed_failure(it)) {
+    if finding.events().any(is_stated) && !finding.events().any(is_printed_failure) {
         finding.confidence = finding.confidence.min(Confidence::Likely);
     }
     let is_risk = !finding.explains.is_empty() && !finding.id.rule().is_excuse;

@@ -125,5 +125,6 @@ pub fn for_failure(machine: &Machine, failure: &Event) -> Text {
 
 /// The commands most likely to show the cause of this failure, or of one that a ticket only tells of.
 pub fn next_commands(machine: &Machine, failure: Option<&Event>) -> Option<Text> {
-    commands(machine, requests_for(failure))
+    let is_request = failure.is_none() && machine.event(Request).is_some();
+    commands(machine, requests_for(failure)).filter(|_| !is_request)
 }

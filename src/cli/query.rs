@@ -64,7 +64,7 @@ pub struct QueryArgs {
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     #[arg(value_parser = args::rule_ids(), hide_possible_values = true)]
     finding: Vec<RuleId>,
-    /// Leave out the hosts for which `check` has a warning or an error
+    /// Only hosts that are shown to be healthy: whole, current evidence with no failure in it
     #[arg(long)]
     healthy: bool,
 

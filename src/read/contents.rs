@@ -61,7 +61,7 @@ impl Contents {
     pub fn is_empty(&self) -> bool {
         use EventKind::*;
         let says_nothing = |event: &Event| match event.kind {
-            Post | Ticket | AboutGpus | Python | OsHint => true,
+            Post | Ticket | Request | AboutGpus | Python | OsHint => true,
             UnknownDriverError | UnknownStatus => false,
             kind => kind.is_unknown(),
         };

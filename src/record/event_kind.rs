@@ -103,6 +103,8 @@ event_kinds! {
         ReportedFinding = "reported-finding",
         /// A person wrote the text, in an issue form or in prose.
         Ticket = "ticket",
+        /// The title asks for a feature or for documentation.
+        Request = "request",
         /// The text speaks of a GPU or its software.
         AboutGpus = "about-gpus",
         /// A post of a thread begins. Its authors are numbered: `author 2`.

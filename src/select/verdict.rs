@@ -44,7 +44,7 @@ impl Selector {
             return Ok(Vec::new());
         };
         let Some(store) = self.store_of(storage)? else { return Ok(Vec::new()) };
-        let all = store.incidents()?.into_iter().filter_map(|it| it.as_of(self.until(storage)));
+        let all = store.incidents()?.into_iter().filter_map(|it| it.at(self.until(storage)));
         // An address names a card only within its own host.
         let is_of_card = |it: &Incident| {
             CardId { pci_address: None, product: None, ..it.card.clone() }.is_in(machine)
@@ -70,7 +70,7 @@ impl Selector {
         let stored = store.filter(|_| matches!(storage, Storage::Database(_)));
         let (incidents, acceptances) = match stored {
             Some(store) => {
-                let incidents = store.incidents()?.into_iter().filter_map(|it| it.as_of(until));
+                let incidents = store.incidents()?.into_iter().filter_map(|it| it.at(until));
                 (incidents.collect(), store.acceptances()?)
             }
             None => (incidents_of_files(&subjects), FxHashMap::default()),

@@ -69,3 +69,13 @@ fn it_needs_a_machine_and_a_format_for_people() {
         .exits(2)
         .says("no JSON");
 }
+
+#[test]
+fn a_request_is_not_asked_for_logs_and_a_page_fault_gets_its_advice() {
+    let reply = |post: &str| Workspace::new().pipe(post, &["report", "--brief", "-"]).exits(0);
+    let request = reply("[Feature]: ship the headers too\n\nGPU: RX 7900 XTX\n");
+    assert!(!request.prints("This is a request").stdout.contains("dmesg"));
+    let fault =
+        "My training stops at once.\nMemory access fault by GPU node-1 on address 0x7f00.\n";
+    reply(fault).prints("AMD_SERIALIZE_KERNEL=3");
+}

@@ -228,12 +228,12 @@ fn a_deferred_error_is_a_warning() {
 
 #[test]
 fn old_error_counts_are_no_ground_for_an_all_clear() {
-    for (left, status) in [("", 1), (cut_before(&amd_smi(), "GPU: 2"), 0)] {
+    for left in ["", cut_before(&amd_smi(), "GPU: 2")] {
         let workspace = Workspace::new();
         ingest_text(&workspace, "n1", "2026-03-01", rocminfo() + &amd_smi());
         assert!(workspace.output(&["check"]).contains("no problem found in rocminfo, amd-smi\n"));
         ingest_text(&workspace, "n1", "2026-03-03", rocminfo() + left);
-        let printed = workspace.run(&["check"]).exits(status).prints("amd-smi").stdout;
+        let printed = workspace.run(&["check"]).exits(1).prints("amd-smi").stdout;
         assert_eq!(printed.matches("memory errors, since the newest").count(), 1, "{printed}");
         assert_ne!(workspace.json(&["hosts"])[0]["outcome"], "healthy");
         assert_eq!(workspace.json(&["history", "--since", "2026-03-02"]), json!([]));

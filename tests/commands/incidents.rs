@@ -80,7 +80,8 @@ fn counts_of_n_a_never_erase_an_error() {
         only(1, move |host| host.cards.iter_mut().for_each(|card| card.uncorrectable = count))
     };
     cluster.night(2, only(1, |host| host.cards[1].uncorrectable = Some(9))).exits(1);
-    for day in 3..=9 {
+    cluster.night(3, counts(None)).exits(1).prints("no figure for the memory errors");
+    for day in 4..=9 {
         cluster.quiet_night(day, counts(None));
     }
     cluster
@@ -88,8 +89,8 @@ fn counts_of_n_a_never_erase_an_error() {
         .exits(1)
         .prints("had 9 uncorrectable memory errors on 2026-03-02");
     cluster.night(10, counts(Some(0))).exits(0).prints("Ended on n1: ecc-errors");
-    cluster.quiet_night(11, counts(None));
-    assert_eq!(cluster.with_outcome("unverified"), ["n1"]);
+    cluster.night(11, counts(None)).exits(1);
+    assert_eq!(cluster.with_outcome("healthy"), ["n2"]);
 }
 
 #[test]

@@ -128,3 +128,12 @@ fn a_program_that_runs_out_of_memory_and_a_disks_error_bring_no_mail() {
     cluster.quiet_night(3, healthy);
     assert_eq!(cluster.with_outcome("healthy").len(), 4);
 }
+
+#[test]
+fn a_double_bit_error_follows_its_card_to_another_host() {
+    let cluster = Cluster::new(4);
+    cluster.night(2, only(2, |host| host.logs(&["NVRM: Xid (PCI:0000:22:00): 48, pid=1, DBE"])));
+    let traded = |number, host: &mut Host| host.swap_in(1, [1, 3, 2, 4][number - 1]);
+    cluster.night(3, traded).exits(1).prints("had uncorrectable errors in n2");
+    cluster.run(&["check", "n3", "--expect", "gpu_count=4"]).exits(1).prints("fault-recurs");
+}

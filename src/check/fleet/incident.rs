@@ -43,9 +43,8 @@ pub struct Incident {
 impl Incident {
     /// One for each card that the finding is about, or else one for the host.
     pub(super) fn all_of(finding: &Finding, machine: &Machine, since: Timestamp) -> Vec<Self> {
-        let is_memory_error = |event: &Event| {
-            event.lasts == Some(Lasts::Card) || event.value.contains("uncorrectable")
-        };
+        let is_memory_error =
+            |event: &Event| event.lasts == Some(Lasts::Card) || event.get("memory").is_some();
         let drains = finding.calls_for_drain();
         let of_host = Self {
             host: machine.host.clone(),
@@ -117,7 +116,7 @@ impl Incident {
     }
 
     /// The incident as it stood at a time. `None` if it had not begun.
-    pub fn as_of(mut self, time: Timestamp) -> Option<Self> {
+    pub fn at(mut self, time: Timestamp) -> Option<Self> {
         self.until.take_if(|until| *until > time);
         (self.since <= time).then_some(self)
     }

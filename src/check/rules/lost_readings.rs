@@ -66,10 +66,10 @@ pub fn check_runs(context: &mut Context) {
     let found = watched.into_iter().find_map(|(key, what)| {
         let has_sibling = machine.gpus().any(|gpu| gpu.has(key));
         let is_untold = |(gpu, state, _): &Lost| {
-            machine.last_seen.duration_since(state.last_seen) >= NEXT_SWEEP
-                && !gpu.has(key::UNRESPONSIVE)
-                && !gpu.has(key::MISSED_BY)
-                && !(gpu.has(key::METRICS_UNAVAILABLE) && has_sibling)
+            let is_told = gpu.has(key::UNRESPONSIVE)
+                || gpu.has(key::MISSED_BY)
+                || gpu.has(key::METRICS_UNAVAILABLE) && has_sibling;
+            !is_told && machine.last_seen.duration_since(state.last_seen) >= NEXT_SWEEP
         };
         let cards = lost(context, key).into_iter().filter(is_untold).count();
         (cards > 0).then_some((key, Text::from(what), cards))

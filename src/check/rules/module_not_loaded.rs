@@ -15,8 +15,8 @@ pub fn check(context: &mut Context) {
         )
     };
     let message = text!(
-        "the amdgpu kernel module is not running{ocminfo}",
-        ocminfo = context.in_which_run(Tool::Rocminfo)
+        "the amdgpu kernel module is not running{run}",
+        run = context.in_which_run(Tool::Rocminfo)
     );
     context.report(Error, message, advice, [absence]);
 }

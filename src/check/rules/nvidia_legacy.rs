@@ -17,7 +17,7 @@ pub fn check(context: &mut Context) {
             ));
             continue;
         };
-        let Some((limit, advice)) = limit(&generation, context.options.cuda) else { continue };
+        let Some((limit, advice)) = limit(generation, context.options.cuda) else { continue };
         let (origin, clue) = if gpu.is_named_by_title() {
             (", by the title,", Clue::Title)
         } else {

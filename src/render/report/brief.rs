@@ -5,7 +5,7 @@ use super::redact::WITHHELD;
 use super::{Report, opening};
 use crate::check::{Confidence, Finding, Outcome, RuleId};
 use crate::fleet::outline;
-use crate::record::units;
+use crate::record::{EventKind, units};
 use crate::render::document::{self, Block, Document};
 use crate::render::views;
 
@@ -54,11 +54,15 @@ impl Reply<'_> {
                 .filter(|line| !errors.contains(line) && line.matches(WITHHELD).count() < 2);
             let lines: Vec<_> = lines.take(most_lines).collect();
             blocks.push(point(lead(cause, self.is_failing()), &format!("{}.", cause.message), ""));
-            blocks.extend((!lines.is_empty()).then(|| Block::Quote(lines)));
+            blocks.extend((!lines.is_empty()).then_some(Block::Quote(lines)));
             let source =
                 cause.source.map(|url| format!(" More is at `{url}`.")).unwrap_or_default();
             blocks.push(point("What to do:", "", &format!("{}{source}", cause.advice)));
         }
+        let findings = self.report.verdicts[self.index].findings.iter();
+        let symptom = findings.filter(|it| !it.is_problem()).find(|it| it.symptom.is_some());
+        let symptom = symptom.filter(|_| !has_cause && !errors.is_empty());
+        blocks.extend(symptom.map(|it| point("What to try:", "", &it.advice.to_string())));
         let others = causes.filter(|(_, other)| other.symptom.is_none());
         blocks.extend(others.take(most_others).map(|(_, other)| {
             let lead = if other.is_problem() { "Also:" } else { "It could also be that" };
@@ -98,6 +102,11 @@ impl Reply<'_> {
         machine.reports_a_problem() || !crate::check::failures(machine).is_empty()
     }
 
+    fn is_request(&self) -> bool {
+        self.report.machines[self.index].event(EventKind::Request).is_some()
+            && !self.report.verdicts[self.index].has_problem()
+    }
+
     /// The findings that are worth telling, each after its index in the verdict, the best first.
     fn causes(&self) -> Vec<(usize, &Finding)> {
         let is_told = |finding: &Finding| match finding.id {
@@ -115,6 +124,7 @@ impl Reply<'_> {
             Outcome::Unexplained if has_error => {
                 "Nothing here shows the cause of this error yet.".into()
             }
+            _ if self.is_request() => "This is a request, and shows no failure.".into(),
             Outcome::Unexplained => "Nothing here shows the cause yet.".into(),
             _ => {
                 let (machines, verdicts) = (self.report.machines, self.report.verdicts);
@@ -143,7 +153,9 @@ impl Reply<'_> {
         };
         match self.outcome {
             _ if has_cause => point("If that does not help,", "", &format!("please {wanted}")),
-            Outcome::Unexplained => point("To find it,", "", &format!("please {wanted}")),
+            Outcome::Unexplained if !self.is_request() => {
+                point("To find it,", "", &format!("please {wanted}"))
+            }
             _ => point("If something fails,", "", &format!("please quote its error, and {wanted}")),
         }
     }
