@@ -57,7 +57,8 @@ export function makeCluster(folder) {
   const node = (number) => numbered(mi300x, number);
   const first = range(1, 40).map((number) => [`n${number}`, node(number)]);
   first[1][1] = mi300x + corpus("mi300x-node", "amd-smi");
-  sweep(folder, "2026-03-01T02:00:00Z", [...first, ...others]);
+  // Only a host that has been swept twice can be silent.
+  for (const day of ["2026-02-22", "2026-03-01"]) sweep(folder, `${day}T02:00:00Z`, [...first, ...others]);
   const later = first.map(([host, text], place) => [host, faults[place + 1]?.(text) ?? text]);
   sweep(folder, "2026-03-08T02:00:00Z", [...later.filter(([host]) => host !== "n9"), ...others]);
   const site = `[[class]]\nname = "mi300x"\nhosts = "n[1-41]"\nexpect = ["isa=gfx942"]\n

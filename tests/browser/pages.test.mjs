@@ -207,7 +207,7 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
     on(cluster, "the plot counts incidents by day and by run of hosts, and leads to their hosts", async (page) => {
       const incidents = JSON.parse(gpudb(cluster, ["incidents", "-f", "json"]));
       const night = incidents.filter(({ since }) => since.startsWith("2026-03-08"));
-      const bar = page.locator(".days a").last();
+      const bar = page.locator('.days a[title^="2026-03-08"]');
       assert.equal(await bar.getAttribute("title"), `2026-03-08: ${night.length} incidents`);
       assert.deepEqual((await texts(page, ".plot > a")).slice(0, 2), ["n1 to n8", "n9 to n16"]);
       await page.locator(".heat a").first().click();
@@ -234,8 +234,7 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
       await page.getByText("Show more").click();
       const row = page.locator("#list tbody tr:nth-child(700) a");
       await row.scrollIntoViewIfNeeded();
-      const place = async () => [await row.textContent(), await page.evaluate(() => Math.round(scrollY))];
-      const left = await place();
+      const [name, top] = [await row.textContent(), await page.evaluate(() => scrollY)];
       await page.evaluate(() => document.querySelector(".states").querySelector("a").click());
       for (const host of ["n00007", "n00014", "n00021"]) {
         await page.locator("#list").getByText(host, { exact: true }).click();
@@ -244,7 +243,9 @@ for (const [name, launch] of Object.entries(LAUNCHERS)) {
       }
       await back(page);
       await page.waitForFunction(() => scrollY > 0);
-      assert.deepEqual(await place(), left);
+      assert.equal(await row.textContent(), name);
+      // A browser restores the place to the nearest pixel.
+      assert.ok(Math.abs((await page.evaluate(() => scrollY)) - top) <= 2);
     });
 
     on(cluster, "a double click opens a host", async (page) => {

@@ -95,7 +95,7 @@ fn journalctls_mark_shows_a_boot_and_each_passed_fault_is_told() {
     let cluster = Cluster::new(4);
     let mail = cluster.night(2, |number, host| {
         let hot = "amdgpu 0000:22:00.0: amdgpu: GPU over temperature range(SW CTF) detected!";
-        host.logs(&[&[RESET_FAILED][..], &[hot], &[], &[]][number - 1]);
+        host.logs([&[RESET_FAILED][..], &[hot], &[], &[]][number - 1]);
         host.log.push("-- Boot 0123456789abcdef0123456789abcdef --".to_owned());
     });
     mail.prints("Came and went on n1").prints("Came and went on n2").prints("critical temperature");

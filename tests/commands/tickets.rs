@@ -315,3 +315,12 @@ fn one_fault_is_one_finding_however_many_lines_show_it() {
         "# clGetPlatformIDs(-1001) after an upgrade\n\n$ clinfo\nERROR: clGetPlatformIDs(-1001)\n";
     assert_eq!(loud(post), ["error no-opencl-platform"]);
 }
+
+#[test]
+fn a_title_names_the_system_unless_the_output_shows_another() {
+    let next = |post: &str| Workspace::new().pipe(post, &["check", "-"]).stdout;
+    let post = "# The sort test fails on Windows\n\nHIP error: unspecified launch failure\n";
+    assert!(next(post).contains("hipInfo") && !next(post).contains("dmesg"));
+    let uname = "Linux desk 6.8.0-45-generic #45-Ubuntu SMP x86_64 GNU/Linux\n";
+    assert!(next(&format!("{post}{uname}")).contains("dmesg"));
+}

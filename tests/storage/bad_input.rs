@@ -52,7 +52,7 @@ fn a_member_over_2_gib_is_refused_by_its_size() {
 fn a_text_that_outgrows_the_memory_is_refused() {
     let workspace = Workspace::new();
     workspace.write("d/a", rocminfo(1));
-    workspace.write("d/m.zst", zstd("no dump here\n".repeat(1 << 20)).repeat(800));
+    workspace.write("d/m.zst", zstd("no dump here\n".repeat(1 << 20)).repeat(40));
     workspace.write("d/z", rocminfo(2));
     let ran = workspace.shell("ulimit -v 524288; RAYON_NUM_THREADS=2 exec \"$0\" ingest d");
     ran.exits(2).says("error: d/m.zst: too large for the memory");

@@ -10,7 +10,7 @@ use crate::machine::signs::FIELDS;
 use crate::machine::{DatedDump, Run};
 use crate::observe;
 use crate::record::EventKind::{self, *};
-use crate::record::{Basis, Event, Fields, List, key};
+use crate::record::{Basis, Event, Fields, List, Lookup, key};
 
 /// The messages within the dumps of these runs, and within those of `others`.
 pub fn complaints(runs: &[Run], all: &[DatedDump], others: &[DatedDump]) -> Vec<Event> {
@@ -41,7 +41,11 @@ pub fn take(
 ) -> Vec<Event> {
     let (mut believed, mut stated) = (Vec::new(), Vec::new());
     for (key, kinds) in FIELDS {
-        if let Some(event) = kinds.iter().find_map(|kind| best_of(*kind, observed)) {
+        // A path such as `C:\ROCm\` may be another machine's, beside the output of `uname`.
+        let fits = |event: &&Event| {
+            event.kind != OsHint || event.value != "Windows" || !system.has(key::KERNEL_VERSION)
+        };
+        if let Some(event) = kinds.iter().find_map(|kind| best_of(*kind, observed)).filter(fits) {
             system.push(key, event.value.as_str(), 0);
             stated.extend((event.basis == Basis::Stated).then_some(key.name));
             believed.push(event);

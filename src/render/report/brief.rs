@@ -51,7 +51,7 @@ impl Reply<'_> {
             let lines = evidence
                 .iter()
                 .map(document::quote)
-                .filter(|line| !errors.contains(line) && line.matches(WITHHELD).count() < 2);
+                .filter(|line| !errors.contains(line) && line.matches(WITHHELD).count() < 3);
             let lines: Vec<_> = lines.take(most_lines).collect();
             blocks.push(point(lead(cause, self.is_failing()), &format!("{}.", cause.message), ""));
             blocks.extend((!lines.is_empty()).then_some(Block::Quote(lines)));

@@ -4,22 +4,21 @@ use super::advice;
 use crate::check::rules::prelude::*;
 use crate::record::Action;
 
-const KEYS: [&str; 6] = [
-    key::UNRESPONSIVE.name,
-    key::RECOVERY_ACTION.name,
-    key::MISSED_BY.name,
-    key::METRICS_UNAVAILABLE.name,
-    key::INFOROM_CORRUPT.name,
-    key::UNREADABLE_FIGURES.name,
-];
-
 const ASK_AGAIN: &str = "Run the tool again on the host. If the card still does not answer, read \
     `sudo dmesg`, drain the node and power it off and on.";
 
 pub fn check(context: &mut Context) {
     let machine = context.machine;
     // Nearly every card has none of these fields, and telling cards apart takes longer.
-    if !machine.gpus().any(|gpu| gpu.own_fields().any(|(name, _)| KEYS.contains(&name))) {
+    let has_sign = |gpu: Component| {
+        [key::UNRESPONSIVE, key::METRICS_UNAVAILABLE, key::INFOROM_CORRUPT]
+            .iter()
+            .any(|it| gpu.has(*it))
+            || gpu.has(key::RECOVERY_ACTION)
+            || gpu.has(key::MISSED_BY)
+            || gpu.has(key::UNREADABLE_FIGURES)
+    };
+    if !machine.gpus().any(has_sign) {
         return;
     }
     let is_ticket = machine.reports_a_problem();
