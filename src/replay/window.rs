@@ -34,6 +34,8 @@ pub struct Window {
     dumps: Vec<(usize, usize)>,
     /// The tools that the host used to answer with, and that its newest sweep lacks.
     missed: Vec<Tool>,
+    /// The host has come back in a later night's folder, so prose in its text is a login banner.
+    is_nightly: bool,
 }
 
 /// Dumps or observations, each with the sighting of the text that it is from.
@@ -63,7 +65,13 @@ impl Window {
         kept.sort_unstable();
         kept.dedup();
         let renumber = |(index, position)| (kept.partition_point(|other| *other < index), position);
+        let is_later_night = |index: &usize| {
+            let SeenText { series, sighting, .. } = &**all[*index];
+            let age = first_seen.map(|first| sighting.at.duration_since(first));
+            series.has_dated_folder && !sighting.is_log && age > Some(LOG_LIFE)
+        };
         Self {
+            is_nightly: kept.iter().any(is_later_night),
             began: new.first().map_or(self.began, |text| text.sighting.at),
             missed: missed.tools,
             at: all.last().map_or(self.at, |text| text.sighting.at),
@@ -113,7 +121,8 @@ impl Window {
             let Sighting { at, original, machine, is_log, ref source, .. } =
                 self.texts[index].sighting;
             let log = is_log.then_some(source);
-            (at, (original, machine, position, self.texts[index].is_labelled(), &self.missed, log))
+            let is_swept = self.is_nightly || self.texts[index].is_labelled();
+            (at, (original, machine, position, is_swept, &self.missed, log))
         };
         let all = dumps.chain(self.observed().map(|index| (index, None)));
         machine::fingerprint(&all.map(identify).collect::<Vec<_>>())
@@ -164,7 +173,9 @@ impl Window {
             text.is_labelled() || !tickets.is_empty() && text.series.has_dated_folder && is_apart()
         };
         machine.is_ticket = is_title(host)
-            || (machine.is_ticket || !tickets.is_empty()) && !self.texts.iter().any(is_swept);
+            || (machine.is_ticket || !tickets.is_empty())
+                && !self.is_nightly
+                && !self.texts.iter().any(is_swept);
         machine.last_seen = self.last_seen(&machine);
         machine.with_missed_tools(&self.missed)
     }

@@ -115,7 +115,7 @@ fn a_card_that_kept_failing_takes_its_record_with_it() {
 }
 
 #[test]
-fn a_program_that_runs_out_of_memory_and_a_disks_error_bring_no_mail() {
+fn users_programs_and_a_disks_error_bring_no_mail() {
     let lines = [
         "amdgpu_ttm_tt_populate+0x7c/0xd0 [amdgpu]",
         "Memory cgroup out of memory: Killed process 4242 (python3)",
@@ -124,7 +124,12 @@ fn a_program_that_runs_out_of_memory_and_a_disks_error_bring_no_mail() {
         "nvme 0000:21:00.0: AER: can't recover",
     ];
     let cluster = Cluster::new(4);
-    cluster.quiet_night(2, only(2, |host| host.logs(&lines)));
+    let crash = "[ 5.1] python[12]: segfault at 0 ip 00007f sp 00007ffe error 4 in libc.so.6";
+    let busy = |host: &mut Host| {
+        host.logs(&lines);
+        host.log.push(crash.to_owned());
+    };
+    cluster.quiet_night(2, only(2, busy));
     cluster.quiet_night(3, healthy);
     assert_eq!(cluster.with_outcome("healthy").len(), 4);
 }

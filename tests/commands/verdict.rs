@@ -347,3 +347,18 @@ proptest! {
         prop_assert!(all.iter().all(|finding| counted.contains(&&finding["id"])));
     }
 }
+
+#[test]
+fn a_login_banner_does_not_make_tickets_of_swept_hosts() {
+    let workspace = Workspace::new();
+    for (day, hosts) in [("2026-03-01", 4), ("2026-03-02", 4), ("2026-03-03", 3)] {
+        for number in 1..=hosts {
+            let text = format!("We record all that you do on this machine.\n{}", mi300x(number));
+            workspace.write(format!("{day}/n{number}.txt"), text);
+        }
+        workspace.advance_clock(day);
+        workspace.run(&["ingest", day]).exits(0);
+    }
+    assert_eq!(findings(&workspace, &[]), ["n4 warning host-silent"]);
+    assert_eq!(workspace.json(&["hosts"])[0]["outcome"], "healthy");
+}
