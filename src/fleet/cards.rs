@@ -9,7 +9,7 @@ use crate::machine::{self, Component, Machine};
 use crate::record::{Lookup, PciAddress, Vendor, group_by, key};
 
 /// As much as is known of which card one is.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct CardId {
     pub serial: Option<String>,
     pub uuid: Option<String>,

@@ -3,8 +3,8 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
 
-use crate::record::limits;
-use crate::transcript::{self, Piece};
+use crate::record::{limits, units};
+use crate::transcript::{self, Piece, SEPARATOR};
 
 /// A text of up to this size is held as it is.
 pub const LARGE_BYTES: u64 = 64 << 20;
@@ -68,15 +68,18 @@ impl LargeText {
 /// two rows of hyphens, and those three lines must stay in one piece.
 fn finish_piece(stream: &mut impl BufRead, piece: &mut Vec<u8>) -> io::Result<bool> {
     let mut rest = stream.take(limits::LINE_BYTES as u64);
-    let is_rule = |line: &[u8]| memchr::memmem::find(line, b"---------------").is_some();
-    while rest.read_until(b'\n', piece)? > 0 && piece.rsplit(|it| *it == b'\n').take(3).any(is_rule)
-    {
+    let is_separator = |line: &[u8]| memchr::memmem::find(line, SEPARATOR.as_bytes()).is_some();
+    while rest.read_until(b'\n', piece)? > 0 {
+        // The first of the three is the empty text after the last line's end.
+        if !piece.rsplit(|byte| *byte == b'\n').take(3).any(is_separator) {
+            break;
+        }
     }
     Ok(rest.limit() > 0)
 }
 
 pub(super) fn out_of_memory(size: u64) -> io::Error {
-    let size = crate::record::units::size(size);
+    let size = units::size(size);
     io::Error::new(
         io::ErrorKind::OutOfMemory,
         format!("too large for the memory at hand: over {size}"),

@@ -135,6 +135,11 @@ impl Event {
         self.complaint.is_some_and(|complaint| complaint.tool == Some(tool))
     }
 
+    /// Equal for `ring 3 failed (-110)` and `ring 5 failed (-22)`. A known message has its value.
+    pub fn shape(&self) -> &str {
+        self.get("shape").unwrap_or(&self.value)
+    }
+
     /// Whether it is a crash of the kernel or an uncorrected error of the host, and not a GPU's line.
     pub fn is_kernels_own(&self) -> bool {
         self.kind == EventKind::UnknownDriverError && self.get("kernel").is_some()

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::anchor::openers;
 use super::label::{self, HostLabel, Mark, OTHER_OUTPUT, SHELL_MESSAGES};
 use super::label_set::LabelSet;
-use super::{Hints, physical_lines};
+use super::{Hints, SEPARATOR, physical_lines};
 use crate::record::limits;
 
 /// The candidates that really are labels.
@@ -40,7 +40,6 @@ pub fn may_have_labels(text: &str) -> bool {
         None | Some(Mark::Fence | Mark::TaskError(..)) => false,
         Some(_) => true,
     };
-    const SEPARATOR: &str = "---------------";
     HINTS.any_line(text, tells)
         || memchr::memmem::find(text.as_bytes(), SEPARATOR.as_bytes()).is_some()
             && physical_lines(text).any(|line| line.text.contains(SEPARATOR) && tells(line.text))

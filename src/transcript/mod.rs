@@ -39,6 +39,9 @@ use clean::Cleaner;
 /// The width at which terminals wrap unless they are told otherwise.
 pub const TERMINAL_WIDTH: usize = 80;
 
+/// The hyphens above and below a host's name in `clush -b`. dshbak prints one more.
+pub const SEPARATOR: &str = "---------------";
+
 /// More layers of quoting, colour and prefixes than any line has. Each look for one may scan the
 /// whole line, so without a bound a line of `>` would take quadratic time.
 const MOST_WRAPPERS: usize = 32;

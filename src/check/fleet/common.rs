@@ -41,7 +41,7 @@ impl<'a> Common<'a> {
 fn shape(event: &Event) -> Option<&str> {
     (event.kind == EventKind::Alarm
         || event.kind == EventKind::UnknownDriverError && !event.is_kernels_own())
-    .then(|| event.get("shape").unwrap_or(&event.value))
+    .then(|| event.shape())
 }
 
 /// The tools that at least so many of the hosts have missed, and that none has answered with since.

@@ -29,7 +29,8 @@ pub struct Incident {
     pub topic: Option<String>,
     /// See [`Finding::figure`].
     pub figure: u64,
-    /// What has shown it: names of fields, the driver's messages, or the shapes of unknown lines.
+    /// What has shown it: a field such as `ecc.deferred`, a message such as `device lost from bus`,
+    /// or the [shapes](Event::shape) of unknown lines. A further one is a further fault.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub signs: BTreeSet<String>,
     /// The host should take no jobs while it is open.
@@ -136,8 +137,7 @@ pub(super) fn shows_its_gpus(state: &Machine) -> bool {
 fn signs(finding: &Finding, machine: &Machine) -> BTreeSet<String> {
     match (finding.id, finding.clues.first()) {
         (RuleId::UnexplainedFailure, _) if finding.is_problem() => {
-            let shape = |event: &Event| event.get("shape").unwrap_or(&event.value).to_owned();
-            failures(machine).into_iter().map(shape).collect()
+            failures(machine).iter().map(|event| event.shape().to_owned()).collect()
         }
         (RuleId::EccErrors | RuleId::GpuHardwareError | RuleId::LinkDegraded, Some(gravest)) => {
             match gravest {

@@ -77,10 +77,7 @@ impl<'a> Ledger<'a> {
             let alike = own.iter().filter(is_recent).filter(|it| it.card.is_same(card));
             is_replaced(card) && alike.count() >= TOO_MANY
         };
-        let settled = group_by(own.iter().filter(is_recent), |it| &it.card);
-        let settled =
-            Vec::from_iter(settled.iter().map(|it| &it[0].card).filter(|it| is_settled(it)));
-        let unsettled = own.iter().filter(is_recent).filter(|it| !settled.contains(&&it.card));
+        let unsettled = own.iter().filter(is_recent).filter(|it| !is_settled(&it.card));
         // The card may be away tonight, and is still the one that keeps failing.
         for incident in unsettled.clone().filter(|it| !it.card.is_empty()) {
             let CardId { serial, uuid, product, pci_address } = incident.card.clone();
